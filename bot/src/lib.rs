@@ -1,36 +1,28 @@
-//! The Alibi server. `docs/architecture.md` has the map.
+//! The Alibi server. Each module imports only from those declared before it; `docs/architecture.md`
+//! has the map.
 
-mod app;
-mod ci;
-mod cli;
+mod model;
+
+mod rules;
+
+mod messages;
+
 mod clock;
-mod commands;
-mod decide;
-mod desk;
-mod digest;
-mod doctor;
-mod events;
-mod fixes;
-mod github;
-mod ids;
-mod intake;
-mod jobs;
-mod ledger;
+
+mod store;
+
+mod clients;
+
 mod metrics;
-mod operator;
-mod outbound;
-mod publish;
-mod queue;
-#[cfg(test)]
-mod scripted;
+
+mod jobs;
+
 mod server;
-mod setup;
-mod storage;
-mod testimony;
-mod tracking;
-mod upkeep;
-mod web;
-mod wording;
+
+mod cli;
+
+#[cfg(test)]
+mod layers;
 
 pub use cli::run_cli;
 pub use clock::Clock;
@@ -40,10 +32,9 @@ pub use server::Server;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::ids::{IssueNumber, RepoId};
-    pub use crate::ledger::{
-        DayTotal, Filing, Green, Member, Origin, Scope, Series, Sighting, Tested, file_crash,
-        look_up,
+    pub use crate::model::{
+        CiJob, IssueNumber, Origin, PassingRun, RepoId, Scope, Sighting, Tested,
     };
-    pub use crate::storage::{Store, Txn};
+    pub use crate::store::kv::Store;
+    pub use crate::store::ledger::{Filing, Ledger};
 }

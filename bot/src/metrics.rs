@@ -12,9 +12,9 @@ use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
-use crate::github::{Observer, RateLimit};
-use crate::ids::InstallationId;
-use crate::queue::Overview;
+use crate::clients::github::{Observer, RateLimit};
+use crate::model::InstallationId;
+use crate::store::queue::Overview;
 
 type Label = [(&'static str, &'static str); 1];
 

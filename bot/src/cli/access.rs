@@ -10,11 +10,11 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use url::Url;
 
+use crate::clients::outbound;
 use crate::clock::Clock;
-use crate::operator::Operator;
-use crate::outbound;
-use crate::queue::Queue;
-use crate::storage::{Store, StoreError};
+use crate::server::operator::Operator;
+use crate::store::kv::{Store, StoreError};
+use crate::store::queue::Queue;
 
 #[derive(Args)]
 pub struct AccessFlags {

@@ -15,7 +15,7 @@ use tokio_util::io::ReaderStream;
 
 use super::access::{Access, AccessFlags};
 use crate::server::admin::{self, ImportOptions};
-use crate::storage::Total;
+use crate::store::kv::Total;
 
 const STANDARD_STREAM: &str = "-";
 

@@ -9,9 +9,9 @@ use clap::{Args, Subcommand};
 use reqwest::Method;
 
 use super::access::{Access, AccessFlags};
-use crate::operator::{JobList, Replay, Replayed};
-use crate::queue::ExhaustedJob;
 use crate::server::admin;
+use crate::server::operator::{JobList, Replay, Replayed};
+use crate::store::queue::ExhaustedJob;
 
 const MINUTE: &str = "%F %R UTC";
 

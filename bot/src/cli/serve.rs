@@ -11,7 +11,8 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::{Clock, Server};
+use crate::clock::Clock;
+use crate::server::Server;
 
 #[derive(Args)]
 pub struct Serve {

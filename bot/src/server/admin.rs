@@ -16,10 +16,10 @@ use serde::{Deserialize, Serialize};
 use tokio_util::io::StreamReader;
 use utoipa::{IntoParams, OpenApi};
 
-use super::Context;
-use crate::operator::{JobList, Operator, Replay, Replayed};
-use crate::storage::{Existing, StoreError, Total};
-use crate::web::{Problem, Refusals};
+use crate::server::context::Context;
+use crate::server::operator::{JobList, Operator, Replay, Replayed};
+use crate::server::site::{Problem, Refusals};
+use crate::store::kv::{Existing, StoreError, Total};
 
 pub const JOBS: &str = "/api/v1/admin/jobs";
 pub const REPLAY: &str = "/api/v1/admin/jobs/replay";

@@ -11,15 +11,16 @@ use secrecy::ExposeSecret;
 use tokio::sync::OnceCell;
 
 use super::pacer::StoredPacer;
-use crate::app::App;
-use crate::ci::CiHosts;
+use crate::clients::ci::CiHosts;
+use crate::clients::github::{GitHub, Options};
 use crate::clock::Clock;
-use crate::github::{self, GitHub};
-use crate::jobs::{self, Job};
+use crate::jobs::{App, PERIODIC_JOBS};
 use crate::metrics::Metrics;
-use crate::queue::Queue;
-use crate::setup::Setup;
-use crate::storage::Store;
+use crate::model::{Job, RepoId};
+use crate::server::setup::Setup;
+use crate::store::kv::Store;
+use crate::store::ledger::Ledger;
+use crate::store::queue::Queue;
 
 #[derive(Clone)]
 pub struct Context {
@@ -53,6 +54,10 @@ impl Context {
             active: Arc::default(),
             is_behind: Arc::default(),
         })
+    }
+
+    pub fn ledger(&self, repo: RepoId) -> Ledger {
+        Ledger::new(self.store.txn(), repo)
     }
 
     /// Whether the request carries `Authorization: Bearer` with the admin token.
@@ -95,7 +100,7 @@ impl Context {
     }
 
     pub(super) async fn queue_periodic_jobs(&self) {
-        for job in jobs::at_start() {
+        for job in PERIODIC_JOBS {
             if self.queue.enqueue(job).await.is_err() {
                 return self.fall_behind();
             }
@@ -103,14 +108,14 @@ impl Context {
     }
 
     async fn activate(&self, credentials: AppCredentials) -> anyhow::Result<Active> {
-        let options = github::Options {
+        let options = Options {
             pacer: Arc::new(StoredPacer {
                 store: self.store.clone(),
                 clock: self.clock.clone(),
                 interval: self.settings.write_interval,
             }),
             observer: Some(Arc::new(self.metrics.clone())),
-            ..github::Options::new(&self.settings, self.clock.clone())
+            ..Options::new(&self.settings, self.clock.clone())
         };
         let app = App {
             github: GitHub::app(&credentials, options)?,

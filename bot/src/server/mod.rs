@@ -1,10 +1,14 @@
-//! The running server: its routes, its workers and its upkeep, from start to stop.
+//! The running server: its routes, its workers and its background tasks, from start to stop.
 
 pub mod admin;
+mod background;
 mod context;
 mod health;
+pub mod operator;
 mod pacer;
-mod upkeep;
+pub mod setup;
+mod site;
+pub mod web;
 mod webhook;
 
 use std::net::SocketAddr;
@@ -19,12 +23,8 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-pub use self::context::Context;
-use crate::app::App;
+use self::context::Context;
 use crate::clock::Clock;
-use crate::jobs::{self, Job};
-use crate::queue::{Attempt, Handler, Setback};
-use crate::web;
 
 /// A clean stop waits no longer than this, whatever jobs and clients are doing.
 const LONGEST_STOP: Duration = Duration::from_millis(9500);
@@ -55,12 +55,13 @@ impl Server {
         // A key that cannot sign stops the start.
         context.active().await?;
 
-        let upkeep = (stopping.clone()).run_until_cancelled_owned(upkeep::run(context.clone()));
+        let background =
+            (stopping.clone()).run_until_cancelled_owned(background::run(context.clone()));
         server
             .tasks
             .spawn(serve(listener, routes(context), stopping.clone()));
         server.tasks.spawn(work(context.clone(), stopping.clone()));
-        server.tasks.spawn(async { _ = upkeep.await });
+        server.tasks.spawn(async { _ = background.await });
         tracing::info!("listening on http://{}", server.address);
         Ok(server)
     }
@@ -113,7 +114,7 @@ fn routes(context: &Context) -> Router {
         .merge(admin::routes(context))
         .merge(web::routes(context))
         .merge(context.setup.routes());
-    web::site(routes)
+    site::around(routes)
 }
 
 async fn serve(listener: TcpListener, routes: Router, stopping: CancellationToken) {
@@ -130,11 +131,5 @@ async fn work(context: Context, stopping: CancellationToken) {
         Ok(Some(active)) => context.queue.work(active.app.clone(), stopping).await,
         Ok(None) => {}
         Err(error) => tracing::error!("cannot work as the App that was set up: {error:#}"),
-    }
-}
-
-impl Handler<Job> for App {
-    async fn handle(&self, job: Job, attempt: &mut Attempt<Job>) -> Result<(), Setback> {
-        jobs::run(self, job, attempt).await
     }
 }

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+use crate::clients::github::{Booking, Pacer, Schedule, WriteKind};
 use crate::clock::Clock;
-use crate::github::{Pacer, Schedule, Turn, WriteKind};
-use crate::ids::InstallationId;
-use crate::storage::{Record, Store, StoreError};
+use crate::model::InstallationId;
+use crate::store::kv::{Record, Store, StoreError};
 
 pub struct StoredPacer {
     pub store: Store,
@@ -22,20 +22,20 @@ impl Record for Schedule {
 
 #[async_trait]
 impl Pacer for StoredPacer {
-    async fn book(&self, installation: InstallationId, kind: WriteKind) -> anyhow::Result<Turn> {
+    async fn book(&self, installation: InstallationId, kind: WriteKind) -> anyhow::Result<Booking> {
         // Every conflict is another's booking, and a full schedule takes none, so this ends.
         loop {
             let mut txn = self.store.txn();
             let before: Schedule = txn.watch(&installation).await?.unwrap_or_default();
             let mut schedule = before.clone();
-            let turn = schedule.book(kind, self.interval, self.clock.now());
+            let booking = schedule.book(kind, self.interval, self.clock.now());
             if schedule == before {
-                return Ok(turn);
+                return Ok(booking);
             }
             txn.put(&installation, &schedule);
             match txn.commit().await {
                 Err(StoreError::Conflict) => {}
-                outcome => return Ok(outcome.map(|()| turn)?),
+                outcome => return Ok(outcome.map(|()| booking)?),
             }
         }
     }
@@ -46,7 +46,7 @@ mod tests {
     use futures_util::future::join_all;
 
     use super::*;
-    use crate::storage::tests::on_both_back_ends;
+    use crate::store::kv::tests::on_both_back_ends;
 
     on_both_back_ends! {
         of_replicas_that_book_together_only_one_writes_at_once,
@@ -59,8 +59,8 @@ mod tests {
                 clock: Clock::system(),
                 interval: Duration::from_hours(1),
             };
-            let turn = pacer.book(InstallationId(installation), WriteKind::Change);
-            turn.await.unwrap() == Turn::After(Duration::ZERO)
+            let booking = pacer.book(InstallationId(installation), WriteKind::Change);
+            booking.await.unwrap() == Booking::After(Duration::ZERO)
         };
         let booked = join_all([1; 8].map(book_on_a_new_replica)).await;
         assert_eq!(booked.iter().filter(|booked| **booked).count(), 1);

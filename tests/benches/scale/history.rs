@@ -48,16 +48,18 @@ impl History {
     }
 
     pub async fn grow_to(&mut self, signatures: usize) -> Result<()> {
-        let mut txn = self.store.txn();
+        let mut ledger = self.ledger();
         while self.founders.len() < signatures {
-            let filing = self.file(&mut txn, &self.crashes.bug(self.filed)).await?;
+            let filing = self
+                .file(&mut ledger, &self.crashes.bug(self.filed))
+                .await?;
             if filing.signature.fingerprints.len() == 1 {
                 self.founders.push(filing.fingerprint);
             }
             self.filed += 1;
-            self.commit_now_and_then(&mut txn, self.filed).await?;
+            self.commit_now_and_then(&mut ledger, self.filed).await?;
         }
-        Ok(txn.commit_durably().await?)
+        Ok(ledger.take_writes().commit_durably().await?)
     }
 
     /// Known crashes are drawn evenly from all, so the cache helps as little as it can.
@@ -76,7 +78,7 @@ impl History {
             let crash = make(&self.crashes, self.rng.usize(..self.filed));
             let matching = async {
                 let fingerprint = Fingerprint::of(&crash, &self.rules);
-                look_up(&self.store.txn(), self.repo, &fingerprint).await
+                self.ledger().look_up(&fingerprint).await
             };
             let (matched, _) = timing.time(matching).await?;
             joined += usize::from(matched.join.is_some());
@@ -91,26 +93,26 @@ impl History {
         for _ in counts.len()..total {
             counts[popular(&mut self.rng, self.founders.len())] += 1;
         }
-        let (mut txn, mut saved) = (self.store.txn(), 0);
+        let (mut ledger, mut saved) = (self.ledger(), 0);
         for (index, (id, count)) in self.founders.clone().into_iter().zip(counts).enumerate() {
-            let signature = Member::signature_of(&txn, self.repo, id).await?;
+            let signature = ledger.signature_of(id).await?;
             let mut signature = signature.context("a signature is missing")?;
             for _ in 0..count {
                 let sighting = self.sighting();
-                sighting
-                    .save(&mut txn, self.repo, id, &format!("job {saved}"))
+                ledger
+                    .save_sighting(id, &format!("job {saved}"), &sighting)
                     .await?;
-                signature.tally.count(&sighting);
+                signature.totals.count(&sighting);
                 saved += 1;
-                self.commit_now_and_then(&mut txn, saved).await?;
+                self.commit_now_and_then(&mut ledger, saved).await?;
             }
             if index % 50 == 0 {
                 signature.labels = BTreeSet::from(["triaged".to_owned()]);
             }
-            signature.save(&mut txn, self.repo).await?;
+            ledger.save_signature(&signature).await?;
         }
-        self.add_passes(&mut txn).await?;
-        Ok(txn.commit().await?)
+        self.add_passes(&mut ledger).await?;
+        Ok(ledger.take_writes().commit().await?)
     }
 
     pub async fn close(self) -> Result<()> {
@@ -119,23 +121,29 @@ impl History {
         Ok(())
     }
 
-    async fn file(&self, txn: &mut Txn, crash: &Crash) -> Result<Filing> {
-        Ok(file_crash(txn, self.repo, crash, &self.rules, self.now).await?)
+    fn ledger(&self) -> Ledger {
+        Ledger::new(self.store.txn(), self.repo)
     }
 
-    async fn commit_now_and_then(&self, txn: &mut Txn, written: usize) -> Result<()> {
+    async fn file(&self, ledger: &mut Ledger, crash: &Crash) -> Result<Filing> {
+        Ok(ledger.file_crash(crash, &self.rules, self.now).await?)
+    }
+
+    async fn commit_now_and_then(&self, ledger: &mut Ledger, written: usize) -> Result<()> {
         if written.is_multiple_of(BATCH) {
-            std::mem::replace(txn, self.store.txn()).commit().await?;
+            ledger.take_writes().commit().await?;
         }
         Ok(())
     }
 
-    async fn add_passes(&mut self, txn: &mut Txn) -> Result<()> {
+    async fn add_passes(&mut self, ledger: &mut Ledger) -> Result<()> {
         for scope in [Scope::Trunk(TRUNK.into()), Scope::Pulls] {
             for run in 0..JOBS * PASSES_A_DAY * DAYS as usize {
                 let Sighting { commit, began, .. } = self.sighting();
-                let green = Green { commit, began };
-                DayTotal::count(txn, self.repo, &scope, &series(run % JOBS), green).await?;
+                let green = PassingRun { commit, began };
+                ledger
+                    .count_pass(&scope, &ci_job(run % JOBS), green)
+                    .await?;
             }
         }
         Ok(())
@@ -155,7 +163,7 @@ impl History {
                 .parse()
                 .expect("not a hash"),
             tested: Tested::Commit,
-            series: series(rng.usize(..JOBS)),
+            job: ci_job(rng.usize(..JOBS)),
             url: Some(format!(
                 "https://github.com/acme/widgets/actions/runs/{run}/job/{job}"
             )),
@@ -168,8 +176,8 @@ impl History {
     }
 }
 
-fn series(job: usize) -> Series {
-    Series {
+fn ci_job(job: usize) -> CiJob {
+    CiJob {
         workflow: None,
         name: format!("linux-asan (shard {job})"),
     }

@@ -1,7 +1,7 @@
 //! `alibi preview`: what Alibi would find in a repository, without installing it.
 
-mod findings;
 mod report;
+mod results;
 mod survey;
 
 use std::io::Write;
@@ -16,11 +16,11 @@ use url::Url;
 
 use self::report::Report;
 use self::survey::Survey;
+use crate::clients::github::{GitHub, GitHubError, LocalPacer, Options, RepoClient};
+use crate::clients::outbound;
 use crate::clock::Clock;
-use crate::decide::days;
-use crate::github::{GitHub, GitHubError, LocalPacer, Options, RepoClient, Repository};
-use crate::ids::InstallationId;
-use crate::outbound;
+use crate::model::github::Repository;
+use crate::model::{InstallationId, days};
 
 #[derive(Args)]
 pub struct Preview {
@@ -73,7 +73,7 @@ impl Preview {
         let report = Report {
             repo: &repo,
             days: self.days,
-            findings: &survey.finish(),
+            results: &survey.finish(),
             is_complete: outcome.is_ok(),
         };
         write!(anstream::stdout(), "{report}")?;

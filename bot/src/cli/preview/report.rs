@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use alibi_signatures::{Evidence, SignatureId};
+use alibi_signatures::SignatureId;
 use anstyle::{AnsiColor, Style};
 
-use super::findings::{Bug, Findings};
-use crate::github::Repository;
-use crate::web::counted;
+use super::results::{Bug, Results};
+use crate::model::github::Repository;
+use crate::rules;
+use crate::server::web::counted;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -17,7 +18,7 @@ const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub struct Report<'a> {
     pub repo: &'a Repository,
     pub days: i64,
-    pub findings: &'a Findings,
+    pub results: &'a Results,
     pub is_complete: bool,
 }
 
@@ -26,12 +27,12 @@ impl fmt::Display for Report<'_> {
         let Self {
             repo,
             days,
-            findings,
+            results,
             ..
         } = self;
         let (jobs, issues) = (
-            counted(findings.jobs, "failed job"),
-            counted(findings.issues, "open issue"),
+            counted(results.jobs, "failed job"),
+            counted(results.issues, "open issue"),
         );
         let (name, days) = (printable(&repo.full_name), counted(days, "day"));
         writeln!(
@@ -39,21 +40,21 @@ impl fmt::Display for Report<'_> {
             "{BOLD}{name}{BOLD:#}: read {jobs} from the last {days}, and {issues}."
         )?;
 
-        let seen = findings.seen();
+        let seen = results.seen();
         if !seen.is_empty() {
             let tracked = seen
                 .iter()
                 .filter(|(_, bug)| !bug.issues.is_empty())
                 .count();
             let (crashed, bugs) = (
-                counted(findings.crashed_jobs, "job"),
+                counted(results.crashed_jobs, "job"),
                 counted(seen.len(), "bug"),
             );
             writeln!(
                 f,
                 "{crashed} crashed, showing {bugs}: {tracked} with an open issue."
             )?;
-        } else if self.is_complete && findings.jobs > 0 {
+        } else if self.is_complete && results.jobs > 0 {
             writeln!(
                 f,
                 "None of those jobs crashed, so Alibi would have stayed silent."
@@ -82,11 +83,11 @@ impl Report<'_> {
         for (number, title) in &bug.issues {
             row(GREEN, "matches", &format!("#{number} {title}"))?;
         }
-        let similar = self.findings.similar_issues(bug);
+        let similar = self.results.similar_issues(bug);
         for (number, title) in &similar {
             row(YELLOW, "resembles", &format!("#{number} {title}"))?;
         }
-        if bug.lead.evidence() == Evidence::Message {
+        if !rules::may_be_specific(&bug.lead) {
             let why = "without a stack or a running test, it would excuse nobody";
             row(YELLOW, "vague", why)?;
         } else if bug.issues.is_empty() && similar.is_empty() {
@@ -107,25 +108,25 @@ impl Report<'_> {
     }
 
     fn write_remarks(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let findings = self.findings;
-        if let pasted @ 1.. = findings.only_pasted() {
+        let results = self.results;
+        if let pasted @ 1.. = results.only_pasted() {
             let pasted = counted(pasted, "crash report");
             writeln!(
                 f,
                 "Open issues also hold {pasted} that these jobs did not repeat."
             )?;
         }
-        if let unread @ 1.. = findings.unread_logs {
+        if let unread @ 1.. = results.unread_logs {
             writeln!(
                 f,
                 "{} had expired or could not be read.",
                 counted(unread, "log")
             )?;
         }
-        if findings.has_more_jobs {
+        if results.has_more_jobs {
             writeln!(f, "There are more failed jobs: raise --jobs to read them.")?;
         }
-        if let left @ 1.. = findings.threads_left {
+        if let left @ 1.. = results.threads_left {
             let left = counted(left, "issue");
             writeln!(
                 f,

@@ -9,11 +9,12 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 
-use super::findings::{FailedJob, Findings};
-use crate::decide::{Claim, claim_of_run};
-use crate::github::{Conclusion, GitHubError, Issue, Job, RepoClient, Repository, Run};
-use crate::intake::{pasted_crashes, read_log};
-use crate::ledger;
+use super::results::{FailedJob, Results};
+use crate::clients::github::{GitHubError, RepoClient};
+use crate::clients::logs::read_log;
+use crate::model::github::{Conclusion, Issue, Job, Repository, Run};
+use crate::model::{Claim, WorkflowRun};
+use crate::rules;
 
 /// Few enough calls at once to stay clear of GitHub's secondary rate limits.
 const AT_ONCE: usize = 4;
@@ -24,7 +25,7 @@ pub struct Survey<'a> {
     client: &'a RepoClient,
     repo: &'a Repository,
     settings: RepoSettings,
-    findings: Findings,
+    results: Results,
 }
 
 impl<'a> Survey<'a> {
@@ -33,7 +34,7 @@ impl<'a> Survey<'a> {
             client,
             repo,
             settings,
-            findings: Findings::default(),
+            results: Results::default(),
         }
     }
 
@@ -42,31 +43,31 @@ impl<'a> Survey<'a> {
         let Self {
             client,
             settings,
-            findings,
+            results,
             ..
         } = self;
         let mut issues = open_issues(client).await?;
-        findings.issues = issues.len();
+        results.issues = issues.len();
         for issue in &issues {
-            findings.add_paste(
+            results.add_paste(
                 issue,
-                &pasted_crashes(&issue.body, settings),
+                &rules::pasted_crashes(&issue.body, settings),
                 &settings.rules,
             );
         }
 
         issues.retain(|issue| issue.comments > 0);
         issues.sort_by_key(|issue| Reverse(issue.updated_at));
-        findings.threads_left = issues.len().saturating_sub(most_threads);
+        results.threads_left = issues.len().saturating_sub(most_threads);
         issues.truncate(most_threads);
         let bar = progress("Reading comments", issues.len());
         let threads = stream::iter(&issues).map(|issue| client.comments(issue.number, None));
         let mut threads = threads.buffered(AT_ONCE).zip(stream::iter(&issues));
         while let Some((comments, issue)) = threads.next().await {
             for comment in unless_gone(comments)?.unwrap_or_default() {
-                findings.add_paste(
+                results.add_paste(
                     issue,
-                    &pasted_crashes(&comment.body, settings),
+                    &rules::pasted_crashes(&comment.body, settings),
                     &settings.rules,
                 );
             }
@@ -80,10 +81,10 @@ impl<'a> Survey<'a> {
         let Self {
             client,
             settings,
-            findings,
+            results,
             ..
         } = self;
-        findings.has_more_jobs = jobs.len() > most;
+        results.has_more_jobs = jobs.len() > most;
         jobs.truncate(most);
 
         let bar = progress("Scanning logs", jobs.len());
@@ -91,16 +92,16 @@ impl<'a> Survey<'a> {
         let mut logs = logs.buffered(AT_ONCE).zip(stream::iter(&jobs));
         while let Some((crashes, job)) = logs.next().await {
             match crashes? {
-                Some(crashes) => findings.add_job(job, &crashes, &settings.rules),
-                None => findings.unread_logs += 1,
+                Some(crashes) => results.add_job(job, &crashes, &settings.rules),
+                None => results.unread_logs += 1,
             }
             bar.inc(1);
         }
         Ok(())
     }
 
-    pub fn finish(self) -> Findings {
-        self.findings
+    pub fn finish(self) -> Results {
+        self.results
     }
 
     /// Those of the newest runs, until there are `enough`.
@@ -137,7 +138,7 @@ impl<'a> Survey<'a> {
     fn trunk_of(&self, run: &Run) -> Option<String> {
         let is_trunk =
             |it: &str| it == self.repo.default_branch || self.settings.trunks.matches(it);
-        match claim_of_run(&ledger::Run::from(run), self.repo.id, is_trunk) {
+        match rules::claim_of_run(&WorkflowRun::from(run), self.repo.id, is_trunk) {
             Claim::Trunk(branch) => Some(branch),
             Claim::MergeQueue(_) | Claim::Head | Claim::Unstated | Claim::Nobody => None,
         }

@@ -7,16 +7,16 @@ use alibi_signatures::{
 };
 use serde::Serialize;
 
-use super::{Finding, Log};
+use super::{Log, MatchedCrash};
 
 pub fn write(
     out: &mut impl Write,
     log: &Log,
-    findings: &[Finding],
+    crashes: &[MatchedCrash],
     explain: bool,
 ) -> io::Result<()> {
-    for finding in findings {
-        serde_json::to_writer(&mut *out, &Record::new(log, finding, explain))?;
+    for matched in crashes {
+        serde_json::to_writer(&mut *out, &Record::new(log, matched, explain))?;
         writeln!(out)?;
     }
     Ok(())
@@ -64,14 +64,14 @@ struct NearRecord<'a> {
 }
 
 impl<'a> Record<'a> {
-    fn new(log: &'a Log, finding: &'a Finding, explain: bool) -> Self {
-        let Finding {
+    fn new(log: &'a Log, matched: &'a MatchedCrash, explain: bool) -> Self {
+        let MatchedCrash {
             crash,
             fingerprint,
             filed,
             notes,
             ..
-        } = finding;
+        } = matched;
         let frame = |note: &'a FrameNote| FrameRecord {
             frame: &note.frame,
             role: explain.then(|| role(note.role)),
@@ -82,7 +82,7 @@ impl<'a> Record<'a> {
             line: crash.line,
             signature: filed.signature,
             fingerprint: fingerprint.id(),
-            evidence: finding.evidence(),
+            evidence: matched.evidence(),
             kind: crash.kind,
             culprit: fingerprint.culprit(),
             test: fingerprint.test(),

@@ -1,6 +1,5 @@
 //! `alibi scan`: finds the crashes in logs, and matches each against the earlier ones.
 
-mod input;
 mod json;
 mod text;
 
@@ -15,7 +14,9 @@ use alibi_signatures::{
 };
 use anyhow::Context;
 
-use self::{input::Log, text::Text};
+use self::text::Text;
+use crate::clients::logs::{Log, MAX_UNPACKED_BYTES, scan_file};
+use crate::rules;
 
 /// The exit code when some file could not be read.
 const UNREADABLE: u8 = 2;
@@ -78,7 +79,7 @@ impl<W: Write> Session<'_, W> {
         let mut code = ExitCode::SUCCESS;
         for path in &self.args.files {
             let mut written = Ok(());
-            let read = input::scan(path, self.rules, &mut |log| {
+            let read = scan_file(path, self.rules, &mut |log| {
                 if written.is_ok() {
                     written = self.report(&log);
                 }
@@ -104,18 +105,18 @@ impl<W: Write> Session<'_, W> {
     fn report(&mut self, log: &Log) -> io::Result<()> {
         self.tally.logs += 1;
         let crashes = log.report.crashes.iter();
-        let findings: Vec<Finding> = crashes.map(|crash| self.file(crash, log)).collect();
+        let crashes: Vec<MatchedCrash> = crashes.map(|crash| self.file(crash, log)).collect();
         if self.args.json {
-            json::write(&mut self.out, log, &findings, self.args.explain)?;
+            json::write(&mut self.out, log, &crashes, self.args.explain)?;
         } else {
-            self.text().log(log, &findings)?;
+            self.text().log(log, &crashes)?;
         }
         self.out.flush()?;
         warn_of_limits(log);
         Ok(())
     }
 
-    fn file<'c>(&mut self, crash: &'c Crash, log: &Log) -> Finding<'c> {
+    fn file<'c>(&mut self, crash: &'c Crash, log: &Log) -> MatchedCrash<'c> {
         let fingerprint = Fingerprint::of(crash, self.rules);
         let filed = self.catalog.file(fingerprint.clone());
         let first_seen = self.tally.first_seen.get(&filed.signature).cloned();
@@ -125,7 +126,7 @@ impl<W: Write> Session<'_, W> {
             .entry(filed.signature)
             .or_insert_with(here);
         self.tally.crashes += 1;
-        Finding {
+        MatchedCrash {
             crash,
             fingerprint,
             filed,
@@ -144,7 +145,7 @@ impl<W: Write> Session<'_, W> {
 }
 
 /// A crash, and what the matcher made of it.
-struct Finding<'a> {
+struct MatchedCrash<'a> {
     crash: &'a Crash,
     fingerprint: Fingerprint,
     filed: Filed,
@@ -153,13 +154,12 @@ struct Finding<'a> {
     notes: Vec<FrameNote>,
 }
 
-impl Finding<'_> {
-    /// A test that has met several bugs says no more than the message does.
+impl MatchedCrash<'_> {
+    /// A crash that is not specific says no more than its message does.
     fn evidence(&self) -> Evidence {
-        if self.filed.matched.ambiguous {
-            Evidence::Message
-        } else {
-            self.fingerprint.evidence()
+        match rules::is_specific(&self.fingerprint, self.filed.matched.ambiguous) {
+            true => self.fingerprint.evidence(),
+            false => Evidence::Message,
         }
     }
 }
@@ -174,7 +174,7 @@ fn warn_of_limits(log: &Log) {
     let cut = log.is_cut.then(|| {
         format!(
             "Only the first {} GiB were unpacked.",
-            input::MAX_UNPACKED_BYTES >> 30
+            MAX_UNPACKED_BYTES >> 30
         )
     });
     for limit in log

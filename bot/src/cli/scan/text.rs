@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use alibi_signatures::{Evidence, Frame, FrameNote, Role, Rules, StackRole};
 use anstyle::{AnsiColor, Style};
 
-use super::{Finding, Log, Tally};
+use super::{Log, MatchedCrash, Tally};
 
 const TITLE: Style = AnsiColor::Red.on_default().bold();
 const STRONG: Style = Style::new().bold();
@@ -24,17 +24,17 @@ pub struct Text<'a, W> {
 }
 
 impl<W: Write> Text<'_, W> {
-    pub fn log(&mut self, log: &Log, findings: &[Finding]) -> io::Result<()> {
+    pub fn log(&mut self, log: &Log, crashes: &[MatchedCrash]) -> io::Result<()> {
         let name = printable(&log.name);
-        for finding in findings {
-            let title = printable(&finding.fingerprint.title());
+        for matched in crashes {
+            let title = printable(&matched.fingerprint.title());
             writeln!(
                 self.out,
                 "{name}:{}: {TITLE}{title}{TITLE:#}",
-                finding.crash.line
+                matched.crash.line
             )?;
-            self.facts(finding)?;
-            self.stacks(finding)?;
+            self.facts(matched)?;
+            self.stacks(matched)?;
             writeln!(self.out)?;
         }
         let failed = &log.report.failed_tests;
@@ -42,7 +42,7 @@ impl<W: Write> Text<'_, W> {
         if failed.len() > SHOWN_FAILURES {
             tests += &format!(" and {} more", failed.len() - SHOWN_FAILURES);
         }
-        match (findings, failed.as_slice()) {
+        match (crashes, failed.as_slice()) {
             ([], []) => writeln!(self.out, "{name}: no crash"),
             ([], _) => writeln!(self.out, "{name}: no crash; failed: {tests}"),
             (_, []) => Ok(()),
@@ -50,8 +50,8 @@ impl<W: Write> Text<'_, W> {
         }
     }
 
-    fn facts(&mut self, finding: &Finding) -> io::Result<()> {
-        let Finding { crash, filed, .. } = finding;
+    fn facts(&mut self, matched: &MatchedCrash) -> io::Result<()> {
+        let MatchedCrash { crash, filed, .. } = matched;
         if !crash.message.is_empty() {
             self.fact("message", &crash.message)?;
         }
@@ -65,7 +65,7 @@ impl<W: Write> Text<'_, W> {
         if let Some(bytes) = crash.leaked_bytes {
             self.fact("lost", &counted(bytes, "byte", "bytes"))?;
         }
-        let age = finding
+        let age = matched
             .first_seen
             .as_ref()
             .map_or("new".to_owned(), |place| format!("as at {place}"));
@@ -73,7 +73,7 @@ impl<W: Write> Text<'_, W> {
         if let Some(join) = filed.matched.join.as_ref().filter(|_| self.explain) {
             self.fact("because", &join.reason)?;
         }
-        match finding.evidence() {
+        match matched.evidence() {
             _ if filed.matched.ambiguous => {
                 self.fact("evidence", "only the test, which has met several bugs")?
             }
@@ -98,9 +98,9 @@ impl<W: Write> Text<'_, W> {
         )
     }
 
-    fn stacks(&mut self, finding: &Finding) -> io::Result<()> {
-        self.stack(&finding.notes, SHOWN_FRAMES, true)?;
-        for stack in &finding.crash.other_stacks {
+    fn stacks(&mut self, matched: &MatchedCrash) -> io::Result<()> {
+        self.stack(&matched.notes, SHOWN_FRAMES, true)?;
+        for stack in &matched.crash.other_stacks {
             writeln!(self.out, "  {FAINT}{}{FAINT:#}", stack.role)?;
             let mut notes = stack.explain(self.rules);
             if stack.role == StackRole::Script {

@@ -1,0 +1,68 @@
+//! Examines a deployment, and gives the mend for each fault. It changes nothing on GitHub.
+
+use alibi_config::ServerSettings;
+
+use super::result::CheckResult;
+use super::{app, local, webhooks};
+use crate::clients::github::{GitHub, Options};
+use crate::clock::Clock;
+use crate::server::setup::CredentialStore;
+use crate::store::kv::Store;
+
+/// Reports each result as it is made, since a host that is down takes a while to show.
+pub async fn examine(settings: &ServerSettings, mut report: impl FnMut(CheckResult)) {
+    let (result, store) = local::store(settings).await;
+    report(result);
+    match connect(settings, store.as_ref()).await {
+        Ok(github) => examine_app(settings, &github, &mut report).await,
+        Err(result) => report(result),
+    }
+    local::ci_hosts(settings).await.into_iter().for_each(report);
+    if let Some(store) = store {
+        store.close();
+    }
+}
+
+async fn connect(settings: &ServerSettings, store: Option<&Store>) -> Result<GitHub, CheckResult> {
+    let broken = |error: anyhow::Error| CheckResult::faulty("Key", format!("{error:#}"));
+    let credentials = match &settings.app {
+        Some(given) => Some(given.clone()),
+        None => CredentialStore::new(settings, store)
+            .load()
+            .await
+            .map_err(broken)?,
+    };
+    let credentials = credentials.ok_or_else(|| {
+        CheckResult::faulty("Key", "no App's credentials were found").mend(
+            "Run `alibi serve` and open the link that it prints. If that is done, run this \
+             command with the server's settings and as its user.",
+        )
+    })?;
+    GitHub::app(&credentials, Options::new(settings, Clock::system())).map_err(broken)
+}
+
+async fn examine_app(
+    settings: &ServerSettings,
+    github: &GitHub,
+    mut report: impl FnMut(CheckResult),
+) {
+    let identity = match github.identity().await {
+        Ok(identity) => identity,
+        Err(error) => return report(app::unrecognised(settings, &error)),
+    };
+    let (slug, id) = (&identity.slug, identity.id);
+    report(CheckResult::good(
+        "Key",
+        format!("GitHub accepts it for {slug} (App {id})"),
+    ));
+    report(app::permissions(identity));
+    report(app::events(identity));
+    report(webhooks::url(settings, github.webhook_url().await));
+    report(webhooks::deliveries(
+        github.recent_deliveries().await.map(|page| page.items),
+    ));
+    app::installations(github, identity)
+        .await
+        .into_iter()
+        .for_each(report);
+}

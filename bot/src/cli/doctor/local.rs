@@ -1,0 +1,106 @@
+//! Checks of what the operator runs: the store and the CI hosts.
+
+use std::path::Path;
+
+use alibi_config::ServerSettings;
+
+use super::result::CheckResult;
+use crate::clients::ci::{CiHosts, LogError, Probe};
+use crate::clients::outbound;
+use crate::store::kv::{Store, StoreError};
+
+const STORE: &str = "Store";
+const CI_HOST: &str = "CI host";
+
+/// Also gives the store if it is shared, since it then holds the App's credentials.
+pub async fn store(settings: &ServerSettings) -> (CheckResult, Option<Store>) {
+    if Store::is_missing(settings) {
+        return (unmade_store(&settings.data_dir), None);
+    }
+    let (name, mend) = match settings.database_url {
+        Some(_) => (
+            "PostgreSQL".to_owned(),
+            "Check ALIBI_DATABASE_URL, and that the database runs and lets this user write.",
+        ),
+        None => (
+            format!("sled in {}", settings.data_dir.display()),
+            "Check that the folder has room, and run Alibi as the user who owns it.",
+        ),
+    };
+    let store = match Store::open(settings).await {
+        Ok(store) => store,
+        Err(StoreError::InUse(_)) => return (held_store(settings, &name).await, None),
+        Err(error @ StoreError::NewerFormat(_)) => {
+            return (CheckResult::faulty(STORE, error.to_string()), None);
+        }
+        Err(error) => {
+            return (
+                CheckResult::faulty(STORE, error.to_string()).mend(mend),
+                None,
+            );
+        }
+    };
+    let result = match store.check().await {
+        Ok(()) => CheckResult::good(STORE, name),
+        Err(error) => CheckResult::faulty(STORE, error.to_string()).mend(mend),
+    };
+    if store.is_shared() {
+        return (result, Some(store));
+    }
+    // Holding it would keep a server from starting.
+    store.close();
+    (result, None)
+}
+
+/// Sled lets in one process, so the server that has it is asked.
+async fn held_store(settings: &ServerSettings, name: &str) -> CheckResult {
+    match outbound::ask_local_server(settings.listen, "readyz").await {
+        Ok(status) if status.is_success() => {
+            CheckResult::good(STORE, format!("{name}, in use by the running server"))
+        }
+        Ok(_) => CheckResult::faulty(STORE, format!("the running server can't write to {name}"))
+            .mend("Check that the disk has room. The server's log has the cause."),
+        Err(error) => CheckResult::doubtful(STORE, format!("{name} is in use, but {error}"))
+            .mend("Run this command with the server's ALIBI_LISTEN."),
+    }
+}
+
+fn unmade_store(folder: &Path) -> CheckResult {
+    let existing = folder.ancestors().find(|folder| folder.exists());
+    let place = folder.display();
+    match tempfile::tempfile_in(existing.unwrap_or(Path::new("."))) {
+        Ok(_) => CheckResult::doubtful(STORE, format!("there is none in {place} yet"))
+            .mend("`alibi serve` makes it. If that has run, give this command its ALIBI_DATA_DIR."),
+        Err(error) => CheckResult::faulty(STORE, format!("none can be made in {place}: {error}"))
+            .mend("Set ALIBI_DATA_DIR to a folder that this user may write to."),
+    }
+}
+
+pub async fn ci_hosts(settings: &ServerSettings) -> Vec<CheckResult> {
+    if settings.ci.is_empty() {
+        return vec![CheckResult::good(
+            CI_HOST,
+            "none is listed, so logs come from GitHub alone",
+        )];
+    }
+    match CiHosts::new(settings) {
+        Ok(hosts) => hosts.probe().await.into_iter().map(ci_host).collect(),
+        Err(error) => vec![CheckResult::faulty(CI_HOST, error.to_string())],
+    }
+}
+
+fn ci_host(Probe { url, outcome }: Probe) -> CheckResult {
+    let fault = |text: &str| CheckResult::faulty(CI_HOST, format!("{url}: {text}"));
+    match outcome {
+        Ok(()) => CheckResult::good(CI_HOST, format!("{url} answers")),
+        Err(LogError::Denied(why) | LogError::Refused(why)) => {
+            fault(&why).mend("Check its [[ci]] `user` and `token`.")
+        }
+        Err(LogError::Unavailable(why)) => {
+            fault(&why).mend("Check that this machine reaches it, and HTTPS_PROXY and NO_PROXY.")
+        }
+        Err(LogError::Gone | LogError::NotYet) => {
+            fault("its API is not there").mend("Check its [[ci]] `kind` and `url`.")
+        }
+    }
+}

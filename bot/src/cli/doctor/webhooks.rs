@@ -1,0 +1,79 @@
+//! Checks of where GitHub sends webhooks, and of whether they arrive.
+
+use std::collections::HashSet;
+
+use alibi_config::ServerSettings;
+
+use super::result::CheckResult;
+use crate::clients::github::Attempt;
+use crate::clients::github::GitHubError;
+use crate::server::setup::manifest::webhook_url;
+
+pub fn url(
+    settings: &ServerSettings,
+    registered: Result<Option<String>, GitHubError>,
+) -> CheckResult {
+    const SUBJECT: &str = "Webhook URL";
+    let expected = settings.public_url.as_ref().map(webhook_url);
+    let mend = format!(
+        "In the App's settings, make the webhook active and set its URL to {}",
+        expected.as_deref().unwrap_or("https://YOUR-HOST/webhook")
+    );
+    match registered {
+        Err(error) => CheckResult::unchecked(SUBJECT, error),
+        Ok(None) => CheckResult::faulty(SUBJECT, "the App has none").mend(mend),
+        Ok(Some(url)) if expected.as_ref().is_some_and(|expected| *expected != url) => {
+            CheckResult::doubtful(SUBJECT, format!("{url} doesn't match ALIBI_PUBLIC_URL"))
+                .mend(mend)
+        }
+        Ok(Some(url)) if !url.ends_with("/webhook") => {
+            CheckResult::doubtful(SUBJECT, format!("{url} doesn't end in /webhook")).mend(mend)
+        }
+        Ok(Some(url)) => CheckResult::good(SUBJECT, url),
+    }
+}
+
+/// Takes the latest attempts, newest first.
+pub fn deliveries(attempts: Result<Vec<Attempt>, GitHubError>) -> CheckResult {
+    const SUBJECT: &str = "Deliveries";
+    let attempts = match attempts {
+        Ok(attempts) => attempts,
+        Err(error) => return CheckResult::unchecked(SUBJECT, error),
+    };
+    let Some(latest) = attempts.first() else {
+        return CheckResult::doubtful(SUBJECT, "GitHub has sent none lately")
+            .mend("Comment on an issue where the App is installed, and check again.");
+    };
+    let guids = |succeeded| -> HashSet<_> {
+        let alike = attempts.iter().filter(|it| it.succeeded() == succeeded);
+        alike.map(|attempt| &attempt.guid).collect()
+    };
+    let (arrived, failed) = (guids(true), guids(false));
+    let missed = failed.difference(&arrived).count();
+    let tally = format!(
+        "{} of the last {} arrived",
+        arrived.len(),
+        arrived.len() + missed
+    );
+
+    if !latest.succeeded() {
+        let text = format!("{tally}; the latest attempt failed: {}", latest.status);
+        return CheckResult::faulty(SUBJECT, text).mend(mend_for(latest.status_code));
+    }
+    match missed {
+        0 => CheckResult::good(SUBJECT, tally),
+        _ => CheckResult::doubtful(SUBJECT, tally)
+            .mend("They arrive again now. Alibi asks for missed ones at its start and hourly."),
+    }
+}
+
+fn mend_for(status: Option<u16>) -> &'static str {
+    match status.unwrap_or_default() {
+        401 => "Give ALIBI_WEBHOOK_SECRET and the webhook secret in the App's settings one value.",
+        301..=308 => "GitHub follows no redirect: give the App the URL that this one leads to.",
+        403..=405 => "Something else answered: the URL must lead to this server's /webhook.",
+        413 => "Let the proxy in front of Alibi accept bodies of 25 MB.",
+        503 => "Check that the server runs and can write to its store; its log has the cause.",
+        _ => "Check that the server runs, and that the webhook URL reaches it from outside.",
+    }
+}

@@ -1,0 +1,150 @@
+//! Requests to one listed host: where they may go, and where its credentials may.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use alibi_config::{CiHost, CiKind};
+use async_compression::tokio::bufread::GzipDecoder;
+use http::{StatusCode, header};
+use reqwest::{RequestBuilder, Response};
+use secrecy::ExposeSecret;
+use serde::de::DeserializeOwned;
+use tokio_util::io::{ReaderStream, StreamReader};
+use url::Url;
+
+use super::link::{below, not_a_build};
+use super::{LogError, LogRef, Result};
+use crate::clients::outbound::{self, LogStream, describe};
+
+const CALL_LIMIT: Duration = Duration::from_secs(60);
+const CHUNK_SIZE: usize = 64 * 1024;
+
+#[derive(Clone)]
+pub struct Host {
+    pub listed: Arc<CiHost>,
+    http: reqwest::Client,
+}
+
+impl Host {
+    pub fn new(listed: CiHost, http: reqwest::Client) -> Self {
+        let listed = Arc::new(listed);
+        Self { listed, http }
+    }
+
+    /// The part of a link's path that follows the listed `url`.
+    pub fn below<'a>(&self, link: &'a Url) -> Option<&'a str> {
+        below(&self.listed.url, link)
+    }
+
+    pub fn serves(&self, url: &Url) -> bool {
+        below(&self.listed.api_url, url).is_some()
+    }
+
+    /// A URL of this host's API.
+    pub fn url(&self, path: &str) -> Result<Url> {
+        Url::parse(&format!("{}{path}", self.listed.api_url)).map_err(|_| not_a_build())
+    }
+
+    pub fn log_ref(&self, name: Option<String>, parts: Vec<Url>) -> LogRef {
+        let host = self.listed.url.clone();
+        LogRef { name, host, parts }
+    }
+
+    pub async fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        let response = (self.get(self.url(path)?, "application/json", CALL_LIMIT)).await?;
+        let body = outbound::collect(response.bytes_stream()).await;
+        serde_json::from_slice(&body.map_err(LogError::Unavailable)?)
+            .map_err(|error| LogError::Unavailable(format!("unreadable answer: {error}")))
+    }
+
+    pub async fn log(&self, url: &Url) -> Result<LogStream> {
+        let response = match self
+            .get(url.clone(), "text/plain", outbound::DOWNLOAD_LIMIT)
+            .await
+        {
+            // A bucket has no way to say that an upload is still to come.
+            Err(LogError::Gone) if matches!(self.listed.kind, CiKind::Rewrite(_)) => {
+                return Err(LogError::NotYet);
+            }
+            other => other?,
+        };
+        let encoding = response.headers().get(header::CONTENT_ENCODING);
+        if encoding.is_none_or(|it| it != "gzip") && !url.path().ends_with(".gz") {
+            return Ok(outbound::log_stream(response));
+        }
+        let mut text = GzipDecoder::new(StreamReader::new(outbound::log_stream(response)));
+        text.multiple_members(true);
+        Ok(Box::pin(ReaderStream::with_capacity(text, CHUNK_SIZE)))
+    }
+
+    /// Reads something that any valid token may read.
+    pub async fn probe(&self, path: &str) -> Result<()> {
+        self.json::<serde::de::IgnoredAny>(path).await.map(drop)
+    }
+
+    /// Any answer will do.
+    pub async fn knock(&self) -> Result<()> {
+        let request = self.http.head(self.listed.api_url.clone());
+        send(request.timeout(CALL_LIMIT)).await.map(drop)
+    }
+
+    async fn get(&self, mut url: Url, accept: &str, time_limit: Duration) -> Result<Response> {
+        for _ in 0..=outbound::MOST_REDIRECTS {
+            let request = self.request(&url)?.header(header::ACCEPT, accept);
+            let response = send(request.timeout(time_limit)).await?;
+            match outbound::redirect(&url, response.status(), response.headers()) {
+                Some(next) => url = next,
+                None => return accepted(response),
+            }
+        }
+        Err(LogError::Refused("it redirects without end".into()))
+    }
+
+    /// The one place that decides whether a URL is fetched, and whether with credentials.
+    fn request(&self, url: &Url) -> Result<RequestBuilder> {
+        if self.serves(url) {
+            return Ok(self.authorize(self.http.get(url.clone())));
+        }
+        if (self.listed.redirects.iter()).any(|allowed| below(allowed, url).is_some()) {
+            return Ok(self.http.get(url.clone()));
+        }
+        let origin = url.origin().ascii_serialization();
+        Err(LogError::Refused(format!(
+            "it leads to a place on {origin} that is not listed"
+        )))
+    }
+
+    fn authorize(&self, request: RequestBuilder) -> RequestBuilder {
+        let Some(token) = self.listed.token.as_ref().map(ExposeSecret::expose_secret) else {
+            return request;
+        };
+        match (&self.listed.kind, self.listed.user.as_deref()) {
+            (CiKind::CircleCi, _) => request.header("Circle-Token", token),
+            (CiKind::Buildkite, _) | (CiKind::Rewrite(_), None) => request.bearer_auth(token),
+            (_, user) => request.basic_auth(user.unwrap_or_default(), Some(token)),
+        }
+    }
+}
+
+async fn send(request: RequestBuilder) -> Result<Response> {
+    (request.send().await).map_err(|error| LogError::Unavailable(describe(&error)))
+}
+
+/// A sign-in page comes with a 200 or a 203, and must not pass for a log without a crash.
+fn accepted(response: Response) -> Result<Response> {
+    let media_type = response.headers().get(header::CONTENT_TYPE);
+    let is_page = media_type.is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+    let status = response.status();
+    match status.as_u16() {
+        200 | 203 if is_page => Err(LogError::Denied("it answered with a web page".into())),
+        200 | 203 => Ok(response),
+        204 | 404 | 410 => Err(LogError::Gone),
+        401 | 403 => Err(LogError::Denied(format!("it answered {status}"))),
+        _ if is_passing(status) => Err(LogError::Unavailable(status.to_string())),
+        _ => Err(LogError::Refused(format!("it answered {status}"))),
+    }
+}
+
+fn is_passing(status: StatusCode) -> bool {
+    status.is_server_error() || matches!(status.as_u16(), 407 | 408 | 429)
+}

@@ -1,0 +1,169 @@
+//! Logs of CI systems outside GitHub, found from the link in a status or a check.
+//!
+//! Whoever can post a status chooses its link. So a link is never fetched as it stands: each
+//! system's module reads the names out of it and builds URLs of its own on the listed host.
+
+mod azure;
+mod buildkite;
+mod circleci;
+mod host;
+mod jenkins;
+mod link;
+mod rewrite;
+#[cfg(test)]
+mod tests;
+
+use std::io;
+
+use alibi_config::{CiKind, ServerSettings};
+use futures_util::future::join_all;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use secrecy::ExposeSecret;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::clients::outbound::{self, LogStream};
+use host::Host;
+
+/// A shorter one may be an ordinary word.
+const SHORTEST_REDACTED_TOKEN: usize = 8;
+
+/// The CI hosts that the operator has listed.
+#[derive(Clone)]
+pub struct CiHosts {
+    hosts: Vec<Host>,
+}
+
+/// The log of one failed job.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LogRef {
+    /// The job's name, when the link stands for a whole build.
+    pub name: Option<String>,
+    /// The listed `url` of its host.
+    host: Url,
+    /// Some systems keep a log for each step.
+    parts: Vec<Url>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LogError {
+    /// The build is still running, or its log is still on its way.
+    #[error("the log is not complete yet")]
+    NotYet,
+    #[error("the CI system has no such log")]
+    Gone,
+    /// The operator can mend this.
+    #[error("{0}: check the token")]
+    Denied(String),
+    /// Asking again would not help.
+    #[error("{0}")]
+    Refused(String),
+    #[error("the CI system is unavailable: {0}")]
+    Unavailable(String),
+}
+
+/// How a listed host answered a harmless request.
+pub struct Probe<'a> {
+    pub url: &'a Url,
+    pub outcome: Result<()>,
+}
+
+type Result<T, E = LogError> = std::result::Result<T, E>;
+
+impl CiHosts {
+    pub fn new(settings: &ServerSettings) -> anyhow::Result<Self> {
+        let http = outbound::client(outbound::STALL_LIMIT)?;
+        let listed = settings.ci.iter().cloned();
+        let hosts = listed.map(|it| Host::new(it, http.clone())).collect();
+        Ok(Self { hosts })
+    }
+
+    /// Whether the link is on a listed host. Makes no request.
+    pub fn knows(&self, link: &str) -> bool {
+        Url::parse(link).is_ok_and(|link| self.host_of(&link).is_some())
+    }
+
+    /// The logs of the job, or of the build's failed jobs, that the link shows. Never empty.
+    pub async fn logs(&self, link: &str) -> Result<Vec<LogRef>> {
+        let link = Url::parse(link).map_err(|_| unlisted())?;
+        let host = self.host_of(&link).ok_or_else(unlisted)?;
+        let mut logs = match &host.listed.kind {
+            CiKind::Jenkins => jenkins::logs(host, &link).await?,
+            CiKind::Buildkite => buildkite::logs(host, &link).await?,
+            CiKind::CircleCi => circleci::logs(host, &link).await?,
+            CiKind::Azure => azure::logs(host, &link).await?,
+            CiKind::Rewrite(rule) => rewrite::logs(host, rule, &link)?,
+        };
+        logs.retain(|log| !log.parts.is_empty());
+        if logs.is_empty() {
+            return Err(LogError::Gone);
+        }
+        Ok(logs)
+    }
+
+    pub async fn open(&self, log: &LogRef) -> Result<LogStream> {
+        let (first, others) = log.parts.split_first().ok_or(LogError::Gone)?;
+        let serves = |host: &&Host| host.listed.url == log.host && host.serves(first);
+        let host = self.hosts.iter().find(serves).ok_or_else(unlisted)?.clone();
+
+        let first = host.log(first).await?;
+        let others = stream::iter(others.to_vec()).then(move |part| {
+            let host = host.clone();
+            async move {
+                let line_break = stream::iter([Ok("\n".into())]);
+                let part = host.log(&part).await.map_err(io::Error::other)?;
+                io::Result::Ok(line_break.chain(part))
+            }
+        });
+        Ok(Box::pin(first.chain(others.try_flatten())))
+    }
+
+    /// Checks that each host answers and, as far as its API can tell, accepts the token.
+    pub async fn probe(&self) -> Vec<Probe<'_>> {
+        join_all(self.hosts.iter().map(|host| async move {
+            let outcome = match host.listed.kind {
+                CiKind::Jenkins => host.probe(jenkins::PROBE).await,
+                CiKind::Buildkite => host.probe(buildkite::PROBE).await,
+                CiKind::CircleCi if host.listed.token.is_some() => {
+                    host.probe(circleci::PROBE).await
+                }
+                CiKind::CircleCi | CiKind::Azure | CiKind::Rewrite(_) => host.knock().await,
+            };
+            let url = &host.listed.url;
+            Probe { url, outcome }
+        }))
+        .await
+    }
+
+    /// Takes the hosts' own tokens out of a text. They need have no shape that gives them away.
+    pub fn redact(&self, text: &mut String) {
+        let tokens = self.hosts.iter().filter_map(|it| it.listed.token.as_ref());
+        for token in tokens.map(ExposeSecret::expose_secret) {
+            if token.len() >= SHORTEST_REDACTED_TOKEN {
+                *text = text.replace(token, "[redacted]");
+            }
+        }
+    }
+
+    /// Of several that fit, the one that is listed most exactly.
+    fn host_of(&self, link: &Url) -> Option<&Host> {
+        let fits = |host: &&Host| match &host.listed.kind {
+            CiKind::CircleCi => circleci::covers(host, link),
+            CiKind::Rewrite(rule) => rewrite::covers(host, rule, link),
+            CiKind::Jenkins | CiKind::Buildkite | CiKind::Azure => host.below(link).is_some(),
+        };
+        let fitting = self.hosts.iter().rev().filter(fits);
+        fitting.max_by_key(|host| host.listed.url.path().len())
+    }
+}
+
+impl LogRef {
+    /// The same for one attempt of one job, whichever link led to it.
+    pub fn id(&self) -> &str {
+        self.parts.first().unwrap_or(&self.host).as_str()
+    }
+}
+
+fn unlisted() -> LogError {
+    LogError::Refused("the link is not on a listed CI host".into())
+}

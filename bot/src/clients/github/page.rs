@@ -1,0 +1,85 @@
+//! Listings, a page at a time or whole.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::session::Session;
+use super::transport::{Answer, Request, unreadable};
+use super::{GitHubError, PageLink, Result};
+
+const PAGE_SIZE: usize = 100;
+const MOST_PAGES: usize = 1000;
+/// Some listings come inside an object, under one of these names.
+const WRAPPERS: [&str; 4] = ["check_runs", "workflow_runs", "jobs", "repositories"];
+
+#[derive(Clone, Debug)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next: Option<PageLink>,
+    /// How many pages there are, where GitHub says.
+    pub last_page: Option<u32>,
+}
+
+impl Session {
+    pub async fn first_page<T: DeserializeOwned>(&self, request: Request) -> Result<Page<T>> {
+        let request = request.query("per_page", &PAGE_SIZE.to_string());
+        self.page(&PageLink(request.path)).await
+    }
+
+    pub async fn page<T: DeserializeOwned>(&self, link: &PageLink) -> Result<Page<T>> {
+        let request = Request::get(&link.0);
+        let answer = self.call(&request).await?;
+        let page = Page::read(link, &answer)?;
+        if !answer.from_cache || page.items.len() < PAGE_SIZE {
+            return Ok(page);
+        }
+        // A full page that is unchanged may have gained a successor.
+        self.forget(&request);
+        Page::read(link, &self.call(&request).await?)
+    }
+
+    /// Every item or an error, never a part: callers conclude from what is absent.
+    pub async fn all_pages<T: DeserializeOwned>(&self, request: Request) -> Result<Vec<T>> {
+        let mut page = self.first_page(request).await?;
+        let mut items = Vec::new();
+        for _ in 0..MOST_PAGES {
+            items.append(&mut page.items);
+            match &page.next {
+                Some(next) => page = self.page(next).await?,
+                None => return Ok(items),
+            }
+        }
+        let why = format!("a listing has over {MOST_PAGES} pages");
+        Err(GitHubError::Unavailable(why))
+    }
+}
+
+impl<T: DeserializeOwned> Page<T> {
+    fn read(asked: &PageLink, answer: &Answer) -> Result<Self> {
+        let mut body: Value = answer.json()?;
+        if let Some(name) = WRAPPERS.iter().find(|name| body.get(name).is_some()) {
+            body = body[name].take();
+        }
+        let path = asked.0.split('?').next().unwrap_or_default();
+        let links = answer.header(http::header::LINK).unwrap_or_default();
+        Ok(Self {
+            items: serde_json::from_value(body).map_err(unreadable)?,
+            next: linked_query(links, "next").map(|query| PageLink(format!("{path}?{query}"))),
+            last_page: linked_query(links, "last").and_then(page_number),
+        })
+    }
+}
+
+/// The query of the `Link` header's URL with that relation. Only the query differs between pages.
+fn linked_query<'a>(links: &'a str, relation: &str) -> Option<&'a str> {
+    links.split('<').find_map(|link| {
+        let (url, parameters) = link.split_once('>')?;
+        let query = url.split_once('?').map_or("", |(_, query)| query);
+        let is_wanted = parameters.contains(&format!("rel=\"{relation}\""));
+        is_wanted.then_some(query)
+    })
+}
+
+fn page_number(query: &str) -> Option<u32> {
+    (query.split('&')).find_map(|pair| pair.strip_prefix("page=")?.parse().ok())
+}

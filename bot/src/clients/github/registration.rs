@@ -1,0 +1,52 @@
+//! The last step of the manifest flow, and the one call that needs no credentials.
+
+use secrecy::SecretString;
+use serde::Deserialize;
+use url::Url;
+
+use super::transport::Answer;
+use super::{GitHubError, Result};
+use crate::clients::outbound::{self, describe, escape};
+
+/// An App that has just been made.
+#[derive(Deserialize)]
+pub struct Registration {
+    pub id: u64,
+    pub slug: String,
+    pub name: String,
+    pub html_url: String,
+    pub pem: SecretString,
+    pub webhook_secret: Option<SecretString>,
+}
+
+/// A code works once, within an hour. It is as secret as the key that it fetches, so this call
+/// avoids octocrab, which logs the URL of a request that fails.
+pub async fn convert_manifest(api_url: &Url, code: &str) -> Result<Registration> {
+    if code.trim_matches('.').is_empty() {
+        return Err(GitHubError::NotFound);
+    }
+    let http = outbound::client(outbound::STALL_LIMIT)
+        .map_err(|error| GitHubError::Unavailable(error.to_string()))?;
+    let request = http
+        .post(format!(
+            "{api_url}app-manifests/{}/conversions",
+            escape(code)
+        ))
+        .header(http::header::ACCEPT, "application/vnd.github+json")
+        .header(http::header::CONTENT_LENGTH, 0)
+        .timeout(2 * outbound::STALL_LIMIT);
+    let response =
+        (request.send().await).map_err(|error| GitHubError::Unavailable(describe(&error)))?;
+
+    let answer = Answer {
+        status: response.status(),
+        headers: response.headers().clone(),
+        body: (outbound::collect(response.bytes_stream()).await)
+            .map_err(GitHubError::Unavailable)?,
+        from_cache: false,
+    };
+    if !answer.status.is_success() {
+        return Err(answer.error());
+    }
+    answer.json()
+}

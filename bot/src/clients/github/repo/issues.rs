@@ -1,0 +1,74 @@
+//! Issues and their comments. Listings of issues include pull requests.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+
+use super::{RepoClient, to_the_second};
+use crate::clients::github::transport::Request;
+use crate::clients::github::{Comment, Issue, Page, Result};
+use crate::model::{CommentId, IssueNumber};
+
+impl RepoClient {
+    pub async fn issue(&self, number: IssueNumber) -> Result<Issue> {
+        self.session
+            .fetch(self.get(&format!("issues/{number}")))
+            .await
+    }
+
+    /// An issue of another repository, if that is public or has the App too.
+    pub async fn issue_in(&self, full_name: &str, number: IssueNumber) -> Result<Issue> {
+        let request = Request::get(format!("repos/{full_name}/issues/{number}"));
+        self.session.fetch_following(request).await
+    }
+
+    /// Oldest first.
+    pub async fn open_issues(&self) -> Result<Page<Issue>> {
+        let request = self.get("issues?state=open&sort=created&direction=asc");
+        self.session.first_page(request).await
+    }
+
+    /// All that were updated since then, open or not, oldest first.
+    pub async fn issues_since(&self, since: Timestamp) -> Result<Vec<Issue>> {
+        // In this order, an update during the listing can repeat an issue but never hide one.
+        let request = self.get("issues?state=all&sort=created&direction=asc");
+        let request = request.query("since", &to_the_second(since));
+        let mut issues: Vec<Issue> = self.session.all_pages(request).await?;
+        let mut seen = HashSet::new();
+        issues.retain(|issue| seen.insert(issue.id));
+        Ok(issues)
+    }
+
+    /// All that one account opened, newest first.
+    pub async fn issues_by(&self, login: &str) -> Result<Vec<Issue>> {
+        let request = self.get("issues?state=all").query("creator", login);
+        self.session.all_pages(request).await
+    }
+
+    pub async fn comment(&self, id: CommentId) -> Result<Comment> {
+        let request = self.get(&format!("issues/comments/{id}"));
+        self.session.fetch(request).await
+    }
+
+    /// All of a thread's comments, or those updated since then, oldest first.
+    pub async fn comments(
+        &self,
+        number: IssueNumber,
+        since: Option<Timestamp>,
+    ) -> Result<Vec<Comment>> {
+        let mut request = self.get(&format!("issues/{number}/comments"));
+        if let Some(since) = since {
+            request = request.query("since", &to_the_second(since));
+        }
+        let mut comments: Vec<Comment> = self.session.all_pages(request).await?;
+        let mut seen = HashSet::new();
+        comments.retain(|comment| seen.insert(comment.id));
+        Ok(comments)
+    }
+
+    /// The comments of every thread, oldest first.
+    pub async fn all_comments(&self) -> Result<Page<Comment>> {
+        let request = self.get("issues/comments?sort=created&direction=asc");
+        self.session.first_page(request).await
+    }
+}

@@ -1,0 +1,63 @@
+//! What all jobs share: the clients, the clock and the settings.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use alibi_config::{RepoSettings, ServerSettings};
+
+use crate::clients::ci::CiHosts;
+use crate::clients::github::{GitHub, GitHubError, RepoClient};
+use crate::clock::Clock;
+use crate::metrics::Metrics;
+use crate::model::{InstallationId, Repo, RepoId};
+
+#[derive(Clone)]
+pub struct App {
+    pub github: GitHub,
+    pub ci: CiHosts,
+    pub clock: Clock,
+    pub metrics: Metrics,
+    pub settings: Arc<ServerSettings>,
+    pub repo_settings: Arc<SettingsCache>,
+}
+
+/// Each repository's settings, as text and parsed. Their globs take time to compile.
+type SettingsCache = Mutex<HashMap<RepoId, (String, Arc<RepoSettings>)>>;
+
+impl App {
+    pub(super) fn client_for(&self, repo: &Repo) -> RepoClient {
+        self.github
+            .repo(repo.installation, repo.id, &repo.full_name)
+    }
+
+    pub(super) fn settings_of(&self, repo: &Repo) -> Arc<RepoSettings> {
+        let mut cache = self
+            .repo_settings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, settings)) = cache
+            .get(&repo.id)
+            .filter(|(text, _)| *text == repo.settings)
+        {
+            return Arc::clone(settings);
+        }
+        // Only valid text is stored. Should another version of Alibi refuse it, stay silent.
+        let silent = |_| RepoSettings {
+            dry_run: true,
+            ..RepoSettings::default()
+        };
+        let settings = Arc::new(RepoSettings::parse(&repo.settings).unwrap_or_else(silent));
+        cache.insert(repo.id, (repo.settings.clone(), Arc::clone(&settings)));
+        settings
+    }
+
+    /// Whether GitHub still lists an installation, as it does one that is suspended.
+    pub(super) async fn has_installation(&self, id: InstallationId) -> Result<bool, GitHubError> {
+        Ok(self
+            .github
+            .installations()
+            .await?
+            .iter()
+            .any(|it| it.id == id))
+    }
+}

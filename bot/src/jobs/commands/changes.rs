@@ -1,0 +1,176 @@
+//! The commands that change one signature.
+
+use jiff::SignedDuration;
+
+use super::{Answer, Request, found};
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::announce;
+use crate::messages;
+use crate::model::{
+    Deferred, FixTarget, Ignore, Issue, IssueKind, IssueState, Refusal, Signature, SignatureChange,
+    Task,
+};
+use crate::rules;
+
+const MAX_LABELS: usize = 20;
+const IGNORING: &str = "ignoring";
+
+pub async fn label(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    mut signature: Signature,
+    labels: Vec<String>,
+) -> Answer {
+    let labels = unsettled(labels, &mut signature, request);
+    signature.labels.extend(labels.iter().cloned());
+    if signature.labels.len() > MAX_LABELS {
+        return Err(Refusal::BadLabels.into());
+    }
+    relabel_issue(ctx, &signature, |issue| issue.add_labels(&labels)).await?;
+    note_labels(ctx, request, signature, SignatureChange::Labelled, labels).await
+}
+
+pub async fn unlabel(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    mut signature: Signature,
+    labels: Vec<String>,
+) -> Answer {
+    let labels = unsettled(labels, &mut signature, request);
+    signature
+        .labels
+        .retain(|kept| !labels.iter().any(|label| label.eq_ignore_ascii_case(kept)));
+    relabel_issue(ctx, &signature, |issue| issue.remove_labels(&labels)).await?;
+    note_labels(ctx, request, signature, SignatureChange::Unlabelled, labels).await
+}
+
+/// The labels on which no later comment has had the last word.
+fn unsettled(mut labels: Vec<String>, signature: &mut Signature, request: &Request) -> Vec<String> {
+    labels.retain(|label| signature.heeds(&format!("label {label}"), request.comment));
+    labels
+}
+
+async fn note_labels(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    mut signature: Signature,
+    change: fn(Vec<String>) -> SignatureChange,
+    labels: Vec<String>,
+) -> Answer {
+    if !labels.is_empty() {
+        signature.note(ctx.now, Some(request.by), change(labels));
+        ctx.ledger.save_signature(&signature).await?;
+    }
+    Ok(None)
+}
+
+/// An overflow issue is about many signatures, so it takes the labels of none.
+async fn relabel_issue(
+    ctx: &mut RepoContext<'_>,
+    signature: &Signature,
+    change: impl FnOnce(&mut Issue),
+) -> JobResult {
+    if let Some(mut issue) = ctx
+        .ledger
+        .issue_of(signature)
+        .await?
+        .filter(|issue| issue.kind != IssueKind::Overflow)
+    {
+        change(&mut issue);
+        ctx.ledger.save_issue(&issue);
+        ctx.enqueue(Task::PublishIssue(issue.number));
+    }
+    Ok(())
+}
+
+pub async fn open(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    mut signature: Signature,
+) -> Answer {
+    let issue = ctx.ledger.issue_of(&signature).await?;
+    let is_makeshift = issue.is_some_and(|issue| rules::is_makeshift(&issue));
+    if let Some(tracker) = signature.tracker.clone().filter(|_| !is_makeshift) {
+        return Err(Refusal::AlreadyTracked(tracker).into());
+    }
+    if !ctx.github.repository().await?.has_issues {
+        return Err(Refusal::IssuesAreOff.into());
+    }
+    signature.wants_own_issue = true;
+    noted(ctx, request, signature, SignatureChange::AskedForIssue).await
+}
+
+pub async fn ignore(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    mut signature: Signature,
+    span: Option<SignedDuration>,
+) -> Answer {
+    if !signature.heeds(IGNORING, request.comment) {
+        return Ok(None);
+    }
+    let until = span.map(|span| ctx.now + span);
+    signature.ignore = Some(Ignore { until });
+    if let Some(until) = until {
+        ctx.ledger
+            .save_deferred(signature.id, Deferred { until: Some(until) });
+    }
+    noted(ctx, request, signature, SignatureChange::Ignored { until }).await
+}
+
+pub async fn unignore(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    mut signature: Signature,
+) -> Answer {
+    if !signature.heeds(IGNORING, request.comment) {
+        return Ok(None);
+    }
+    signature.ignore = None;
+    noted(ctx, request, signature, SignatureChange::Unignored).await
+}
+
+pub async fn fixed_by(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    mut signature: Signature,
+    target: FixTarget,
+) -> Answer {
+    let fix = match target {
+        FixTarget::Commit(hash) => {
+            found(
+                ctx.github.commit(hash.as_str()).await,
+                Refusal::NoSuchCommit,
+            )?
+            .sha
+        }
+        FixTarget::Pull(number) => {
+            let pull = found(
+                ctx.github.pull(number).await,
+                Refusal::NotAMergedPull(number),
+            )?;
+            pull.merged_at
+                .and(pull.merge_commit_sha)
+                .ok_or(Refusal::NotAMergedPull(number))?
+        }
+    };
+    let change = SignatureChange::NamedFix(fix.clone());
+    if !signature.fixes.contains(&fix) {
+        signature.fixes.push(fix);
+    }
+    let issue = ctx.ledger.issue_of(&signature).await?;
+    let counts = issue.is_some_and(|it| matches!(it.state, IssueState::Completed { .. }));
+    noted(ctx, request, signature, change).await?;
+    Ok((!counts).then(messages::fix_awaits_closing))
+}
+
+async fn noted(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    mut signature: Signature,
+    change: SignatureChange,
+) -> Answer {
+    signature.note(ctx.now, Some(request.by), change);
+    announce(ctx, &signature).await?;
+    Ok(None)
+}

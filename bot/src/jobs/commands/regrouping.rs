@@ -1,0 +1,129 @@
+//! The commands that say which crashes are one bug, and which issue is theirs.
+
+use alibi_signatures::{FingerprintId, SignatureId};
+
+use super::{Answer, Request, Stop, found, named, only_signature_on};
+use crate::jobs::context::RepoContext;
+use crate::jobs::shared::{announce, tracking};
+use crate::messages;
+use crate::model::{
+    Issue, IssueKind, IssueNumber, MergeTarget, Refusal, Signature, SignatureChange, Tracker,
+};
+
+pub async fn merge(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    merged: Signature,
+    target: MergeTarget,
+) -> Answer {
+    let kept = match target {
+        MergeTarget::Signature(id) => named(ctx, id).await?,
+        MergeTarget::Issue(number) => match only_signature_on(ctx, number).await? {
+            Some(kept) => kept,
+            None => {
+                let spare = ctx.ledger.issue_of(&merged).await?;
+                link(ctx, request, merged, Tracker::Here(number)).await?;
+                tracking::close_if_spare(ctx, spare, Tracker::Here(number)).await?;
+                return Ok(None);
+            }
+        },
+    };
+    if kept.id == merged.id {
+        return Err(Refusal::AlreadyOne.into());
+    }
+    tracking::merge(ctx, merged, kept, Some(request.by)).await?;
+    Ok(None)
+}
+
+pub async fn link(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    mut signature: Signature,
+    tracker: Tracker,
+) -> Answer {
+    let tracker = match tracker {
+        Tracker::Elsewhere { repo, number } if repo.eq_ignore_ascii_case(&ctx.repo.full_name) => {
+            Tracker::Here(number)
+        }
+        tracker => tracker,
+    };
+    let issue = match &tracker {
+        Tracker::Here(number) => Some(existing_issue(ctx, *number).await?),
+        Tracker::Elsewhere { .. } => None,
+    };
+    signature.linked_by = Some(request.by.to_owned());
+    signature.note(
+        ctx.now,
+        Some(request.by),
+        SignatureChange::Linked(tracker.clone()),
+    );
+    // It may be private, or it may be a typo, for which no issue should close.
+    if let Tracker::Elsewhere { repo, number } = &tracker
+        && ctx
+            .if_available(ctx.github.issue_in(repo, *number).await)?
+            .is_none()
+    {
+        let reply = messages::linked_unseen(&tracker, signature.issue());
+        tracking::set_tracker(ctx, &mut signature, Some(tracker)).await?;
+        return Ok(Some(reply));
+    }
+    tracking::link(ctx, &mut signature, issue, tracker).await?;
+    Ok(None)
+}
+
+async fn existing_issue(ctx: &RepoContext<'_>, number: IssueNumber) -> Result<Issue, Stop> {
+    let shown = found(ctx.github.issue(number).await, Refusal::NoSuchIssue(number))?;
+    if shown.is_pull_request() {
+        return Err(Refusal::NoSuchIssue(number).into());
+    }
+    let stored = ctx.ledger.issue(number).await?;
+    Ok(stored.unwrap_or_else(|| Issue::of(&shown, IssueKind::Adopted)))
+}
+
+pub async fn split_signature(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    id: SignatureId,
+) -> Answer {
+    named(ctx, id).await?;
+    let restorable = tracking::restorable(ctx, id).await?;
+    let (merged, holder) = restorable.ok_or(Refusal::NotMerged(id))?;
+    tracking::restore(ctx, merged, holder, Some(request.by)).await?;
+    Ok(None)
+}
+
+pub async fn split_fingerprint(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    id: FingerprintId,
+) -> Answer {
+    let stored = ctx
+        .ledger
+        .fingerprint(id)
+        .await?
+        .ok_or(Refusal::NoSuchFingerprint(id))?;
+    let mut holder = named(ctx, stored.signature).await?;
+    if holder.fingerprints.len() == 1 {
+        return Err(Refusal::OnlyFingerprint.into());
+    }
+    let mut taken = ctx
+        .ledger
+        .take_out(id, stored, &mut holder, ctx.now)
+        .await?;
+    taken.note(
+        ctx.now,
+        Some(request.by),
+        SignatureChange::SplitFrom(holder.id),
+    );
+    holder.note(
+        ctx.now,
+        Some(request.by),
+        SignatureChange::FingerprintSplitOff {
+            fingerprint: id,
+            into: taken.id,
+        },
+    );
+    announce(ctx, &taken).await?;
+    announce(ctx, &holder).await?;
+    Ok(Some(messages::taken_out(taken.id)))
+}

@@ -1,0 +1,190 @@
+//! What a task works with: one repository's ledger, its settings, and GitHub as seen from it.
+//!
+//! A task gets nothing else. So it cannot reach another repository, and it cannot write to GitHub
+//! except through [`RepoContext::writer`].
+
+use std::sync::{Arc, OnceLock};
+
+use alibi_config::RepoSettings;
+use jiff::Timestamp;
+
+use super::app::App;
+use crate::clients::github::{GitHubError, RepoClient, RepoWriter};
+use crate::messages::{Site, WriteAction};
+use crate::metrics::Metrics;
+use crate::model::{DryRunWrite, EndedJobRun, Job, Repo, Task, github};
+use crate::store::ledger::Ledger;
+use crate::store::queue::{Attempt, JobError};
+
+/// How often a 404 is put down to a server of GitHub's that lags.
+const TRIES_FOR_THE_MISSING: u32 = 3;
+/// How often a job is put off for a fact that it can do without.
+const TRIES_FOR_THE_OPTIONAL: u32 = 4;
+
+pub type JobResult<T = ()> = Result<T, JobError>;
+
+pub struct RepoContext<'a> {
+    pub ledger: Ledger,
+    /// It only reads.
+    pub github: RepoClient,
+    pub repo: Repo,
+    pub settings: Arc<RepoSettings>,
+    pub now: Timestamp,
+    app: &'a App,
+    attempt: &'a mut Attempt<Job>,
+    /// The outage that made the task do without some fact.
+    lacked: OnceLock<GitHubError>,
+}
+
+impl<'a> RepoContext<'a> {
+    pub fn new(app: &'a App, attempt: &'a mut Attempt<Job>, repo: Repo) -> Self {
+        Self {
+            ledger: Ledger::new(attempt.txn.take(), repo.id),
+            github: app.client_for(&repo),
+            settings: app.settings_of(&repo),
+            now: app.clock.now(),
+            repo,
+            app,
+            attempt,
+            lacked: OnceLock::new(),
+        }
+    }
+
+    /// The means to write to GitHub. Under `dry_run` there is none, and the write is only recorded.
+    ///
+    /// It commits what is pending first, so the ledger must be consistent at that point.
+    pub async fn writer(
+        &mut self,
+        action: WriteAction<'_>,
+        text: &str,
+    ) -> JobResult<Option<RepoWriter>> {
+        let writer = self.app.github.writer(&self.github, &self.settings);
+        if writer.is_some() {
+            self.checkpoint().await?;
+        } else {
+            let (text, at) = (text.to_owned(), self.now);
+            (self.ledger).save_dry_run_write(action.to_string(), &DryRunWrite { text, at });
+        }
+        Ok(writer)
+    }
+
+    pub fn enqueue(&mut self, task: Task) {
+        let target = self.repo.target();
+        self.attempt.enqueue(Job::Repo { target, task });
+    }
+
+    pub fn enqueue_scan(&mut self, ended: EndedJobRun) {
+        let (target, ended) = (self.repo.target(), Box::new(ended));
+        self.attempt.enqueue(Job::Scan { target, ended });
+    }
+
+    /// Puts the ledger's changes and the queued jobs on disk. The task goes on.
+    pub async fn checkpoint(&mut self) -> JobResult {
+        self.attempt.txn = self.ledger.take_writes();
+        Ok(self.attempt.checkpoint().await?)
+    }
+
+    /// Leaves the ledger's changes to the job's last commit. If the task did without some fact, its
+    /// work stands, and it runs again when GitHub may have that fact.
+    pub async fn finish(mut self) -> JobResult {
+        if let Some(outage) = self.lacked.take() {
+            self.checkpoint().await?;
+            return Err(JobError::GiveUp(outage.into()));
+        }
+        self.attempt.txn = self.ledger.take_writes();
+        Ok(())
+    }
+
+    pub fn save_repo(&mut self) {
+        self.ledger.save_repo(&self.repo);
+    }
+
+    /// Takes up a change to the repository's name or settings.
+    pub fn reload(&mut self) {
+        self.github = self.app.client_for(&self.repo);
+        self.settings = self.app.settings_of(&self.repo);
+    }
+
+    pub fn is_trunk(&self, branch: &str) -> bool {
+        branch == self.repo.default_branch || self.settings.trunks.matches(branch)
+    }
+
+    pub fn site(&self) -> Site {
+        let public_url = self.app.settings.public_url.as_ref();
+        let public_url = public_url.map(|url| url.as_str().trim_end_matches('/'));
+        Site {
+            repo_url: self.repo.html_url.clone(),
+            dashboard_url: public_url.map(|url| format!("{url}/repositories/{}", self.repo.id)),
+        }
+    }
+
+    pub fn metrics(&self) -> &Metrics {
+        &self.app.metrics
+    }
+
+    /// Whether a link is to one of the CI hosts in the server's settings.
+    pub fn is_listed_ci_link(&self, link: &str) -> bool {
+        self.app.ci.knows(link)
+    }
+
+    pub async fn own_login(&self) -> Result<&str, GitHubError> {
+        Ok(&self.app.github.identity().await?.login)
+    }
+
+    /// Whether a text is this App's own. Anyone can copy a marker, but not the author.
+    pub async fn is_own(&self, author: &github::User) -> JobResult<bool> {
+        Ok(author.is_bot() && author.login == self.own_login().await?)
+    }
+}
+
+/// What GitHub's errors mean, which depends on how often the job has been tried.
+impl RepoContext<'_> {
+    /// The answer about a fact that a text can do without, or none. Only a short outage is waited out.
+    pub fn if_available<T>(&self, answer: Result<T, GitHubError>) -> JobResult<Option<T>> {
+        match answer {
+            Ok(value) => Ok(Some(value)),
+            Err(
+                GitHubError::NotFound
+                | GitHubError::Gone
+                | GitHubError::Moved { .. }
+                | GitHubError::Refused { .. },
+            ) => Ok(None),
+            Err(error @ GitHubError::Unavailable(_))
+                if self.attempt.has_failed(TRIES_FOR_THE_OPTIONAL) =>
+            {
+                self.lacked.get_or_init(|| error);
+                Ok(None)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// The answer about an issue or a comment, or none if that was deleted or transferred.
+    pub fn unless_gone<T>(&self, answer: Result<T, GitHubError>) -> JobResult<Option<T>> {
+        match answer {
+            Ok(value) => Ok(Some(value)),
+            Err(GitHubError::Gone | GitHubError::Moved { .. }) => Ok(None),
+            Err(GitHubError::NotFound) if self.believes_missing() => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Whether a 404 has come often enough to be believed.
+    pub fn believes_missing(&self) -> bool {
+        self.attempt.has_failed(TRIES_FOR_THE_MISSING)
+    }
+}
+
+impl From<GitHubError> for JobError {
+    fn from(error: GitHubError) -> Self {
+        match error {
+            GitHubError::RateLimited { until } => Self::Wait(until),
+            // What is not found may only not have reached every server of GitHub's yet.
+            GitHubError::Unavailable(_) | GitHubError::NotFound => Self::Retry(error.into()),
+            GitHubError::Gone
+            | GitHubError::Moved { .. }
+            | GitHubError::Refused { .. }
+            | GitHubError::NoAccess => Self::GiveUp(error.into()),
+        }
+    }
+}

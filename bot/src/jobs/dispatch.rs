@@ -1,0 +1,63 @@
+//! The handler that each job goes to.
+
+use super::app::App;
+use super::context::{JobResult, RepoContext};
+use super::spec::priority_of;
+use super::{commands, intake, publish, upkeep};
+use crate::jobs::shared::refresh;
+use crate::model::{Job, RepoTarget, Task};
+use crate::store::queue::{Attempt, Handler, Priority};
+
+impl Handler<Job> for App {
+    async fn handle(&self, job: Job, attempt: &mut Attempt<Job>) -> JobResult {
+        match job {
+            Job::Repo { target, task } => run_task(self, attempt, target, task).await,
+            Job::Scan { target, ended } => intake::scan(self, attempt, target, *ended).await,
+            Job::Installation(id) => upkeep::sync_installation(self, attempt, id).await,
+            Job::Resume(id) => Ok(attempt.revive(id.0).await?),
+            Job::RecoverDeliveries => upkeep::recover_deliveries(self, attempt).await,
+            Job::HourlyRound => upkeep::hourly_round(self, attempt).await,
+        }
+    }
+}
+
+async fn run_task(
+    app: &App,
+    attempt: &mut Attempt<Job>,
+    target: RepoTarget,
+    task: Task,
+) -> JobResult {
+    let Some(mut ctx) = intake::open_repo(app, attempt, target, &task).await? else {
+        return Ok(());
+    };
+    if ctx.repo.settings_are_stale && priority_of(&task) > Priority::Intake {
+        refresh(&mut ctx).await?;
+    }
+    carry_out(&mut ctx, target, task).await?;
+    ctx.finish().await
+}
+
+async fn carry_out(ctx: &mut RepoContext<'_>, target: RepoTarget, task: Task) -> JobResult {
+    match task {
+        Task::Event(event) => {
+            intake::take_in(ctx, &event).await?;
+            commands::run_in(ctx, &event).await
+        }
+        Task::Record(scanned) => intake::record(ctx, *scanned).await,
+        Task::Refresh => refresh(ctx).await,
+        Task::Listed(repository) => intake::relist(ctx, &repository).await,
+        Task::Retire => intake::retire(ctx, target.installation),
+        Task::PastIssues(step) => intake::read_past_issues(ctx, step).await,
+        Task::PastRuns(step) => intake::read_past_runs(ctx, step).await,
+        Task::PublishSignature(id) => publish::signature(ctx, id).await,
+        Task::PublishIssue(number) => publish::issue(ctx, number).await,
+        Task::PublishPull(number) => publish::pull(ctx, number).await,
+        Task::Reply(reply) => publish::reply(ctx, reply).await,
+        Task::ReportSettings(broken) => publish::broken_settings(ctx, broken).await,
+        Task::Rerun(run) => publish::rerun(ctx, run).await,
+        Task::FoldComments { thread, marker } => publish::fold_comments(ctx, thread, &marker).await,
+        Task::FoldIssue { number, marker } => publish::fold_issue(ctx, number, &marker).await,
+        Task::Sweep => upkeep::sweep(ctx).await,
+        Task::Prune(step) => upkeep::prune(ctx, step).await,
+    }
+}

@@ -1,0 +1,235 @@
+//! Counts the jobs that passed, at no cost in calls, and has the logs of the others read.
+
+use jiff::Timestamp;
+
+use super::{origin, pulls};
+use crate::clients::github::GitHubError;
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::messages::SETTINGS_CHECK;
+use crate::model::{
+    CiJob, EndedJobRun, Event, External, JobId, JobRun, JobRunResult, LogSource, PassingRun,
+    PendingStatus, RecordedJobRun, ReportedJobRun, RunId, Sha, Source, Task, Timing, WorkflowRun,
+    github,
+};
+use crate::rules;
+
+pub async fn job_ended(
+    ctx: &mut RepoContext<'_>,
+    reported: ReportedJobRun,
+    timing: Timing,
+) -> JobResult {
+    if ctx.settings.ignore_jobs.matches(&reported.name) || reported.name == SETTINGS_CHECK {
+        return Ok(());
+    }
+    let passed = reported.passed;
+    let Some(mut ended) = describe(ctx, reported, timing).await? else {
+        return Ok(());
+    };
+    let JobRun {
+        commit, job, id, ..
+    } = &ended.job_run;
+    let siblings = ctx.ledger.runs_of_job(job, commit).await?;
+    if rules::is_copy_among(&ended, &siblings) {
+        return Ok(());
+    }
+    match siblings.iter().find(|sibling| sibling.job_run.id == *id) {
+        Some(_) if passed || timing == Timing::Historical => return Ok(()),
+        // Read again, for it may have been history until now, but as the same sighting.
+        Some(earlier) => ended.job_run = earlier.job_run.clone(),
+        None => {}
+    }
+    if !passed {
+        ctx.enqueue_scan(ended);
+        return Ok(());
+    }
+    let follows_a_failure = siblings.iter().any(|sibling| sibling.failure().is_some());
+    count_pass(ctx, ended, follows_a_failure).await
+}
+
+async fn describe(
+    ctx: &mut RepoContext<'_>,
+    reported: ReportedJobRun,
+    timing: Timing,
+) -> JobResult<Option<EndedJobRun>> {
+    match reported.source.clone() {
+        Source::Actions { run, job } => of_actions(ctx, reported, run, job, timing).await,
+        Source::External(external) => Ok(Some(of_external(ctx, reported, external).await?)),
+        Source::MaybeActions { otherwise, .. } if reported.passed => {
+            Ok(Some(of_external(ctx, reported, otherwise).await?))
+        }
+        Source::MaybeActions { job, otherwise } => match ctx.github.job(job).await {
+            Ok(found) if found.head_sha == reported.commit => {
+                let reported = ReportedJobRun::of_job(&found).unwrap_or(reported);
+                of_actions(ctx, reported, found.run_id, job, timing).await
+            }
+            Ok(_) | Err(GitHubError::NotFound) => {
+                Ok(Some(of_external(ctx, reported, otherwise).await?))
+            }
+            Err(error) => Err(error.into()),
+        },
+    }
+}
+
+async fn of_actions(
+    ctx: &mut RepoContext<'_>,
+    reported: ReportedJobRun,
+    run_id: RunId,
+    job_id: JobId,
+    timing: Timing,
+) -> JobResult<Option<EndedJobRun>> {
+    let run = match ctx.ledger.workflow_run(run_id).await? {
+        Some(run) => run,
+        None if reported.passed => {
+            ctx.ledger.park_job_run(run_id, job_id, &reported);
+            return Ok(None);
+        }
+        None => {
+            let run = ctx.github.run(run_id).await?;
+            remember_run(ctx, &run).await?
+        }
+    };
+    let job = CiJob {
+        workflow: Some(run.workflow),
+        name: reported.name.clone(),
+    };
+    Ok(Some(EndedJobRun {
+        claim: rules::claim_of_run(&run, ctx.repo.id, |branch| ctx.is_trunk(branch)),
+        job_run: JobRun {
+            actions: Some((run_id, job_id)),
+            event: Some(run.event),
+            ..job_run(reported, job, run.began)
+        },
+        log: LogSource::Actions(job_id),
+        run: Some(run),
+        stated_branch: None,
+        timing,
+    }))
+}
+
+async fn of_external(
+    ctx: &RepoContext<'_>,
+    mut reported: ReportedJobRun,
+    external: External,
+) -> JobResult<EndedJobRun> {
+    let started = ctx
+        .ledger
+        .pending_status(&reported.commit, &reported.name)
+        .await?;
+    let began = started.map_or(reported.started_at, |it| it.first.min(reported.started_at));
+    let checked_out_at = started.map_or(reported.started_at, |it| it.last.min(reported.started_at));
+    let claim = origin::claim_of_external(ctx, &reported.commit, &external).await?;
+    // Anyone who can post a status chooses its link, so only a listed host's is shown.
+    reported.page = external
+        .link
+        .clone()
+        .filter(|link| ctx.is_listed_ci_link(link))
+        .or(reported.page);
+    let job = CiJob {
+        workflow: None,
+        name: reported.name.clone(),
+    };
+    Ok(EndedJobRun {
+        claim,
+        job_run: JobRun {
+            checked_out_at,
+            ..job_run(reported, job, began)
+        },
+        log: LogSource::External {
+            link: external.link,
+            output: external.output,
+        },
+        run: None,
+        stated_branch: external.stated_branch,
+        timing: Timing::Live,
+    })
+}
+
+fn job_run(reported: ReportedJobRun, job: CiJob, began: Timestamp) -> JobRun {
+    let ReportedJobRun {
+        id,
+        commit,
+        page,
+        started_at,
+        completed_at,
+        ..
+    } = reported;
+    JobRun {
+        id,
+        job,
+        commit,
+        url: page,
+        actions: None,
+        event: None,
+        began,
+        checked_out_at: began,
+        started_at,
+        completed_at,
+    }
+}
+
+async fn count_pass(
+    ctx: &mut RepoContext<'_>,
+    ended: EndedJobRun,
+    follows_a_failure: bool,
+) -> JobResult {
+    let EndedJobRun { job_run, claim, .. } = &ended;
+    let heads_a_pull = !ctx
+        .ledger
+        .pulls_headed_by(&job_run.commit)
+        .await?
+        .is_empty();
+    if let Some(scope) = rules::scope_of_pass(&ended, heads_a_pull) {
+        let run = PassingRun {
+            commit: job_run.commit.clone(),
+            began: job_run.began,
+        };
+        ctx.ledger.count_pass(&scope, &job_run.job, run).await?;
+    }
+    let requeued = pulls::note_queue_run(ctx, claim, job_run).await?;
+    if follows_a_failure || requeued {
+        pulls::review_pulls_of(ctx, claim, &job_run.commit, false).await?;
+    }
+    ctx.ledger.save_job_run(&RecordedJobRun {
+        job_run: ended.job_run,
+        result: JobRunResult::Passed,
+        recorded_at: ctx.now,
+    });
+    Ok(())
+}
+
+pub async fn job_started(
+    ctx: &mut RepoContext<'_>,
+    commit: &Sha,
+    name: &str,
+    at: Timestamp,
+) -> JobResult {
+    let earlier = ctx.ledger.pending_status(commit, name).await?;
+    let (first, last) = earlier.map_or((at, at), |it| (it.first.min(at), it.last.max(at)));
+    ctx.ledger
+        .save_pending_status(commit, name, PendingStatus { first, last });
+    Ok(())
+}
+
+pub async fn run_changed(ctx: &mut RepoContext<'_>, run: &github::Run) -> JobResult {
+    remember_run(ctx, run).await?;
+    if run.status == github::RunStatus::Completed
+        && ctx.ledger.rerun_request(run.id).await?.is_some()
+    {
+        ctx.enqueue(Task::Rerun(run.id));
+    }
+    Ok(())
+}
+
+/// Stores a workflow run, and lets the job runs that were waiting for it go on.
+pub async fn remember_run(ctx: &mut RepoContext<'_>, run: &github::Run) -> JobResult<WorkflowRun> {
+    let stored = ctx.ledger.workflow_run(run.id).await?;
+    if let Some(stored) = stored.filter(|stored| stored.attempt >= run.run_attempt) {
+        return Ok(stored);
+    }
+    let stored = WorkflowRun::from(run);
+    ctx.ledger.save_workflow_run(run.id, &stored);
+    for reported in ctx.ledger.take_parked_job_runs(run.id).await? {
+        ctx.enqueue(Task::Event(Box::new(Event::JobEnded(reported))));
+    }
+    Ok(stored)
+}

@@ -1,0 +1,53 @@
+//! Takes events, logs and a repository's past into the ledger, and queues the publishing that they
+//! call for.
+
+mod budget;
+mod filing;
+mod issues;
+mod job_runs;
+mod origin;
+mod past_issues;
+mod past_runs;
+mod pastes;
+mod pulls;
+mod pushes;
+mod record;
+mod repository;
+mod scan;
+
+pub use past_issues::read_past_issues;
+pub use past_runs::read_past_runs;
+pub use record::record;
+pub use repository::{open_repo, relist, retire};
+pub use scan::scan;
+
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::tracking;
+use crate::model::{Event, Timing};
+
+pub async fn take_in(ctx: &mut RepoContext<'_>, event: &Event) -> JobResult {
+    match event {
+        Event::JobStarted { commit, name, at } => {
+            job_runs::job_started(ctx, commit, name, *at).await
+        }
+        Event::JobEnded(reported) => job_runs::job_ended(ctx, reported.clone(), Timing::Live).await,
+        Event::Run(run) => job_runs::run_changed(ctx, run).await,
+        Event::Pull(pull) => pulls::pull_changed(ctx, pull).await,
+        Event::Retargeted(pull) => pulls::pull_retargeted(ctx, pull).await,
+        Event::Push(push) => pushes::pushed(ctx, push).await,
+        Event::Issue { action, issue } => issues::issue_changed(ctx, *action, issue).await,
+        Event::IssueMoved {
+            issue,
+            to,
+            is_private,
+        } => {
+            let to = to.clone().filter(|_| ctx.repo.private || !is_private);
+            tracking::issue_left(ctx, issue.number, to).await
+        }
+        Event::Comment {
+            action,
+            issue,
+            comment,
+        } => issues::comment_changed(ctx, *action, issue, comment).await,
+    }
+}

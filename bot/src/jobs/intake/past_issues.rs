@@ -1,0 +1,112 @@
+//! Reads the crashes in a repository's open issues, a call at a time, so that it can resume anywhere.
+
+use super::budget::require_spare_calls;
+use super::{past_runs, pastes};
+use crate::clients::github::{GitHubError, Page};
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::resume_deferred;
+use crate::model::{PastIssuesStep, Task, Thread, github};
+
+/// With fewer commented issues than this, no other way to their comments is worth a call to try.
+const FEW_THREADS: usize = 20;
+
+pub async fn read_past_issues(ctx: &mut RepoContext<'_>, step: PastIssuesStep) -> JobResult {
+    require_spare_calls(&ctx.github)?;
+    let next = match step {
+        PastIssuesStep::Issues(page) => read_issues(ctx, page).await?,
+        PastIssuesStep::NextThread => read_next_thread(ctx).await?,
+        PastIssuesStep::Comments(page) => {
+            let page = ctx.github.next_page(&page).await?;
+            read_comments(ctx, page).await?
+        }
+        PastIssuesStep::Thread(thread) => return read_thread(ctx, &thread).await,
+    };
+    match next {
+        Some(step) => ctx.enqueue(Task::PastIssues(step)),
+        None => finish(ctx).await?,
+    }
+    Ok(())
+}
+
+async fn read_issues(
+    ctx: &mut RepoContext<'_>,
+    link: Option<github::PageLink>,
+) -> JobResult<Option<PastIssuesStep>> {
+    let page = match &link {
+        Some(link) => ctx.github.next_page(link).await,
+        None => ctx.github.open_issues().await,
+    };
+    let page = match page {
+        Err(GitHubError::Gone) => return Ok(None),
+        page => page?,
+    };
+    for issue in page.items.iter().filter(|issue| !issue.is_pull_request()) {
+        pastes::read_body(ctx, issue, issue.created_at).await?;
+        if issue.comments > 0 {
+            ctx.ledger.mark_unread(&Thread::of(issue));
+        }
+    }
+    match page.next {
+        Some(next) => Ok(Some(PastIssuesStep::Issues(Some(next)))),
+        None => start_on_comments(ctx).await,
+    }
+}
+
+/// Takes the cheaper way: a call for each issue, or one for each hundred comments ever made.
+async fn start_on_comments(ctx: &mut RepoContext<'_>) -> JobResult<Option<PastIssuesStep>> {
+    let threads = ctx.ledger.unread_threads().await?.len();
+    if threads > FEW_THREADS {
+        let page = ctx.github.all_comments().await?;
+        if page.next.is_none()
+            || page
+                .last_page
+                .is_some_and(|pages| (pages as usize) < threads)
+        {
+            return read_comments(ctx, page).await;
+        }
+    }
+    Ok((threads > 0).then_some(PastIssuesStep::NextThread))
+}
+
+async fn read_comments(
+    ctx: &mut RepoContext<'_>,
+    page: Page<github::Comment>,
+) -> JobResult<Option<PastIssuesStep>> {
+    for comment in &page.items {
+        if let Some(thread) = ctx.ledger.unread_thread(comment.issue).await? {
+            pastes::read_comment(ctx, &thread, comment).await?;
+        }
+    }
+    Ok(page.next.map(PastIssuesStep::Comments))
+}
+
+async fn read_next_thread(ctx: &mut RepoContext<'_>) -> JobResult<Option<PastIssuesStep>> {
+    let Some(thread) = ctx.ledger.oldest_unread_thread().await? else {
+        return Ok(None);
+    };
+    read_thread(ctx, &thread).await?;
+    ctx.ledger.mark_read(&thread);
+    Ok(Some(PastIssuesStep::NextThread))
+}
+
+async fn read_thread(ctx: &mut RepoContext<'_>, thread: &Thread) -> JobResult {
+    let comments = match ctx.github.comments(thread.number, None).await {
+        Err(GitHubError::NotFound | GitHubError::Gone | GitHubError::Moved { .. }) => return Ok(()),
+        comments => comments?,
+    };
+    for comment in &comments {
+        pastes::read_comment(ctx, thread, comment).await?;
+    }
+    Ok(())
+}
+
+async fn finish(ctx: &mut RepoContext<'_>) -> JobResult {
+    for thread in ctx.ledger.unread_threads().await? {
+        ctx.ledger.mark_read(&thread);
+    }
+    ctx.repo.importing = false;
+    ctx.save_repo();
+    resume_deferred(ctx).await?;
+    past_runs::start(ctx);
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! Takes in changes to pull requests, and has their comments follow their jobs' results.
+
+use super::pushes::landed;
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::remember_pull;
+use crate::model::{Claim, JobRun, QueueEntry, Sha, Task, github};
+
+pub async fn pull_changed(ctx: &mut RepoContext<'_>, seen: &github::Pull) -> JobResult {
+    let pull = remember_pull(ctx, seen).await?;
+    if let Some(commit) = seen
+        .merge_commit_sha
+        .clone()
+        .filter(|_| seen.merged_at.is_some())
+        && ctx.is_trunk(&seen.base.branch)
+    {
+        landed(ctx, commit, seen.base.branch.clone(), Some(pull.number)).await?;
+    }
+    // A branch's own CI may have crashed before the pull request was opened.
+    let job_runs = ctx.ledger.job_runs_on(&seen.head.sha).await?;
+    if pull.judged.is_some()
+        || job_runs
+            .iter()
+            .any(|recorded| !recorded.crashes().is_empty())
+    {
+        ctx.enqueue(Task::PublishPull(pull.number));
+    }
+    Ok(())
+}
+
+/// Notes when the base changed, since the ledger may never have seen the former one.
+pub async fn pull_retargeted(ctx: &mut RepoContext<'_>, seen: &github::Pull) -> JobResult {
+    let mut pull = remember_pull(ctx, seen).await?;
+    pull.retargeted_at = pull.retargeted_at.max(Some(seen.updated_at));
+    ctx.ledger.save_pull(&pull);
+    pull_changed(ctx, seen).await
+}
+
+/// Ties a merge queue's commit to its pull request. Returns whether it replaces an earlier one.
+pub async fn note_queue_run(
+    ctx: &mut RepoContext<'_>,
+    claim: &Claim,
+    job_run: &JobRun,
+) -> JobResult<bool> {
+    let Claim::MergeQueue(number) = *claim else {
+        return Ok(false);
+    };
+    let Some(mut pull) = ctx
+        .ledger
+        .pull(number)
+        .await?
+        .filter(|pull| pull.pushed_at <= job_run.began)
+    else {
+        return Ok(false);
+    };
+    if pull
+        .queued
+        .as_ref()
+        .is_some_and(|old| old.commit == job_run.commit || old.began > job_run.began)
+    {
+        return Ok(false);
+    }
+    let earlier = pull.queued.replace(QueueEntry {
+        commit: job_run.commit.clone(),
+        began: job_run.began,
+    });
+    ctx.ledger.save_pull(&pull);
+    Ok(earlier.is_some())
+}
+
+/// Has a job's result shown where it belongs. Without a crash, it only corrects an earlier comment.
+pub async fn review_pulls_of(
+    ctx: &mut RepoContext<'_>,
+    claim: &Claim,
+    commit: &Sha,
+    crashed: bool,
+) -> JobResult {
+    let pulls = match *claim {
+        Claim::MergeQueue(number) => ctx.ledger.pull(number).await?.into_iter().collect(),
+        Claim::Trunk(_) | Claim::Head | Claim::Unstated | Claim::Nobody => {
+            ctx.ledger.pulls_headed_by(commit).await?
+        }
+    };
+    for pull in pulls {
+        if crashed || (pull.open && pull.judged.is_some()) {
+            ctx.enqueue(Task::PublishPull(pull.number));
+        }
+    }
+    Ok(())
+}

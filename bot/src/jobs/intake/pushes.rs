@@ -1,0 +1,56 @@
+//! Takes in pushes: new settings, reverts, and the commits that a trunk pointed to.
+
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::refresh;
+use crate::model::{IssueNumber, Push, Revert, Sha, Task, TrunkPush};
+use crate::rules;
+
+pub async fn pushed(ctx: &mut RepoContext<'_>, push: &Push) -> JobResult {
+    if push.branch == ctx.repo.default_branch && push.may_change_settings {
+        ctx.repo.settings_are_stale = true;
+        ctx.save_repo();
+        ctx.checkpoint().await?;
+        refresh(ctx).await?;
+    }
+    if !ctx.is_trunk(&push.branch) {
+        return Ok(());
+    }
+    for (commit, title) in push.reverts.clone() {
+        review_relands(ctx, &title).await?;
+        ctx.ledger
+            .save_revert(commit, &Revert { title, at: ctx.now });
+    }
+    landed(ctx, push.head.clone(), push.branch.clone(), None).await
+}
+
+/// Has the pull requests that bring back a reverted change judged again: it may be what crashed.
+async fn review_relands(ctx: &mut RepoContext<'_>, reverted: &str) -> JobResult {
+    for number in ctx.ledger.watching_pulls().await? {
+        let pull = ctx.ledger.pull(number).await?;
+        if pull.is_some_and(|pull| rules::relands(&pull, reverted)) {
+            ctx.enqueue(Task::PublishPull(number));
+        }
+    }
+    Ok(())
+}
+
+/// Notes that a trunk pointed to a commit, and which pull request brought it if that is known.
+pub async fn landed(
+    ctx: &mut RepoContext<'_>,
+    commit: Sha,
+    branch: String,
+    pull: Option<IssueNumber>,
+) -> JobResult {
+    let unseen = TrunkPush {
+        branches: Vec::new(),
+        pull,
+        at: ctx.now,
+    };
+    let mut push = ctx.ledger.trunk_push(&commit).await?.unwrap_or(unseen);
+    push.pull = push.pull.or(pull);
+    if !push.branches.contains(&branch) {
+        push.branches.push(branch);
+    }
+    ctx.ledger.save_trunk_push(commit, &push);
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! Records a failed job run, and its crashes as sightings. One commit stores them and queues the
+//! publishing.
+
+use alibi_signatures::Crash;
+
+use super::filing::{file, update_fingerprints};
+use super::{origin, pulls};
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::review_pulls;
+use crate::model::{
+    CountedLog, EndedJobRun, Failure, JobRun, JobRunResult, LogGap, LoggedCrash, Origin,
+    RecordedJobRun, ScannedJobRun, SeenCrash, Sighting, Task, Tested, Timing,
+};
+use crate::rules;
+use crate::store::ledger::Filing;
+
+pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobResult {
+    let JobRun { job, commit, .. } = &scanned.ended.job_run;
+    if rules::adds_nothing(&scanned, &ctx.ledger.runs_of_job(job, commit).await?) {
+        return Ok(());
+    }
+    let ScannedJobRun {
+        ended,
+        crashes,
+        failed_tests,
+        gap,
+        stated_checkout,
+    } = scanned;
+    let mut failure = Failure {
+        crashes: Vec::new(),
+        failed_tests,
+        gap,
+        tested: Tested::Commit,
+    };
+    if !crashes.is_empty() {
+        update_fingerprints(ctx).await?;
+        let origin = origin::origin_of(ctx, &ended).await?;
+        if let Origin::Pull { number, .. } = origin {
+            let head = ctx.ledger.head(&ended.job_run.commit, number).await?;
+            failure.tested = rules::tested_on_pull(&ended, stated_checkout, head);
+        }
+        for LoggedCrash { crash, log } in &crashes {
+            let counted = counted_for(ctx, log.as_deref(), &ended.job_run, &origin).await?;
+            // Whoever posts a status chooses its link, and another commit's log says nothing here.
+            if counted.commit != ended.job_run.commit {
+                failure.gap = Some(LogGap::OtherCommit);
+                continue;
+            }
+            let filing = file(ctx, crash).await?;
+            failure.crashes.push(SeenCrash {
+                fingerprint: filing.fingerprint,
+                specific: filing.specific,
+                test: crash.test.clone(),
+            });
+            if counted.job_run == ended.job_run.id {
+                add_sighting(ctx, filing, crash, &ended, &origin, &failure.tested).await?;
+            }
+        }
+    }
+
+    let is_news = !crashes.is_empty() && ended.timing == Timing::Live;
+    pulls::note_queue_run(ctx, &ended.claim, &ended.job_run).await?;
+    pulls::review_pulls_of(ctx, &ended.claim, &ended.job_run.commit, is_news).await?;
+    ctx.ledger.save_job_run(&RecordedJobRun {
+        job_run: ended.job_run,
+        result: JobRunResult::Failed(failure),
+        recorded_at: ctx.now,
+    });
+    Ok(())
+}
+
+/// The job run for which a log's crashes count: the first that links to it and has an origin.
+async fn counted_for(
+    ctx: &mut RepoContext<'_>,
+    log: Option<&str>,
+    job_run: &JobRun,
+    origin: &Origin,
+) -> JobResult<CountedLog> {
+    let ours = CountedLog {
+        job_run: job_run.id.clone(),
+        commit: job_run.commit.clone(),
+        at: ctx.now,
+    };
+    let Some(log) = log else {
+        return Ok(ours);
+    };
+    let earlier = ctx.ledger.counted_log(log).await?;
+    if earlier.is_none() && *origin != Origin::Other {
+        ctx.ledger.save_counted_log(log, &ours);
+    }
+    Ok(earlier.unwrap_or(ours))
+}
+
+async fn add_sighting(
+    ctx: &mut RepoContext<'_>,
+    filing: Filing,
+    crash: &Crash,
+    ended: &EndedJobRun,
+    origin: &Origin,
+    tested: &Tested,
+) -> JobResult {
+    let (mut signature, job_run) = (filing.signature, &ended.job_run);
+    let sighting = Sighting {
+        origin: origin.clone(),
+        commit: job_run.commit.clone(),
+        tested: tested.clone(),
+        job: job_run.job.clone(),
+        url: job_run.url.clone(),
+        began: job_run.began,
+        recorded_at: ctx.now,
+        specific: filing.specific,
+        historical: ended.timing == Timing::Historical,
+        leaked_bytes: crash.leaked_bytes,
+    };
+    if (ctx.ledger)
+        .save_sighting(filing.fingerprint, &job_run.id, &sighting)
+        .await?
+    {
+        signature.totals.count(&sighting);
+    }
+    signature.totals.live |= !sighting.historical;
+    ctx.ledger.save_signature(&signature).await?;
+
+    if signature.totals.live {
+        ctx.enqueue(Task::PublishSignature(signature.id));
+    }
+    review_pulls(ctx, &signature, |told| {
+        rules::could_change_verdict(told, origin)
+    })
+    .await
+}

@@ -1,0 +1,209 @@
+//! Makes one tracking issue right: its state, its labels and Alibi's text on it.
+
+use super::comments::{IfAbsent, show_comment};
+use super::summary::summary_of;
+use crate::clients::github::{CloseAs, GitHubError};
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::{silence_of, tracking};
+use crate::messages;
+use crate::messages::WriteAction;
+use crate::model::{
+    Issue, IssueChange, IssueId, IssueKind, IssueNumber, Signature, Task, Tracker, github,
+};
+use crate::rules;
+
+pub async fn issue(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
+    let Some((mut issue, shown)) = tracking::present_state(ctx, number).await? else {
+        return Ok(());
+    };
+    apply_labels(ctx, &mut issue, &shown).await?;
+
+    if let Some(change) = issue.pending.clone() {
+        if rules::still_applies(&change, &issue.state)
+            && change_state(ctx, &mut issue, change).await?
+        {
+            // The next pass reads the new state, and follows it up like anyone else's change.
+            ctx.enqueue(Task::PublishIssue(number));
+            issue.pending = None;
+            ctx.ledger.save_issue(&issue);
+            return Ok(());
+        }
+        issue.pending = None;
+        ctx.ledger.save_issue(&issue);
+    }
+    if !issue.is_open() {
+        return Ok(());
+    }
+
+    // Worked out afresh each time, so that a crash between two tries keeps the issue open.
+    let silence = silence_of(ctx, &issue).await?.map(IssueChange::CloseSilent);
+    let change = silence.clone().or(issue.reopened_for.clone());
+    show_text(ctx, &mut issue, &shown, change.as_ref()).await?;
+    if let Some(change) = silence
+        && change_state(ctx, &mut issue, change).await?
+    {
+        ctx.enqueue(Task::PublishIssue(number));
+    }
+    Ok(())
+}
+
+/// Returns whether it was carried out.
+async fn change_state(
+    ctx: &mut RepoContext<'_>,
+    issue: &mut Issue,
+    change: IssueChange,
+) -> JobResult<bool> {
+    let number = issue.number;
+    let closing = match &change {
+        IssueChange::ReopenReturned { .. } | IssueChange::ReopenSplit => None,
+        IssueChange::CloseSilent(_) => Some(CloseAs::Completed),
+        IssueChange::CloseDuplicate { of } => Some(CloseAs::Duplicate {
+            of_id: original_id(ctx, issue, of).await?,
+        }),
+    };
+    issue.reopened_for = closing.is_none().then_some(change);
+    ctx.ledger.save_issue(issue);
+    let action = match closing {
+        Some(_) => WriteAction::CloseIssue(number),
+        None => WriteAction::ReopenIssue(number),
+    };
+    let Some(writer) = ctx.writer(action, "").await? else {
+        return Ok(false);
+    };
+    match closing {
+        Some(how) => writer.close_issue(number, how).await?,
+        None => writer.reopen_issue(number).await?,
+    };
+    Ok(true)
+}
+
+/// GitHub shows which issue another duplicates. Where it can't be told, a comment says so.
+async fn original_id(
+    ctx: &mut RepoContext<'_>,
+    duplicate: &Issue,
+    original: &Tracker,
+) -> JobResult<Option<IssueId>> {
+    match original {
+        Tracker::Here(number) => Ok(ctx
+            .if_available(ctx.github.issue(*number).await)?
+            .map(|it| it.id)),
+        Tracker::Elsewhere { .. } => {
+            show_comment(
+                ctx,
+                duplicate.number,
+                &messages::pointer(original, false),
+                None,
+                IfAbsent::Create,
+            )
+            .await?;
+            Ok(None)
+        }
+    }
+}
+
+async fn apply_labels(
+    ctx: &mut RepoContext<'_>,
+    issue: &mut Issue,
+    shown: &github::Issue,
+) -> JobResult {
+    let number = issue.number;
+    let has = |label: &String| {
+        shown
+            .labels
+            .iter()
+            .any(|it| it.name.eq_ignore_ascii_case(label))
+    };
+    let missing: Vec<_> = issue
+        .labels_to_add
+        .iter()
+        .filter(|label| !has(label))
+        .cloned()
+        .collect();
+    if !missing.is_empty()
+        && let Some(writer) = ctx
+            .writer(WriteAction::Label(number), &missing.join(", "))
+            .await?
+    {
+        match writer.add_labels(number, &missing).await {
+            // A name that GitHub won't have must not block all else on the issue.
+            Err(error @ GitHubError::Refused { status: 422, .. }) => {
+                tracing::warn!(%number, "the labels were left out: {error}");
+            }
+            added => added?,
+        }
+    }
+    for label in std::mem::take(&mut issue.labels_to_remove) {
+        if has(&label)
+            && let Some(writer) = ctx.writer(WriteAction::Unlabel(number), &label).await?
+        {
+            writer.remove_label(number, &label).await?;
+        }
+    }
+    issue.labels_to_add.clear();
+    ctx.ledger.save_issue(issue);
+    Ok(())
+}
+
+async fn show_text(
+    ctx: &mut RepoContext<'_>,
+    issue: &mut Issue,
+    shown: &github::Issue,
+    change: Option<&IssueChange>,
+) -> JobResult {
+    let mut signatures = ctx.ledger.tracked_by(&issue).await?;
+    if issue.kind == IssueKind::Overflow {
+        return show_body(
+            ctx,
+            shown,
+            &messages::overflow_body(&signatures, &ctx.site()),
+        )
+        .await;
+    }
+    if issue.kind == IssueKind::Adopted && signatures.is_empty() {
+        let former = ctx.ledger.signatures(&issue.signatures).await?;
+        let text = messages::no_longer_tracked(former.iter().find_map(|it| it.tracker.as_ref()));
+        return show_comment(ctx, issue.number, &text, None, IfAbsent::StaySilent).await;
+    }
+    let is_news = |signature: &Signature| signature.totals.live && !signature.is_ignored(ctx.now);
+    let is_closing = matches!(change, Some(IssueChange::CloseSilent(_)));
+    if !signatures.iter().any(is_news) && !is_closing {
+        return Ok(());
+    }
+    if issue.kind == IssueKind::Adopted {
+        signatures.retain(is_news);
+    }
+    let mut summaries = Vec::new();
+    for signature in signatures.into_iter().take(messages::MAX_SUMMARIES) {
+        summaries.push(summary_of(ctx, signature).await?);
+    }
+    issue.awaits_a_pass = summaries
+        .iter()
+        .any(|summary| rules::awaits_a_pass(&summary.rates));
+    ctx.ledger.save_issue(issue);
+    match issue.kind {
+        IssueKind::Adopted => {
+            let text = messages::adopted_comment(&summaries, change, &ctx.site());
+            show_comment(ctx, issue.number, &text, None, IfAbsent::Create).await
+        }
+        IssueKind::Own | IssueKind::Overflow => {
+            show_body(
+                ctx,
+                shown,
+                &messages::issue_body(&summaries, change, &ctx.site()),
+            )
+            .await
+        }
+    }
+}
+
+async fn show_body(ctx: &mut RepoContext<'_>, shown: &github::Issue, body: &str) -> JobResult {
+    let body = &messages::with_notes_of(&shown.body, body);
+    if shown.body != *body
+        && let Some(writer) = ctx
+            .writer(WriteAction::EditIssue(shown.number), body)
+            .await?
+    {
+        writer.edit_issue_body(shown.number, body).await?;
+    }
+    Ok(())
+}

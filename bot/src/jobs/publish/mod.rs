@@ -1,0 +1,22 @@
+//! Makes GitHub show what the ledger says.
+//!
+//! Each task reads the present state, decides, renders, and writes only what differs. So a task
+//! can be repeated, and many requests for one coalesce.
+
+mod comments;
+mod creation;
+mod issue;
+mod pull;
+mod rerun;
+mod settings;
+mod signature;
+mod summary;
+mod verdict;
+
+pub use comments::{fold_comments, reply};
+pub use creation::fold_issue;
+pub use issue::issue;
+pub use pull::pull;
+pub use rerun::rerun;
+pub use settings::broken_settings;
+pub use signature::signature;

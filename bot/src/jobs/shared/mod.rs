@@ -1,0 +1,20 @@
+//! The steps that more than one group of handlers takes.
+
+mod ancestry;
+mod authorship;
+mod crashes;
+mod pulls;
+mod repository;
+mod review;
+mod stats;
+pub mod tracking;
+mod witnesses;
+
+pub use ancestry::{contains, with_commit_graph};
+pub use authorship::{read_authorship, read_former_head};
+pub use crashes::{crash_view, crashes_on, request_rerun};
+pub use pulls::remember_pull;
+pub use repository::{refresh, start_import};
+pub use review::{announce, resume_deferred, review_pulls};
+pub use stats::{job_stats_of, silence_of};
+pub use witnesses::witness_candidates;

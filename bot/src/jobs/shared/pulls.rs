@@ -1,0 +1,27 @@
+//! Keeps pull requests in the ledger, so that a commit leads to its pull request without a call.
+
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::model::{Head, Pull, github};
+
+/// Stores what GitHub showed of a pull request, unless something newer is known.
+pub async fn remember_pull(ctx: &mut RepoContext<'_>, seen: &github::Pull) -> JobResult<Pull> {
+    if ctx
+        .ledger
+        .head(&seen.head.sha, seen.number)
+        .await?
+        .is_none()
+    {
+        let head = Head {
+            base: seen.base.sha.clone(),
+            seen_at: ctx.now,
+        };
+        ctx.ledger.save_head(&seen.head.sha, seen.number, &head);
+    }
+    let pull = match ctx.ledger.pull(seen.number).await? {
+        Some(stored) if stored.updated_at > seen.updated_at => return Ok(stored),
+        Some(stored) => stored.updated(seen),
+        None => Pull::first_seen(seen),
+    };
+    ctx.ledger.save_pull(&pull);
+    Ok(pull)
+}

@@ -1,0 +1,240 @@
+//! Reads a tracking issue's present state, and draws the consequences of a change.
+
+use jiff::Timestamp;
+
+use crate::clients::github::GitHubError;
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::announce;
+use crate::model::{
+    Fix, Issue, IssueChange, IssueKind, IssueNumber, IssueState, SignatureChange, Tracker, github,
+};
+use crate::rules;
+
+/// The issue as the ledger now has it and as GitHub shows it, unless it cannot be seen.
+pub async fn present_state(
+    ctx: &mut RepoContext<'_>,
+    number: IssueNumber,
+) -> JobResult<Option<(Issue, github::Issue)>> {
+    let Some(mut issue) = ctx.ledger.issue(number).await? else {
+        return Ok(None);
+    };
+    let shown = match ctx.github.issue(number).await {
+        Ok(shown) => shown,
+        Err(GitHubError::Moved { to }) => return issue_left(ctx, number, to).await.map(|()| None),
+        Err(error @ GitHubError::NotFound)
+            if issue.state != IssueState::Gone && !ctx.believes_missing() =>
+        {
+            return Err(error.into());
+        }
+        Err(GitHubError::Gone | GitHubError::NotFound) => {
+            // With issues turned off, every issue answers like a deleted one.
+            if issue.state != IssueState::Gone && ctx.github.repository().await?.has_issues {
+                issue_left(ctx, number, None).await?;
+            }
+            return Ok(None);
+        }
+        Err(error) => return Err(error.into()),
+    };
+
+    let state = state_of(ctx, &issue, &shown).await?;
+    let before = std::mem::replace(&mut issue.state, state);
+    issue.locked = shown.locked;
+    issue.assigned = !shown.assignees.is_empty();
+    if issue.is_open() && before != IssueState::Open {
+        issue.open_since = ctx.now;
+    }
+    ctx.ledger.save_issue(&issue);
+    if issue.state != before {
+        changed(ctx, &issue, &before, &shown).await?;
+    }
+    if issue.state == IssueState::Duplicate && issue.pending != Some(IssueChange::ReopenSplit) {
+        follow_duplicate(ctx, &issue).await?;
+    }
+    Ok(ctx.ledger.issue(number).await?.map(|issue| (issue, shown)))
+}
+
+async fn state_of(
+    ctx: &RepoContext<'_>,
+    stored: &Issue,
+    shown: &github::Issue,
+) -> JobResult<IssueState> {
+    let closed_at = shown.closed_at.unwrap_or(shown.updated_at);
+    Ok(match (shown.state, shown.state_reason, &stored.state) {
+        (github::State::Open, ..) => IssueState::Open,
+        (github::State::Closed, Some(github::StateReason::NotPlanned), _) => IssueState::NotPlanned,
+        (github::State::Closed, Some(github::StateReason::Duplicate), _) => IssueState::Duplicate,
+        (github::State::Closed, _, IssueState::Completed { at, fix: Some(_) })
+            if *at == closed_at =>
+        {
+            stored.state.clone()
+        }
+        (github::State::Closed, ..) => IssueState::Completed {
+            at: closed_at,
+            fix: fix_of(ctx, shown.number, closed_at).await?,
+        },
+    })
+}
+
+async fn fix_of(
+    ctx: &RepoContext<'_>,
+    number: IssueNumber,
+    closed_at: Timestamp,
+) -> JobResult<Option<Fix>> {
+    let Some(closing) = ctx.if_available(ctx.github.closing(number).await)? else {
+        return Ok(None);
+    };
+    // Another repository's commit can close an issue too, and no code here will ever contain it.
+    if let Some(commit) = closing.commit
+        && !matches!(
+            ctx.github.commit(commit.as_str()).await,
+            Err(GitHubError::NotFound)
+        )
+    {
+        return Ok(Some(Fix::Commit(commit)));
+    }
+    // The news of a closing may come late, when the branch has moved on.
+    let head = ctx
+        .github
+        .head_at(&ctx.repo.default_branch, closed_at)
+        .await;
+    Ok(ctx.if_available(head)?.flatten().map(Fix::StandIn))
+}
+
+async fn changed(
+    ctx: &mut RepoContext<'_>,
+    issue: &Issue,
+    before: &IssueState,
+    shown: &github::Issue,
+) -> JobResult {
+    if issue.is_open() && *before == IssueState::Duplicate {
+        undo_merges(ctx, issue).await?;
+    }
+    let is_withdrawn = rules::is_dismissed_by_author(issue, shown)
+        && ctx.github.role(&issue.author).await? < github::Role::Write;
+    for mut signature in ctx.ledger.tracked_by(&issue).await? {
+        if let (IssueState::Open, IssueState::Completed { at, .. }) = (&issue.state, before) {
+            signature.start_afresh(*at);
+        }
+        if is_withdrawn {
+            let why = SignatureChange::Withdrawn(issue.number);
+            super::release(ctx, &mut signature, why).await?;
+        } else {
+            announce(ctx, &signature).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Reopening a duplicate says that it was none.
+async fn undo_merges(ctx: &mut RepoContext<'_>, issue: &Issue) -> JobResult {
+    for &id in &issue.signatures {
+        if let Some((merged, holder)) = super::restorable(ctx, id).await?
+            && merged.issue() == Some(issue.number)
+            && holder.issue() != Some(issue.number)
+        {
+            super::restore(ctx, merged, holder, None).await?;
+        }
+    }
+    Ok(())
+}
+
+/// A person closed the issue as a duplicate, so its signatures go where the original is.
+async fn follow_duplicate(ctx: &mut RepoContext<'_>, duplicate: &Issue) -> JobResult {
+    let tracked = ctx.ledger.tracked_by(&duplicate).await?;
+    if tracked.is_empty() {
+        return Ok(());
+    }
+    let closing = ctx.if_available(ctx.github.closing(duplicate.number).await)?;
+    let Some(original) = closing.and_then(|closing| closing.duplicate_of) else {
+        return Ok(());
+    };
+    if !may_name(ctx, &original).await? {
+        return Ok(());
+    }
+    if !original
+        .repository
+        .eq_ignore_ascii_case(&ctx.repo.full_name)
+    {
+        return move_signatures(ctx, duplicate, original).await;
+    }
+    let Some(shown) = ctx.unless_gone(ctx.github.issue(original.number).await)? else {
+        return Ok(());
+    };
+    for mut signature in tracked {
+        let stored = ctx.ledger.issue(shown.number).await?;
+        let original = stored.unwrap_or_else(|| Issue::of(&shown, IssueKind::Adopted));
+        // Two issues may each have been closed as a duplicate of the other.
+        if original.state == IssueState::Duplicate {
+            continue;
+        }
+        let mut theirs = ctx.ledger.tracked_by(&original).await?;
+        match theirs
+            .pop()
+            .filter(|_| theirs.is_empty() && original.kind != IssueKind::Overflow)
+        {
+            Some(kept) => super::merge(ctx, signature, kept, None).await?,
+            None => {
+                signature.note(
+                    ctx.now,
+                    None,
+                    SignatureChange::Followed {
+                        from: duplicate.number,
+                        to: Tracker::Here(original.number),
+                    },
+                );
+                signature.linked_by = None;
+                super::attach(ctx, &mut signature, original).await?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The issue was deleted, or transferred `to` another repository.
+pub async fn issue_left(
+    ctx: &mut RepoContext<'_>,
+    number: IssueNumber,
+    to: Option<github::IssueRef>,
+) -> JobResult {
+    let Some(mut issue) = ctx.ledger.issue(number).await? else {
+        return Ok(());
+    };
+    let before = std::mem::replace(&mut issue.state, IssueState::Gone);
+    ctx.ledger.save_issue(&issue);
+    match to {
+        Some(to) if may_name(ctx, &to).await? => move_signatures(ctx, &issue, to).await,
+        _ if before == IssueState::Gone => Ok(()),
+        _ => {
+            for mut signature in ctx.ledger.tracked_by(&issue).await? {
+                announce(ctx, &signature).await?;
+                super::adoption::adopt_next(ctx, &mut signature).await?;
+            }
+            Ok(())
+        }
+    }
+}
+
+/// Whether this repository may show the issue's name. A public one must not name a private one.
+async fn may_name(ctx: &RepoContext<'_>, issue: &github::IssueRef) -> JobResult<bool> {
+    Ok(ctx.repo.private || !ctx.ledger.is_private_repo(&issue.repository).await?)
+}
+
+async fn move_signatures(
+    ctx: &mut RepoContext<'_>,
+    from: &Issue,
+    to: github::IssueRef,
+) -> JobResult {
+    for mut signature in ctx.ledger.tracked_by(&from).await? {
+        let tracker = Tracker::Elsewhere {
+            repo: to.repository.clone(),
+            number: to.number,
+        };
+        let followed = SignatureChange::Followed {
+            from: from.number,
+            to: tracker.clone(),
+        };
+        signature.note(ctx.now, None, followed);
+        super::set_tracker(ctx, &mut signature, Some(tracker)).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,123 @@
+//! Where each job stands in the queue: its key, its lane and its priority.
+//!
+//! Jobs with one key coalesce. Keys are stored, so they are part of the store's format.
+
+use crate::model::{
+    EndedJobRun, Event, InstallationId, Job, PastIssuesStep, PastRunsStep, Reply, Task, Timing,
+    digest,
+};
+use crate::store::queue::{Lane, Priority, Spec, Work};
+
+/// The jobs that are queued at each start. Each queues its own next run.
+pub const PERIODIC_JOBS: [Job; 2] = [Job::RecoverDeliveries, Job::HourlyRound];
+
+impl Work for Job {
+    fn spec(&self) -> Spec {
+        let parallel = |key, priority, installation: Option<InstallationId>| Spec {
+            key,
+            lane: Lane::Parallel,
+            priority,
+            group: installation.map(|id| id.0),
+            periodic: installation.is_none(),
+        };
+        match self {
+            Self::Repo { target, task } => Spec {
+                key: format!("repo {} {}", target.repo, task_key(task)),
+                lane: Lane::Exclusive(target.repo.0),
+                priority: priority_of(task),
+                group: Some(target.installation.0),
+                periodic: matches!(task, Task::Sweep | Task::Prune(_)),
+            },
+            Self::Scan { target, ended } => {
+                let key = format!("repo {} inspect {}", target.repo, job_run_key(ended));
+                parallel(key, job_run_priority(ended), Some(target.installation))
+            }
+            Self::Installation(id) => {
+                parallel(format!("installation {id}"), Priority::Intake, Some(*id))
+            }
+            Self::Resume(id) => parallel(format!("resume {id}"), Priority::Intake, Some(*id)),
+            Self::RecoverDeliveries => {
+                parallel("recover deliveries".to_owned(), Priority::Intake, None)
+            }
+            Self::HourlyRound => parallel("hourly round".to_owned(), Priority::Intake, None),
+        }
+    }
+}
+
+/// Intake comes before publishing, so that a burst of events costs one write.
+pub(super) fn priority_of(task: &Task) -> Priority {
+    match task {
+        Task::Record(scanned) => job_run_priority(&scanned.ended),
+        Task::Event(_) | Task::Refresh | Task::Listed(_) | Task::Retire => Priority::Intake,
+        Task::PublishSignature(_)
+        | Task::PublishIssue(_)
+        | Task::PublishPull(_)
+        | Task::ReportSettings(_)
+        | Task::Rerun(_)
+        | Task::FoldComments { .. }
+        | Task::FoldIssue { .. } => Priority::Publish,
+        // Anyone can ask for replies, so they must not hold up verdicts.
+        Task::Reply(_) => Priority::Reply,
+        Task::PastIssues(_) | Task::PastRuns(_) | Task::Sweep | Task::Prune(_) => {
+            Priority::Background
+        }
+    }
+}
+
+fn job_run_priority(ended: &EndedJobRun) -> Priority {
+    match ended.timing {
+        Timing::Live => Priority::Intake,
+        Timing::Historical => Priority::Background,
+    }
+}
+
+fn task_key(task: &Task) -> String {
+    match task {
+        Task::Event(event) => format!("event {}", event_key(event)),
+        Task::Record(scanned) => format!("record {}", job_run_key(&scanned.ended)),
+        Task::Refresh => "refresh".to_owned(),
+        Task::Listed(_) => "listed".to_owned(),
+        Task::Retire => "retire".to_owned(),
+        Task::PublishSignature(id) => format!("publish signature {id}"),
+        Task::PublishIssue(number) => format!("publish issue {number}"),
+        Task::PublishPull(number) => format!("publish pull {number}"),
+        Task::Reply(reply) => format!("remark {}", reply_key(reply)),
+        Task::ReportSettings(_) => "report settings".to_owned(),
+        Task::Rerun(run) => format!("rerun {run}"),
+        Task::FoldComments { thread, marker } => {
+            format!("fold comments {thread} {}", digest(marker))
+        }
+        Task::FoldIssue { number, .. } => format!("fold issue {number}"),
+        Task::PastIssues(PastIssuesStep::Thread(thread)) => {
+            format!("import thread {}", thread.number)
+        }
+        Task::PastIssues(_) => "import issues".to_owned(),
+        Task::PastRuns(PastRunsStep::Runs { branch, .. }) => {
+            format!("history runs {}", branch.as_deref().unwrap_or_default())
+        }
+        Task::PastRuns(PastRunsStep::Jobs(run)) => format!("history jobs {run}"),
+        Task::PastRuns(PastRunsStep::Reverts(_)) => "history reverts".to_owned(),
+        Task::Sweep => "sweep".to_owned(),
+        Task::Prune(_) => "prune".to_owned(),
+    }
+}
+
+/// The digest of the event's `Debug` text, with the type's name that format 1 has there.
+fn event_key(event: &Event) -> String {
+    digest(format!("{event:?}").replacen("JobEnded(ReportedJobRun", "JobEnded(JobReport", 1))
+}
+
+fn job_run_key(ended: &EndedJobRun) -> String {
+    match ended.timing {
+        Timing::Live => ended.job_run.id.clone(),
+        Timing::Historical => format!("past {}", ended.job_run.id),
+    }
+}
+
+fn reply_key(reply: &Reply) -> String {
+    let text = reply.text.as_deref().unwrap_or_default();
+    match reply.command {
+        Some(command) => format!("to {}", command.comment),
+        None => format!("on {} {}", reply.thread, digest(text)),
+    }
+}

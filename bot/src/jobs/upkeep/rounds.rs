@@ -1,0 +1,74 @@
+//! The hourly round over all installations and repositories.
+
+use jiff::SignedDuration;
+
+use crate::clients::github::GitHubError;
+use crate::jobs::app::App;
+use crate::jobs::context::JobResult;
+use crate::model::{InstallationId, Job, PruneStep, RepoTarget, Task, days};
+use crate::store::ledger::all_repos;
+use crate::store::queue::Attempt;
+
+const HOUR: SignedDuration = SignedDuration::from_hours(1);
+
+pub async fn hourly_round(app: &App, attempt: &mut Attempt<Job>) -> JobResult {
+    let installations = app.github.installations().await?;
+    for installation in installations.iter().filter(|it| it.suspended_at.is_none()) {
+        attempt.enqueue(Job::Installation(installation.id));
+    }
+    for repo in all_repos(&attempt.txn).await? {
+        match installations.iter().find(|it| it.id == repo.installation) {
+            _ if !repo.installed && app.clock.now() < repo.tidied_at + days(1) => {}
+            _ if !repo.installed => attempt.enqueue(Job::Repo {
+                target: repo.target(),
+                task: Task::Prune(PruneStep::First),
+            }),
+            Some(installation) if installation.suspended_at.is_some() => {}
+            Some(_) => attempt.enqueue(Job::Repo {
+                target: repo.target(),
+                task: Task::Sweep,
+            }),
+            None => attempt.enqueue(Job::Installation(repo.installation)),
+        }
+    }
+    attempt.enqueue_at(Job::HourlyRound, app.clock.now() + HOUR);
+    Ok(())
+}
+
+/// Goes by what GitHub lists now, since the webhooks about an installation come in any order.
+pub async fn sync_installation(
+    app: &App,
+    attempt: &mut Attempt<Job>,
+    installation: InstallationId,
+) -> JobResult {
+    let listed = match app.github.repositories(installation).await {
+        // Suspended: its repositories stay as they are until it is back.
+        Err(GitHubError::NoAccess) if app.has_installation(installation).await? => return Ok(()),
+        Err(GitHubError::NoAccess) => Vec::new(),
+        listed => listed?,
+    };
+    let mut stored = all_repos(&attempt.txn).await?;
+    stored.retain(|repo| repo.installed && repo.installation == installation);
+    for repo in stored
+        .iter()
+        .filter(|repo| listed.iter().all(|it| it.id != repo.id))
+    {
+        attempt.enqueue(Job::Repo {
+            target: repo.target(),
+            task: Task::Retire,
+        });
+    }
+    for shown in listed
+        .iter()
+        .filter(|shown| !stored.iter().any(|repo| repo.is_as_listed(shown)))
+    {
+        attempt.enqueue(Job::Repo {
+            target: RepoTarget {
+                installation,
+                repo: shown.id,
+            },
+            task: Task::Listed(Box::new(shown.clone())),
+        });
+    }
+    Ok(())
+}

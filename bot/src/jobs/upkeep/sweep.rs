@@ -1,0 +1,65 @@
+//! One repository's share of the hourly round.
+
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::{job_stats_of, resume_deferred, review_pulls, silence_of, start_import};
+use crate::model::{Issue, PruneStep, Task, days};
+use crate::rules;
+
+/// Closes the issues whose crash is gone. Once a day it also renews rates and settings, and prunes.
+pub async fn sweep(ctx: &mut RepoContext<'_>) -> JobResult {
+    let is_daily = ctx.now >= ctx.repo.tidied_at + days(1);
+    for issue in ctx.ledger.issues().await? {
+        if issue.is_open() {
+            sweep_issue(ctx, &issue, is_daily).await?;
+        }
+    }
+    resume_deferred(ctx).await?;
+    if is_daily {
+        ctx.enqueue(Task::Refresh);
+        ctx.enqueue(Task::Prune(PruneStep::First));
+        // An import that is still not done has been given up, and no issue opens without it.
+        if ctx.repo.importing {
+            start_import(ctx);
+        }
+    }
+    Ok(())
+}
+
+async fn sweep_issue(ctx: &mut RepoContext<'_>, issue: &Issue, is_daily: bool) -> JobResult {
+    let has_rates_to_renew =
+        is_daily && (ctx.ledger.tracked_by(issue).await?.iter()).any(|it| it.totals.live);
+    if has_turned_flaky(ctx, issue).await? {
+        for signature in ctx.ledger.tracked_by(issue).await? {
+            review_pulls(ctx, &signature, |_| true).await?;
+        }
+        ctx.enqueue(Task::PublishIssue(issue.number));
+    } else if has_rates_to_renew || silence_of(ctx, issue).await?.is_some() {
+        ctx.enqueue(Task::PublishIssue(issue.number));
+    }
+    Ok(())
+}
+
+/// Whether an issue that calls its crash broken should now call it flaky.
+async fn has_turned_flaky(ctx: &RepoContext<'_>, issue: &Issue) -> JobResult<bool> {
+    if !issue.awaits_a_pass {
+        return Ok(false);
+    }
+    for signature in ctx.ledger.tracked_by(issue).await? {
+        let rates = rules::issue_rates(&job_stats_of(ctx, &signature).await?, ctx.now);
+        if rules::awaits_a_pass(&rates) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+pub async fn prune(ctx: &mut RepoContext<'_>, step: PruneStep) -> JobResult {
+    match ctx.ledger.prune(step, ctx.now).await? {
+        Some(next) => ctx.enqueue(Task::Prune(next)),
+        None => {
+            ctx.repo.tidied_at = ctx.now;
+            ctx.save_repo();
+        }
+    }
+    Ok(())
+}

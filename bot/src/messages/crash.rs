@@ -1,0 +1,139 @@
+//! One crash as a reader sees it: a headline, and stacks without the frames that say nothing.
+
+use alibi_signatures::{
+    Crash, Evidence, Fingerprint, Frame, FrameNote, Kind, Role, Rules, Stack, StackRole,
+    Suppression, explain,
+};
+
+use super::markdown::{block, code};
+
+const MAX_STACK_CHARS: usize = 3000;
+const MAX_OTHER_FRAMES: usize = 5;
+
+#[derive(Clone, Debug)]
+pub struct CrashView {
+    pub fingerprint: Fingerprint,
+    pub crash: Crash,
+    pub frames: Vec<FrameNote>,
+    pub suppression: Option<Suppression>,
+    other_stacks: Vec<Stack>,
+}
+
+impl CrashView {
+    pub fn of(crash: Crash, rules: &Rules) -> Self {
+        let other_stacks = crash.other_stacks.iter();
+        Self {
+            fingerprint: Fingerprint::of(&crash, rules),
+            frames: explain(&crash, rules),
+            suppression: crash.suppression(rules),
+            other_stacks: other_stacks.map(|it| own_part(it, rules)).collect(),
+            crash,
+        }
+    }
+
+    /// The frames of the project's own code, innermost first.
+    pub fn own_frames(&self) -> impl Iterator<Item = &Frame> {
+        let own = self.frames.iter().filter(|note| !is_dropped(note));
+        own.map(|note| &note.frame)
+    }
+
+    /// Such as "Double free in `Cache::evict` during `CacheTest.Evicts`".
+    pub(super) fn headline(&self, test: Option<&str>) -> String {
+        let kind = self.fingerprint.kind();
+        // The stack of a corrupted heap shows who noticed, not who did it.
+        let place = if kind == Kind::HeapCorruption {
+            "detected in"
+        } else {
+            "in"
+        };
+        let mut headline = kind.name().to_owned();
+        if let Some(culprit) = self.fingerprint.culprit() {
+            headline += &format!(" {place} {}", code(culprit));
+        } else if self.fingerprint.evidence() != Evidence::Test {
+            headline += &format!(" ({})", code(&self.crash.message));
+        }
+        match test {
+            Some(test) => format!("{headline} during {}", code(test)),
+            None => headline,
+        }
+    }
+
+    /// The message and the stacks, with the blamed frame marked and foreign frames summed up.
+    pub(super) fn stack(&self) -> String {
+        let mut lines = vec![self.crash.message.clone()];
+        let has_own_frames = self.own_frames().next().is_some();
+        for run in self
+            .frames
+            .chunk_by(|one, next| is_dropped(one) && is_dropped(next))
+        {
+            if run.len() > 1 && has_own_frames {
+                lines.push(format!("  … {} frames left out", run.len()));
+                continue;
+            }
+            lines.extend(run.iter().map(|note| match note.role {
+                Role::Blamed => format!("→ {}", shown(&note.frame)),
+                Role::Kept | Role::Dropped(_) => format!("  {}", shown(&note.frame)),
+            }));
+        }
+        for stack in &self.other_stacks {
+            lines.push(format!("\n{}:", stack.role));
+            let frames = stack.frames.iter().take(MAX_OTHER_FRAMES);
+            lines.extend(frames.map(|frame| format!("  {}", shown(frame))));
+        }
+        block(&lines.join("\n"), MAX_STACK_CHARS)
+    }
+}
+
+fn is_dropped(note: &FrameNote) -> bool {
+    matches!(note.role, Role::Dropped(_))
+}
+
+/// A second stack without its allocator and its harness, unless that would leave nothing.
+fn own_part(stack: &Stack, rules: &Rules) -> Stack {
+    let notes = stack.explain(rules).into_iter();
+    let own: Vec<_> = notes
+        .filter(|note| !is_dropped(note))
+        .map(|note| note.frame)
+        .collect();
+    let mut stack = stack.clone();
+    if !own.is_empty() && stack.role != StackRole::Script {
+        stack.frames = own;
+    }
+    stack
+}
+
+fn shown(frame: &Frame) -> Frame {
+    let mut frame = frame.clone();
+    frame.file = frame.file.map(|path| within_checkout(&path).to_owned());
+    frame
+}
+
+/// Actions checks out into a folder named `{repository}/{repository}`.
+fn within_checkout(path: &str) -> &str {
+    let after_checkout = |(_, rest): (&str, _)| {
+        let (name, rest) = str::split_once(rest, '/')?;
+        rest.strip_prefix(name)?.strip_prefix('/')
+    };
+    let in_workspace = path.split_once("/work/").or(path.split_once("/__w/"));
+    in_workspace.and_then(after_checkout).unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_folder_of_a_checkout_is_cut_from_a_path() {
+        for (path, shown) in [
+            ("/home/runner/work/shop/shop/src/cart.cc", "src/cart.cc"),
+            ("/__w/shop/shop/cart.cc", "cart.cc"),
+            (
+                "/build/shop/shopping/cart.cc",
+                "/build/shop/shopping/cart.cc",
+            ),
+            ("src/cart.cc", "src/cart.cc"),
+        ] {
+            assert_eq!(within_checkout(path), shown);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The answer to `/alibi explain`.
+
+use alibi_signatures::{Evidence, FingerprintId, Role};
+
+use super::crash::CrashView;
+use super::history::history_line;
+use super::markdown::{block, code, folded};
+use super::phrases::{self, Site, bullets, date, issue_link, job_link, paragraphs};
+use super::verdicts::seen;
+use crate::model::{Sighting, Signature, StoredFingerprint};
+use crate::rules::Witness;
+
+const MAX_LISTED: usize = 10;
+const MAX_FRAMES_CHARS: usize = 6000;
+
+pub struct Explanation {
+    pub signature: Signature,
+    pub view: CrashView,
+    pub fingerprints: Vec<(FingerprintId, StoredFingerprint)>,
+    /// The newest in each origin.
+    pub sightings: Vec<Sighting>,
+    /// Whether it was asked on a pull request, and then that one's witness.
+    pub for_pull: Option<Option<Witness>>,
+}
+
+pub fn explanation(explained: &Explanation, site: &Site) -> String {
+    let Explanation {
+        signature,
+        view,
+        fingerprints,
+        sightings,
+        for_pull,
+    } = explained;
+    let tracked = signature
+        .tracker
+        .as_ref()
+        .map(|tracker| format!(" It is tracked in {}.", issue_link(tracker)));
+    let fingerprints =
+        fingerprints
+            .iter()
+            .take(MAX_LISTED)
+            .map(|(id, stored)| match &stored.joined {
+                Some(joined) => format!("`{id}` matched `{}`. {}", joined.via, joined.reason),
+                None if signature.fingerprints.first() == Some(id) => {
+                    format!("`{id}` was the first.")
+                }
+                None => format!("`{id}` came with a merge."),
+            });
+    let near = signature
+        .near
+        .iter()
+        .map(|(id, reason)| format!("{}: {reason}", site.signature(*id)));
+    let sightings = sightings.iter().take(MAX_LISTED).map(|sighting| {
+        format!(
+            "{}: {}, in {}",
+            date(sighting.began),
+            phrases::place(&sighting.origin),
+            job_link(sighting)
+        )
+    });
+    let history = signature
+        .history
+        .iter()
+        .rev()
+        .take(MAX_LISTED)
+        .map(|entry| {
+            let by = entry.by.as_deref().map_or("Alibi".to_owned(), code);
+            format!("{}: {by}: {}", date(entry.at), code(&history_line(entry)))
+        });
+
+    paragraphs([
+        format!(
+            "**Signature {}: {}.** {}{}",
+            site.signature(signature.id),
+            view.headline(view.crash.test.as_deref()),
+            rests_on(view.fingerprint.evidence()),
+            tracked.unwrap_or_default()
+        ),
+        for_pull
+            .as_ref()
+            .map(|witness| witnessed(witness.as_ref(), site))
+            .unwrap_or_default(),
+        frames(view),
+        listing("Fingerprints", fingerprints),
+        listing("Similar signatures, which may be worth merging", near),
+        listing("Last seen", sightings),
+        listing("History", history),
+    ])
+}
+
+fn rests_on(evidence: Evidence) -> &'static str {
+    match evidence {
+        Evidence::Stack => "It is identified by its place in the code.",
+        Evidence::Test => {
+            "There is no usable stack, so it is identified by the running test and the kind of abort."
+        }
+        Evidence::Message => {
+            "The log shows only a message, which identifies no bug and excuses nobody."
+        }
+    }
+}
+
+fn witnessed(witness: Option<&Witness>, site: &Site) -> String {
+    match witness {
+        Some(witness) => format!("**Witness for this pull request:** {}", seen(witness, site)),
+        None => "**This pull request has no witness.** That takes a sighting in the last 30 days on its base branch, \
+                 or on a pull request to the same base with no author or commit title in common; \
+                 or another person's earlier report in the open tracking issue."
+            .to_owned(),
+    }
+}
+
+fn frames(view: &CrashView) -> String {
+    let lines = view.frames.iter().map(|note| match &note.role {
+        Role::Blamed => format!("blamed   {}", note.frame),
+        Role::Kept => format!("used     {}", note.frame),
+        Role::Dropped(reason) => format!("dropped  {} ({reason})", note.frame),
+    });
+    match lines.collect::<Vec<_>>().join("\n") {
+        text if text.is_empty() => text,
+        text => folded("Frames used and dropped", &block(&text, MAX_FRAMES_CHARS)),
+    }
+}
+
+fn listing(heading: &str, items: impl Iterator<Item = String>) -> String {
+    match bullets(items) {
+        list if list.is_empty() => list,
+        list => format!("{heading}:\n\n{list}"),
+    }
+}

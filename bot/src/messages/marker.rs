@@ -1,0 +1,52 @@
+//! The hidden comments by which Alibi, and other people's automation, recognise its texts.
+
+use alibi_signatures::SignatureId;
+
+use crate::model::{CommentId, VerdictKind};
+
+pub const PULL_REQUEST: &str = "<!-- alibi:pull-request -->";
+pub const OVERFLOW: &str = "<!-- alibi:overflow -->";
+/// Alibi's one comment on a person's issue.
+pub const TRACKING: &str = "<!-- alibi:tracking -->";
+pub const POINTER: &str = "<!-- alibi:pointer -->";
+
+const SIGNATURE_START: &str = "<!-- alibi:signature ";
+pub(super) const START: &str = "<!-- alibi:";
+
+pub fn signature(id: SignatureId) -> String {
+    format!("{SIGNATURE_START}{id} -->")
+}
+
+pub fn verdict(id: SignatureId, verdict: VerdictKind) -> String {
+    format!(
+        "<!-- alibi:verdict signature={id} verdict={} -->",
+        verdict.as_str()
+    )
+}
+
+pub fn reply(command: CommentId) -> String {
+    format!("<!-- alibi:reply {command} -->")
+}
+
+pub fn rerun_refused(command: CommentId) -> String {
+    format!("<!-- alibi:rerun-refused {command} -->")
+}
+
+/// Every text of Alibi's opens with the marker that says which text it is.
+pub fn leading(text: &str) -> Option<&str> {
+    text.lines().next().filter(|line| line.starts_with(START))
+}
+
+/// The signature that a marker names.
+pub fn signature_in(marker: &str) -> Option<SignatureId> {
+    marker
+        .strip_prefix(SIGNATURE_START)?
+        .strip_suffix(" -->")?
+        .parse()
+        .ok()
+}
+
+/// What a marker says, such as `pull-request`.
+pub fn name(marker: &str) -> &str {
+    marker.trim_start_matches(START).trim_end_matches(" -->")
+}

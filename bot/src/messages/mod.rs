@@ -1,0 +1,36 @@
+//! Every text that Alibi posts on GitHub or shows of a signature's history, as pure functions.
+//!
+//! Text from a log, a job or a person enters only through [`markdown`], which keeps it inert.
+
+mod comment;
+mod crash;
+mod dry_run;
+mod explanation;
+mod help;
+mod history;
+mod issue;
+mod markdown;
+pub mod marker;
+mod notices;
+mod phrases;
+
+mod reply;
+mod verdicts;
+
+pub use comment::{PullView, pull_comment};
+pub use crash::CrashView;
+pub use dry_run::WriteAction;
+pub use explanation::{Explanation, explanation};
+pub use help::help;
+pub use history::history_line;
+pub use issue::{
+    MAX_SUMMARIES, SignatureSummary, adopted_comment, issue_body, issue_title, quoted_log,
+    with_notes_of,
+};
+pub use notices::{
+    OVERFLOW_TITLE, SETTINGS_CHECK, broken_settings_summary, broken_settings_title,
+    no_longer_tracked, overflow_body, pointer,
+};
+pub use phrases::Site;
+pub use reply::{fix_awaits_closing, linked_unseen, refusal, reply, rerun_refused, taken_out};
+pub use verdicts::CrashVerdict;

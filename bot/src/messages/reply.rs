@@ -1,0 +1,89 @@
+//! Replies to commands.
+
+use alibi_signatures::SignatureId;
+
+use super::help::usage;
+use super::markdown::code;
+use super::marker;
+use super::phrases::{issue_link, paragraphs, some_of};
+use crate::model::github::Role;
+use crate::model::{CommentId, IssueNumber, MAX_COMMANDS, Refusal, Tracker};
+
+const MAX_REPLY_BYTES: usize = 60_000;
+
+/// One reply for all the commands in a comment.
+pub fn reply(command: CommentId, answers: Vec<String>) -> String {
+    let mut length = 0;
+    let fitted = answers.into_iter().map(|answer| {
+        length += answer.len();
+        match length <= MAX_REPLY_BYTES {
+            true => answer,
+            false => "One answer did not fit here. Ask for it in a comment of its own.".to_owned(),
+        }
+    });
+    paragraphs(std::iter::once(marker::reply(command)).chain(fitted))
+}
+
+pub fn taken_out(new: SignatureId) -> String {
+    format!("That fingerprint is now signature `{new}`.")
+}
+
+pub fn linked_unseen(tracker: &Tracker, former: Option<IssueNumber>) -> String {
+    let former =
+        former.map(|it| format!(" #{it} stays as it is, and `/alibi link` can go back to it."));
+    format!(
+        "Linked to {}, which Alibi cannot see, so check the name.{}",
+        issue_link(tracker),
+        former.unwrap_or_default()
+    )
+}
+
+pub fn fix_awaits_closing() -> String {
+    "Noted. Pull requests are told of a fix once its issue is closed as completed.".to_owned()
+}
+
+pub fn rerun_refused(command: CommentId, reason: &str) -> String {
+    format!(
+        "{}\nGitHub refused to run the jobs again: {}",
+        marker::rerun_refused(command),
+        code(reason)
+    )
+}
+
+/// Why the command on `line` changed nothing.
+pub fn refusal(line: &str, refusal: &Refusal) -> String {
+    format!("{} changed nothing. {}", code(line), reason(refusal))
+}
+
+fn reason(refusal: &Refusal) -> String {
+    let ids = |ids: &[SignatureId]| some_of(ids.iter().map(|id| format!("`{id}`")), 10);
+    match refusal {
+        Refusal::Unknown { nearest: Some(name) } => format!("There is no such command. Did you mean `/alibi {name}`?"),
+        Refusal::Unknown { nearest: None } => "There is no such command: `/alibi help` lists them.".to_owned(),
+        Refusal::Malformed { command } => format!("It is written `/alibi {}`.", usage(*command)),
+        Refusal::BadLabels => "A label has at most 50 characters, and a signature at most 20 labels.".to_owned(),
+        Refusal::TooMany => format!("A comment holds at most {MAX_COMMANDS} commands, so this one and the rest were not read."),
+        Refusal::Forbidden(Role::Triage) => "It needs triage permission on this repository.".to_owned(),
+        Refusal::Forbidden(_) => "It needs write permission on this repository.".to_owned(),
+        Refusal::NoSignatureHere => "This thread has no signature, so name one by its id.".to_owned(),
+        Refusal::SeveralSignatures(found) => format!("That could mean {}, so name one by its id.", ids(found)),
+        Refusal::NoSuchSignature(id) => format!("This repository has no signature `{id}`."),
+        Refusal::NoSuchFingerprint(id) => format!("This repository has no fingerprint `{id}`."),
+        Refusal::NoSuchIssue(number) => format!("This repository has no issue number {number}."),
+        Refusal::AlreadyOne => "Those are one signature already.".to_owned(),
+        Refusal::AlreadyTracked(tracker) => format!("It is already tracked in {}.", issue_link(tracker)),
+        Refusal::IssuesAreOff => "Issues are turned off in this repository.".to_owned(),
+        Refusal::NotMerged(id) => format!(
+            "Signature `{id}` was not merged into another. Name the one that was, or a fingerprint: `/alibi explain {id}` shows both."
+        ),
+        Refusal::OnlyFingerprint => "That is its signature's only fingerprint.".to_owned(),
+        Refusal::NoSuchCommit => "This repository has no such commit.".to_owned(),
+        Refusal::NotAMergedPull(number) => format!("Number {number} is not a merged pull request."),
+        Refusal::NotAnOpenPull => "It works only on an open pull request.".to_owned(),
+        Refusal::NothingCrashed => "No job has crashed on this pull request's latest commit.".to_owned(),
+        Refusal::NothingKnown => {
+            "Without write permission, only the pull request's author can use it, and only for jobs whose crashes are known.".to_owned()
+        }
+        Refusal::NotActions => "Alibi can re-run only GitHub Actions jobs. Start this one again on its own CI service.".to_owned(),
+    }
+}

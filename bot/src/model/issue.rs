@@ -1,0 +1,194 @@
+//! Issues that track signatures, and the crashes that people pasted in issues.
+
+use std::collections::BTreeSet;
+
+use alibi_signatures::{FingerprintId, SignatureId};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{CommentId, IssueNumber, Sha, Signature, Tracker, github};
+
+/// An issue that tracks signatures, or once did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Issue {
+    pub number: IssueNumber,
+    pub kind: IssueKind,
+    pub author: String,
+    pub created_at: Timestamp,
+    /// As GitHub last showed it.
+    pub state: IssueState,
+    /// When it was opened, or last found reopened.
+    pub open_since: Timestamp,
+    pub locked: bool,
+    pub assigned: bool,
+    /// Every signature that it was given, also those that it no longer tracks.
+    pub signatures: Vec<SignatureId>,
+    /// Decided, but not yet carried out on GitHub.
+    pub pending: Option<IssueChange>,
+    /// Why Alibi last reopened it, which its text explains.
+    pub reopened_for: Option<IssueChange>,
+    /// Whether its text calls a job broken or undecided, which a passing run would outdate.
+    pub awaits_a_pass: bool,
+    pub labels_to_add: BTreeSet<String>,
+    pub labels_to_remove: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IssueKind {
+    /// Alibi opened it for one signature.
+    Own,
+    /// Alibi opened it for a flood.
+    Overflow,
+    /// A person wrote it.
+    Adopted,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IssueState {
+    Open,
+    Completed {
+        at: Timestamp,
+        fix: Option<Fix>,
+    },
+    NotPlanned,
+    Duplicate,
+    /// Deleted, or moved to another repository.
+    Gone,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fix {
+    /// The commit that closed the issue.
+    Commit(Sha),
+    /// The default branch's head when the issue was closed without a commit.
+    StandIn(Sha),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IssueChange {
+    /// This commit has the fix and crashed.
+    ReopenReturned {
+        commit: Sha,
+    },
+    ReopenSplit,
+    CloseDuplicate {
+        of: Tracker,
+    },
+    CloseSilent(Silence),
+}
+
+/// The numbers that say that a crash is gone.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Silence {
+    pub days: i64,
+    pub clean_runs: u32,
+    pub old_crashes: u32,
+    pub old_runs: u32,
+    /// The chance of so many clean runs at the old rate.
+    pub chance: f64,
+}
+
+impl Issue {
+    pub fn new(number: IssueNumber, kind: IssueKind, author: &str, created_at: Timestamp) -> Self {
+        Self {
+            number,
+            kind,
+            author: author.to_owned(),
+            created_at,
+            state: IssueState::Open,
+            open_since: created_at,
+            locked: false,
+            assigned: false,
+            signatures: Vec::new(),
+            pending: None,
+            reopened_for: None,
+            awaits_a_pass: false,
+            labels_to_add: BTreeSet::new(),
+            labels_to_remove: BTreeSet::new(),
+        }
+    }
+
+    pub fn of(shown: &github::Issue, kind: IssueKind) -> Self {
+        Self::new(shown.number, kind, &shown.user.login, shown.created_at)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.state == IssueState::Open
+    }
+
+    pub fn add_labels<'a>(&mut self, labels: impl IntoIterator<Item = &'a String>) {
+        for label in labels {
+            self.labels_to_remove.remove(label);
+            self.labels_to_add.insert(label.clone());
+        }
+    }
+
+    pub fn remove_labels<'a>(&mut self, labels: impl IntoIterator<Item = &'a String>) {
+        for label in labels {
+            self.labels_to_add.remove(label);
+            self.labels_to_remove.insert(label.clone());
+        }
+    }
+}
+
+/// The crashes in an issue's body or in one of its comments.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Paste {
+    pub author: String,
+    pub url: String,
+    pub updated_at: Timestamp,
+    pub crashes: Vec<Pasted>,
+}
+
+impl Paste {
+    /// Since when it has held one of the signature's crashes.
+    pub fn first_of(&self, signature: &Signature) -> Option<Timestamp> {
+        let is_its = |it: &&Pasted| signature.fingerprints.contains(&it.fingerprint);
+        self.crashes.iter().filter(is_its).map(|it| it.since).min()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pasted {
+    pub fingerprint: FingerprintId,
+    /// An edit cannot make a crash older than it is.
+    pub since: Timestamp,
+}
+
+/// The text of an issue that holds a paste.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PastedIn {
+    Body,
+    Comment(CommentId),
+}
+
+/// As much of a person's open issue as adopting it takes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Thread {
+    pub number: IssueNumber,
+    author: String,
+    created_at: Timestamp,
+}
+
+impl Thread {
+    pub fn of(issue: &github::Issue) -> Self {
+        Self {
+            number: issue.number,
+            author: issue.user.login.clone(),
+            created_at: issue.created_at,
+        }
+    }
+
+    pub fn as_issue(&self) -> Issue {
+        Issue::new(
+            self.number,
+            IssueKind::Adopted,
+            &self.author,
+            self.created_at,
+        )
+    }
+}

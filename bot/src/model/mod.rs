@@ -1,0 +1,45 @@
+//! Data alone: ids, the ledger's records, events, commands and the payloads of queued jobs.
+//!
+//! Records and payloads are stored as JSON, so their names in it are part of the store's format.
+//! Where a Rust name differs from the stored one, `#[serde(rename)]` keeps the stored one.
+
+mod command;
+mod digest;
+mod event;
+mod fingerprint;
+pub mod github;
+mod history;
+mod ids;
+mod issue;
+mod job;
+mod job_run;
+mod passes;
+mod posted;
+mod pull;
+mod repo;
+mod scan;
+mod sighting;
+mod signature;
+mod time;
+mod trunk;
+mod workflow_run;
+
+pub use command::*;
+pub use digest::*;
+pub use event::*;
+pub use fingerprint::*;
+pub use history::*;
+pub use ids::*;
+pub use issue::*;
+pub use job::*;
+pub use job_run::*;
+pub use passes::*;
+pub use posted::*;
+pub use pull::*;
+pub use repo::*;
+pub use scan::*;
+pub use sighting::*;
+pub use signature::*;
+pub use time::*;
+pub use trunk::*;
+pub use workflow_run::*;

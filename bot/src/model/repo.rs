@@ -1,0 +1,83 @@
+//! A repository that the App is installed on.
+
+use alibi_signatures::SignatureId;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{InstallationId, IssueNumber, RepoId, RepoTarget, Sha, github};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Repo {
+    pub id: RepoId,
+    pub installation: InstallationId,
+    pub full_name: String,
+    pub html_url: String,
+    pub default_branch: String,
+    pub private: bool,
+    pub has_issues: bool,
+    /// Cleared when the App is removed. The history stays, in case it is installed again.
+    pub installed: bool,
+    /// The last settings file that was valid.
+    pub settings: String,
+    /// Set while a push may have changed that file. Nothing is published until it has been read.
+    pub settings_are_stale: bool,
+    /// The digest of the broken settings file that the maintainers were told about.
+    pub reported_settings: Option<String>,
+    /// No issue opens while people's issues are still being read.
+    pub importing: bool,
+    /// The digest of the rules that made the stored fingerprints.
+    pub fingerprinted_with: String,
+    /// The issues that count against the budget.
+    pub openings: Vec<Opening>,
+    /// The latest overflow issue.
+    pub overflow: Option<IssueNumber>,
+    /// When the daily pruning last ended.
+    pub tidied_at: Timestamp,
+}
+
+impl Repo {
+    /// A repository as GitHub lists it, before its settings and its issues have been read.
+    pub fn new(listed: &github::Repository, installation: InstallationId, now: Timestamp) -> Self {
+        Self {
+            id: listed.id,
+            installation,
+            full_name: listed.full_name.clone(),
+            html_url: listed.html_url.clone(),
+            default_branch: listed.default_branch.clone(),
+            private: listed.private,
+            has_issues: listed.has_issues,
+            installed: true,
+            settings: String::new(),
+            settings_are_stale: false,
+            reported_settings: None,
+            importing: true,
+            fingerprinted_with: String::new(),
+            openings: Vec::new(),
+            overflow: None,
+            tidied_at: now,
+        }
+    }
+
+    pub fn target(&self) -> RepoTarget {
+        RepoTarget {
+            installation: self.installation,
+            repo: self.id,
+        }
+    }
+
+    pub fn is_as_listed(&self, listed: &github::Repository) -> bool {
+        self.id == listed.id
+            && self.full_name == listed.full_name
+            && self.default_branch == listed.default_branch
+            && self.private == listed.private
+            && self.has_issues == listed.has_issues
+    }
+}
+
+/// An issue that Alibi opened, or is about to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Opening {
+    pub signature: SignatureId,
+    pub commit: Sha,
+    pub at: Timestamp,
+}

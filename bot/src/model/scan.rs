@@ -1,0 +1,78 @@
+//! A job run on its way into the ledger: ended, and then scanned.
+
+use alibi_signatures::Crash;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{IssueNumber, JobId, JobRun, LogGap, Tested, WorkflowRun};
+
+/// A job run that has ended, with what is needed to read its log and to find its origin.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EndedJobRun {
+    #[serde(rename = "execution")]
+    pub job_run: JobRun,
+    pub claim: Claim,
+    pub log: LogSource,
+    pub run: Option<WorkflowRun>,
+    pub stated_branch: Option<String>,
+    pub timing: Timing,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LogSource {
+    Actions(JobId),
+    External {
+        link: Option<String>,
+        output: String,
+    },
+}
+
+/// A failed job run, with what its logs held.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ScannedJobRun {
+    #[serde(rename = "inspection")]
+    pub ended: EndedJobRun,
+    pub crashes: Vec<LoggedCrash>,
+    pub failed_tests: Vec<String>,
+    pub gap: Option<LogGap>,
+    pub stated_checkout: Option<Tested>,
+}
+
+/// A crash, and the log that held it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LoggedCrash {
+    pub crash: Crash,
+    /// Names a log outside GitHub. A build and one of its jobs may both report it.
+    pub log: Option<String>,
+}
+
+/// Whose code a job run seems to have tested. Once checked, that is its origin.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Claim {
+    Trunk(String),
+    MergeQueue(IssueNumber),
+    /// Some branch's head, which may be that of a pull request.
+    Head,
+    /// Nothing says: it may be a pull request's head, or on a trunk.
+    Unstated,
+    Nobody,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Timing {
+    Live,
+    /// From before the installation: evidence, but no news.
+    Historical,
+}
+
+impl EndedJobRun {
+    /// The link to its log outside GitHub.
+    pub fn link(&self) -> Option<&str> {
+        match &self.log {
+            LogSource::Actions(_) => None,
+            LogSource::External { link, .. } => link.as_deref(),
+        }
+    }
+}

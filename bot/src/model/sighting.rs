@@ -1,0 +1,74 @@
+//! Where and when a fingerprint was seen.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{CiJob, Day, IssueNumber, Scope, Sha, Tested};
+
+/// A fingerprint in one job run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub origin: Origin,
+    pub commit: Sha,
+    pub tested: Tested,
+    #[serde(rename = "series")]
+    pub job: CiJob,
+    pub url: Option<String>,
+    /// The start of the run's first attempt.
+    pub began: Timestamp,
+    /// Texts list sightings in this order, so that a later one does not reshuffle them.
+    pub recorded_at: Timestamp,
+    /// Whether it identified one bug when it was recorded.
+    pub specific: bool,
+    /// Read from before the installation.
+    pub historical: bool,
+    pub leaked_bytes: Option<u64>,
+}
+
+/// Whose code a job tested.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Trunk(String),
+    /// Without a base it is no witness: one commit heads pull requests to several branches, the
+    /// base has changed since the run began, or its commits could not be read.
+    Pull {
+        number: IssueNumber,
+        base: Option<String>,
+    },
+    MergeQueue {
+        number: IssueNumber,
+    },
+    Other,
+}
+
+impl Origin {
+    /// The runs that a crash here is compared with.
+    pub fn scope(&self) -> Option<Scope> {
+        match self {
+            Self::Trunk(branch) => Some(Scope::Trunk(branch.clone())),
+            Self::Pull { .. } => Some(Scope::Pulls),
+            Self::MergeQueue { .. } | Self::Other => None,
+        }
+    }
+}
+
+/// A signature's recent sightings.
+#[derive(Clone, Debug, Default)]
+pub struct Sightings {
+    /// One for each job run, oldest first.
+    pub list: Vec<Sighting>,
+    /// Where the list was cut, the first day that it covers whole.
+    pub complete_from: Option<Day>,
+}
+
+impl Sightings {
+    /// Takes the newest sightings, oldest first. `was_cut` says that there are older ones.
+    pub fn new(list: Vec<Sighting>, was_cut: bool) -> Self {
+        let oldest = list.first().filter(|_| was_cut);
+        Self {
+            complete_from: oldest.map(|oldest| Day(Day::of(oldest.began).0 + 1)),
+            list,
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! One bug: its fingerprints, its tracking issue and what maintainers said about it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use alibi_signatures::{Evidence, Fingerprint, FingerprintId, Kind, SignatureId};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    CommentId, Day, HistoryEntry, IssueNumber, Origin, Sha, Sighting, SignatureChange,
+};
+
+const MAX_HISTORY: usize = 200;
+const MAX_NEAR: usize = 8;
+const MAX_PULLS_COUNTED: usize = 2000;
+pub const DAYS_COUNTED: i64 = 30;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Signature {
+    pub id: SignatureId,
+    /// The first is the founder. A merged signature keeps the list, so that it can be restored.
+    pub fingerprints: Vec<FingerprintId>,
+    /// The fingerprint with the best evidence, which the next three fields describe.
+    pub lead: FingerprintId,
+    pub title: String,
+    pub kind: Kind,
+    pub evidence: Evidence,
+    pub created_at: Timestamp,
+    #[serde(rename = "tally")]
+    pub totals: SignatureTotals,
+    pub merged_into: Option<SignatureId>,
+    /// Candidates for merging, each with the reason. An id here may have been merged since.
+    pub near: BTreeMap<SignatureId, String>,
+    /// The signatures that a maintainer split from this one.
+    pub apart: BTreeSet<SignatureId>,
+    pub tracker: Option<Tracker>,
+    /// The maintainer who chose the tracker.
+    pub linked_by: Option<String>,
+    /// Set by `/alibi open`, or when a locked issue needs a successor.
+    pub wants_own_issue: bool,
+    /// The issue that tracked it before, if that could not be reopened.
+    pub predecessor: Option<IssueNumber>,
+    pub labels: BTreeSet<String>,
+    pub ignore: Option<Ignore>,
+    /// The commits that `/alibi fixed-by` named.
+    pub fixes: Vec<Sha>,
+    pub suspects: Option<Suspects>,
+    /// If it came back after a fix, the time of that fix. Older crashes name no suspects.
+    pub fixed_at: Option<Timestamp>,
+    /// If Alibi itself saw it come back, the time of the fix. Older sightings are no witnesses.
+    pub witnesses_from: Option<Timestamp>,
+    /// For each label and for ignoring, the comment that had the last word.
+    pub last_commands: BTreeMap<String, CommentId>,
+    pub history: Vec<HistoryEntry>,
+}
+
+/// A signature whose publishing is put off: `until` it is no longer ignored, or else until issues
+/// may open.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deferred {
+    pub until: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tracker {
+    Here(IssueNumber),
+    /// In another repository: only ever linked.
+    Elsewhere {
+        repo: String,
+        number: IssueNumber,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ignore {
+    pub until: Option<Timestamp>,
+}
+
+/// The commits between a job's last green run on a trunk and its first crash there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suspects {
+    pub job: String,
+    pub last_green: Sha,
+    pub green_at: Timestamp,
+    pub first_crash: Sha,
+    pub crash_at: Timestamp,
+    pub commits: u64,
+    pub pulls: Vec<IssueNumber>,
+}
+
+/// Running totals, so that a list of signatures needs no sighting.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SignatureTotals {
+    pub sightings: u64,
+    pub last_seen: Option<Timestamp>,
+    /// Whether CI has shown it since the installation. If not, Alibi says nothing about it.
+    pub live: bool,
+    pub pulls: BTreeSet<IssueNumber>,
+    /// Sightings on each of the 30 days up to `last_seen`.
+    pub days: BTreeMap<Day, u32>,
+}
+
+impl Signature {
+    pub fn new(
+        id: SignatureId,
+        founder: FingerprintId,
+        fingerprint: &Fingerprint,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            id,
+            fingerprints: vec![founder],
+            lead: founder,
+            title: fingerprint.title(),
+            kind: fingerprint.kind(),
+            evidence: fingerprint.evidence(),
+            created_at: now,
+            totals: SignatureTotals::default(),
+            merged_into: None,
+            near: BTreeMap::new(),
+            apart: BTreeSet::new(),
+            tracker: None,
+            linked_by: None,
+            wants_own_issue: false,
+            predecessor: None,
+            labels: BTreeSet::new(),
+            ignore: None,
+            fixes: Vec::new(),
+            suspects: None,
+            fixed_at: None,
+            witnesses_from: None,
+            last_commands: BTreeMap::new(),
+            history: Vec::new(),
+        }
+    }
+
+    /// The tracking issue, if it is in this repository.
+    pub fn issue(&self) -> Option<IssueNumber> {
+        match self.tracker {
+            Some(Tracker::Here(number)) => Some(number),
+            Some(Tracker::Elsewhere { .. }) | None => None,
+        }
+    }
+
+    pub fn is_ignored(&self, now: Timestamp) -> bool {
+        self.ignore
+            .is_some_and(|ignore| ignore.until.is_none_or(|until| now < until))
+    }
+
+    /// Adds a line to its history.
+    pub fn note(&mut self, at: Timestamp, by: Option<&str>, change: SignatureChange) {
+        if self.history.len() == MAX_HISTORY {
+            self.history.remove(0);
+        }
+        self.history.push(HistoryEntry {
+            at,
+            by: by.map(str::to_owned),
+            what: String::new(),
+            change: Some(change),
+        });
+    }
+
+    /// Whether no later comment has settled the topic. Webhooks come in any order.
+    pub fn heeds(&mut self, topic: &str, comment: CommentId) -> bool {
+        let last = self
+            .last_commands
+            .entry(topic.to_lowercase())
+            .or_insert(comment);
+        *last = comment.max(*last);
+        *last == comment
+    }
+
+    /// The crash is back, so what was taken for its fix at `fixed_at` was none.
+    pub fn start_afresh(&mut self, fixed_at: Timestamp) {
+        self.fixes.clear();
+        self.suspects = None;
+        self.fixed_at = Some(fixed_at);
+    }
+
+    pub fn lead_with(&mut self, id: FingerprintId, fingerprint: &Fingerprint) {
+        self.lead = id;
+        self.title = fingerprint.title();
+        self.kind = fingerprint.kind();
+        self.evidence = fingerprint.evidence();
+    }
+
+    /// Returns whether that is news.
+    pub fn add_near(&mut self, other: SignatureId, reason: &str) -> bool {
+        let has_room = self.near.len() < MAX_NEAR;
+        let is_candidate = other != self.id && !self.apart.contains(&other);
+        has_room && is_candidate && self.near.insert(other, reason.to_owned()).is_none()
+    }
+}
+
+impl SignatureTotals {
+    pub fn count(&mut self, sighting: &Sighting) {
+        let last_seen = self
+            .last_seen
+            .map_or(sighting.began, |at| at.max(sighting.began));
+        self.last_seen = Some(last_seen);
+        self.sightings += 1;
+        self.live |= !sighting.historical;
+        if let Origin::Pull { number, .. } | Origin::MergeQueue { number } = sighting.origin
+            && self.pulls.len() < MAX_PULLS_COUNTED
+        {
+            self.pulls.insert(number);
+        }
+        *self.days.entry(Day::of(sighting.began)).or_default() += 1;
+        self.days
+            .retain(|day, _| day.0 > Day::of(last_seen).0 - DAYS_COUNTED);
+    }
+}

@@ -1,0 +1,248 @@
+//! Whether tested code has a signature's fix: by ancestry, not by date.
+
+use jiff::Timestamp;
+
+use crate::model::{Fix, Issue, IssueKind, IssueState, Sha, Signature, Tested};
+use crate::rules::{Ancestry, CommitGraph, Hit, Question, unstated_ancestry};
+
+/// The fixes of a signature whose issue was closed as completed.
+pub struct Fixes {
+    pub closed_at: Timestamp,
+    closing: Option<Fix>,
+    named: Vec<Sha>,
+}
+
+/// The code that one job run tested.
+pub struct TestedCode<'a> {
+    pub commit: &'a Sha,
+    pub tested: &'a Tested,
+    pub base: Option<&'a str>,
+    pub checked_out_at: Timestamp,
+}
+
+/// What to tell a pull request that lacks the fix.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FixAdvice {
+    /// None if the issue was closed without a commit.
+    pub commit: Option<Sha>,
+    /// Whether its base lacks the fix too.
+    pub needs_backport: bool,
+}
+
+impl Fixes {
+    /// None for an overflow issue, whose closing says nothing about any one of its signatures.
+    pub fn of(signature: &Signature, issue: &Issue) -> Option<Self> {
+        match &issue.state {
+            IssueState::Completed { at, fix } if issue.kind != IssueKind::Overflow => Some(Self {
+                closed_at: *at,
+                closing: fix.clone(),
+                named: signature.fixes.clone(),
+            }),
+            _ => None,
+        }
+    }
+
+    /// Whether any of a pull request's crashed job runs had the fix. If one had, it did not help.
+    pub fn ancestry_of_hits(
+        &self,
+        graph: &CommitGraph,
+        hits: &[Hit],
+        base: &str,
+    ) -> Result<Ancestry, Question> {
+        hits.iter().try_fold(Ancestry::Lacks, |found, hit| {
+            let code = TestedCode {
+                commit: &hit.job_run.commit,
+                tested: &hit.tested,
+                base: Some(base),
+                checked_out_at: hit.job_run.checked_out_at,
+            };
+            Ok(found.or(self.ancestry(graph, &code)?))
+        })
+    }
+
+    /// Whether the commit has the fix, or the base that the job run merged it with.
+    pub fn ancestry(&self, graph: &CommitGraph, code: &TestedCode) -> Result<Ancestry, Question> {
+        let own = self.within(graph, code.commit)?;
+        Ok(own.or(match code.tested {
+            _ if own == Ancestry::Has => own,
+            Tested::Commit => own,
+            Tested::Merge { base } => self.within(graph, base)?,
+            Tested::Unstated { base_at_least } => {
+                let then = base_at_least.as_ref().map(|base| self.within(graph, base));
+                let then = then.transpose()?;
+                let tip = code.base.map(|base| graph.tip(base)).transpose()?.flatten();
+                let now = tip.map_or(Ok(Ancestry::Unknown), |tip| self.within(graph, tip))?;
+                unstated_ancestry(then, now, self.landed_after(code.checked_out_at))
+            }
+        }))
+    }
+
+    /// Prefers a fix that the base has, such as a backport.
+    pub fn advice(&self, graph: &CommitGraph, base: &str) -> Result<FixAdvice, Question> {
+        let mut advice = FixAdvice {
+            commit: self.real().next().cloned(),
+            needs_backport: false,
+        };
+        let Some(tip) = graph.tip(base)? else {
+            return Ok(advice);
+        };
+        for fix in self.real() {
+            if graph.contains(tip, fix)? == Ancestry::Has {
+                advice.commit = Some(fix.clone());
+                return Ok(advice);
+            }
+        }
+        advice.needs_backport = self.within(graph, tip)? == Ancestry::Lacks;
+        Ok(advice)
+    }
+
+    /// Only a commit that closed the issue is known to have landed at the closing.
+    fn landed_after(&self, time: Timestamp) -> bool {
+        matches!(self.closing, Some(Fix::Commit(_)))
+            && self.named.is_empty()
+            && time < self.closed_at
+    }
+
+    fn within(&self, graph: &CommitGraph, commit: &Sha) -> Result<Ancestry, Question> {
+        if self.closing.is_none() && self.named.is_empty() {
+            return Ok(Ancestry::Unknown);
+        }
+        let stand_in = match &self.closing {
+            Some(Fix::StandIn(head)) => Some(head),
+            Some(Fix::Commit(_)) | None => None,
+        };
+        let mut found = Ancestry::Lacks;
+        for fix in self.real().chain(stand_in) {
+            if found != Ancestry::Has {
+                found = found.or(graph.contains(commit, fix)?);
+            }
+        }
+        Ok(found)
+    }
+
+    /// The commits that may be called the fix.
+    fn real(&self) -> impl Iterator<Item = &Sha> {
+        let closing = match &self.closing {
+            Some(Fix::Commit(commit)) => Some(commit),
+            Some(Fix::StandIn(_)) | None => None,
+        };
+        closing.into_iter().chain(&self.named)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::Ancestry::{Has, Lacks, Unknown};
+    use crate::rules::examples::{
+        completed, days_ago, issue, job_run, now, seen_crash, sha, signature, straight_history,
+    };
+
+    /// Closed two days ago.
+    fn fixes(closing: Option<Fix>, named: &[u64]) -> Fixes {
+        let mut signature = signature(1);
+        signature.fixes = named.iter().map(|&number| sha(number)).collect();
+        Fixes::of(&signature, &completed(IssueKind::Own, closing)).unwrap()
+    }
+
+    fn fixed_by(number: u64) -> Fixes {
+        fixes(Some(Fix::Commit(sha(number))), &[])
+    }
+
+    /// For commit 1 of a pull request, on a history whose tip is 9.
+    fn ancestry(fixes: &Fixes, tested: Tested, age_in_days: i64) -> Ancestry {
+        let code = TestedCode {
+            commit: &sha(1),
+            tested: &tested,
+            base: Some("master"),
+            checked_out_at: days_ago(age_in_days),
+        };
+        fixes.ancestry(&straight_history(9), &code).unwrap()
+    }
+
+    #[test]
+    fn only_a_completed_issue_about_one_bug_has_fixes() {
+        assert!(Fixes::of(&signature(1), &issue(7, IssueKind::Own)).is_none());
+        assert!(Fixes::of(&signature(1), &completed(IssueKind::Overflow, None)).is_none());
+    }
+
+    #[test]
+    fn a_merge_has_the_fix_if_its_base_has() {
+        let merged_with = |base| Tested::Merge { base: sha(base) };
+        assert_eq!(ancestry(&fixed_by(5), Tested::Commit, 1), Lacks);
+        assert_eq!(ancestry(&fixed_by(5), merged_with(4), 1), Lacks);
+        assert_eq!(ancestry(&fixed_by(5), merged_with(6), 1), Has);
+    }
+
+    #[test]
+    fn a_silent_log_is_dated_only_against_the_commit_that_closed_the_issue() {
+        let silent = || Tested::Unstated {
+            base_at_least: None,
+        };
+        assert_eq!(ancestry(&fixed_by(5), silent(), 3), Lacks);
+        assert_eq!(ancestry(&fixed_by(5), silent(), 1), Unknown);
+        assert_eq!(
+            ancestry(&fixes(Some(Fix::StandIn(sha(5))), &[]), silent(), 3),
+            Unknown
+        );
+        assert_eq!(
+            ancestry(&fixes(Some(Fix::Commit(sha(5))), &[6]), silent(), 3),
+            Unknown
+        );
+    }
+
+    #[test]
+    fn without_any_fix_commit_nothing_is_known() {
+        assert_eq!(ancestry(&fixes(None, &[]), Tested::Commit, 1), Unknown);
+    }
+
+    #[test]
+    fn one_crash_with_the_fix_outweighs_those_without() {
+        let hit = |base| Hit {
+            job_run: job_run(1),
+            tested: Tested::Merge { base: sha(base) },
+            crash: seen_crash(1),
+        };
+        let of = |hits: &[Hit]| fixed_by(5).ancestry_of_hits(&straight_history(9), hits, "master");
+        assert_eq!(of(&[hit(4), hit(3)]), Ok(Lacks));
+        assert_eq!(of(&[hit(4), hit(6), hit(3)]), Ok(Has));
+    }
+
+    #[test]
+    fn advice_names_a_fix_that_the_base_has_or_asks_for_a_backport() {
+        let advice = |fixes: Fixes| {
+            let advice = fixes.advice(&straight_history(6), "master").unwrap();
+            (advice.commit, advice.needs_backport)
+        };
+        assert_eq!(advice(fixed_by(8)), (Some(sha(8)), true));
+        assert_eq!(
+            advice(fixes(Some(Fix::Commit(sha(8))), &[5])),
+            (Some(sha(5)), false)
+        );
+        assert_eq!(
+            advice(fixes(Some(Fix::StandIn(sha(5))), &[])),
+            (None, false)
+        );
+    }
+
+    #[test]
+    fn github_is_asked_only_what_can_change_the_answer() {
+        let code = TestedCode {
+            commit: &sha(6),
+            tested: &Tested::Merge { base: sha(7) },
+            base: None,
+            checked_out_at: now(),
+        };
+        let (fixes, mut graph) = (
+            fixes(Some(Fix::Commit(sha(5))), &[4]),
+            CommitGraph::default(),
+        );
+        let question = Question::Contains {
+            commit: sha(6),
+            ancestor: sha(5),
+        };
+        assert_eq!(fixes.ancestry(&graph, &code), Err(question));
+        graph.ancestries.insert((sha(6), sha(5)), Has);
+        assert_eq!(fixes.ancestry(&graph, &code), Ok(Has));
+    }
+}

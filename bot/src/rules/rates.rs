@@ -1,0 +1,298 @@
+//! How often a crash happens, and whether it has stopped.
+//!
+//! A run counts if it passed or had this crash. One that failed otherwise may have ended before
+//! the crash could happen, so it proves nothing.
+
+use std::cmp::Reverse;
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::model::{
+    CiJob, DailyPasses, Day, Issue, IssueKind, JobRun, PassingRun, Scope, Sighting, Sightings,
+    Signature, Silence, days,
+};
+use crate::rules::Witness;
+
+pub const RATE_DAYS: i64 = 14;
+const SHORTEST_SILENCE: SignedDuration = days(14);
+/// Below this chance, something is not put down to luck.
+const UNLIKELY: f64 = 0.01;
+/// So many crashes with no pass between turn even a once flaky job into a broken one.
+const BROKEN_STREAK: usize = 5;
+
+/// One job's crashes and passes, on one trunk or on pull requests.
+#[derive(Clone, Debug)]
+pub struct JobStats {
+    pub scope: Scope,
+    pub job: CiJob,
+    /// Oldest first.
+    pub crashes: Vec<Sighting>,
+    /// Oldest first.
+    pub passes: Vec<(Day, DailyPasses)>,
+    /// Where older crashes were not loaded, the first day that has them all.
+    pub complete_from: Option<Day>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rate {
+    pub scope: Scope,
+    pub job: String,
+    pub crashes: u32,
+    pub runs: u32,
+    pub days: i64,
+    pub pattern: Pattern,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pattern {
+    /// Every run has crashed since it began.
+    Broken,
+    Flaky,
+    /// One crash, and no run since.
+    Unclear,
+}
+
+impl JobStats {
+    /// One for each job and scope, in the order in which they first crashed, as yet without passes.
+    pub fn split(sightings: &Sightings) -> Vec<Self> {
+        let mut all_stats: Vec<Self> = Vec::new();
+        for sighting in &sightings.list {
+            let Some(scope) = sighting.origin.scope() else {
+                continue;
+            };
+            let is_its_own = |stats: &&mut Self| stats.job == sighting.job && stats.scope == scope;
+            match all_stats.iter_mut().find(is_its_own) {
+                Some(stats) => stats.crashes.push(sighting.clone()),
+                None => all_stats.push(Self {
+                    scope,
+                    job: sighting.job.clone(),
+                    crashes: vec![sighting.clone()],
+                    passes: Vec::new(),
+                    complete_from: sightings.complete_from,
+                }),
+            }
+        }
+        all_stats
+    }
+
+    /// The rate in the last 14 days, if it crashed in them.
+    pub fn rate(&self, now: Timestamp) -> Option<Rate> {
+        let today = Day::of(now);
+        let first = self.window_ending(today);
+        let crashes = self.crashes_from(first);
+        let passes = self.passes_in(first, today);
+        (crashes > 0).then(|| Rate {
+            scope: self.scope.clone(),
+            job: self.job.name.clone(),
+            crashes,
+            runs: crashes + passes,
+            days: today.0 - first.0 + 1,
+            pattern: self.pattern(crashes, passes),
+        })
+    }
+
+    /// The last passing run before the first crash.
+    pub fn last_green(&self) -> Option<&PassingRun> {
+        let first = self
+            .crashes
+            .first()
+            .filter(|_| self.complete_from.is_none())?;
+        self.greens()
+            .rfind(|green| green.began < first.began && green.commit != first.commit)
+    }
+
+    fn pattern(&self, recent_crashes: u32, recent_passes: u32) -> Pattern {
+        let Some(last_pass) = self.greens().next_back().filter(|_| recent_passes > 0) else {
+            return match recent_crashes {
+                2.. if self.scope != Scope::Pulls => Pattern::Broken,
+                _ => Pattern::Unclear,
+            };
+        };
+        let streak = self
+            .crashes
+            .iter()
+            .filter(|crash| crash.began > last_pass.began)
+            .count();
+        let passed_after_a_crash = streak < self.crashes.len();
+        match streak {
+            // Other pull requests pass with other code, and this may be one change's own bug.
+            _ if self.scope == Scope::Pulls && !self.spans_origins() => Pattern::Unclear,
+            _ if self.scope == Scope::Pulls => Pattern::Flaky,
+            BROKEN_STREAK.. => Pattern::Broken,
+            _ if passed_after_a_crash => Pattern::Flaky,
+            1 => Pattern::Unclear,
+            _ => Pattern::Broken,
+        }
+    }
+
+    fn spans_origins(&self) -> bool {
+        let mut pairs = self.crashes.windows(2);
+        pairs.any(|pair| pair[0].origin != pair[1].origin)
+    }
+
+    fn greens(&self) -> impl DoubleEndedIterator<Item = &PassingRun> {
+        self.passes.iter().flat_map(|(_, total)| &total.greens)
+    }
+
+    fn window_ending(&self, last: Day) -> Day {
+        let first = Day(last.0 - RATE_DAYS + 1);
+        self.complete_from
+            .map_or(first, |complete| complete.clamp(first, last))
+    }
+
+    fn crashes_from(&self, first: Day) -> u32 {
+        self.crashes
+            .iter()
+            .filter(|crash| Day::of(crash.began) >= first)
+            .count() as u32
+    }
+
+    fn passes_in(&self, first: Day, last: Day) -> u32 {
+        let within = self
+            .passes
+            .iter()
+            .filter(|(day, _)| (first..=last).contains(day));
+        within.map(|(_, total)| total.passed).sum()
+    }
+}
+
+/// The rates that an issue shows, worst first. Pull requests count only if no trunk has a rate.
+pub fn issue_rates(all_stats: &[JobStats], now: Timestamp) -> Vec<Rate> {
+    let mut rates: Vec<_> = all_stats.iter().filter_map(|it| it.rate(now)).collect();
+    if rates.iter().any(|rate| rate.scope != Scope::Pulls) {
+        rates.retain(|rate| rate.scope != Scope::Pulls);
+    }
+    rates.sort_by_key(|rate| Reverse(rate.crashes));
+    rates
+}
+
+/// Whether a passing run would outdate a text with these rates.
+pub fn awaits_a_pass(rates: &[Rate]) -> bool {
+    rates.iter().any(|rate| rate.pattern != Pattern::Flaky)
+}
+
+/// The jobs where the witness was seen, those first that `crashed` on the pull request too.
+pub fn stats_of_witness(
+    mut all_stats: Vec<JobStats>,
+    witness: &Witness,
+    crashed: &[JobRun],
+) -> Vec<JobStats> {
+    let scope = match (witness.trunk(), witness) {
+        (Some(branch), _) => Some(Scope::Trunk(branch.to_owned())),
+        (None, Witness::Run(_)) => Some(Scope::Pulls),
+        (None, Witness::Report(_)) => None,
+    };
+    all_stats.retain(|stats| Some(&stats.scope) == scope.as_ref());
+    all_stats.sort_by_key(|stats| crashed.iter().all(|run| run.job != stats.job));
+    all_stats
+}
+
+/// Whether Alibi may close the issue once its crashes are gone: only its own, with nobody assigned.
+pub fn may_close_when_silent(issue: &Issue) -> bool {
+    issue.kind == IssueKind::Own && issue.is_open() && !issue.assigned
+}
+
+/// Since when the open issue has had no sighting of the signature, if that is long enough to close it.
+pub fn long_quiet_since(signature: &Signature, issue: &Issue, now: Timestamp) -> Option<Timestamp> {
+    let since =
+        (signature.totals.last_seen).map_or(issue.open_since, |it| it.max(issue.open_since));
+    (now >= since + SHORTEST_SILENCE).then_some(since)
+}
+
+/// Whether the crash is gone: nothing since `quiet_since`, over too many runs for luck to explain.
+pub fn silence(all_stats: &[JobStats], quiet_since: Timestamp, now: Timestamp) -> Option<Silence> {
+    let days = now.duration_since(quiet_since).as_hours() / 24;
+    let last_day = Day::of(quiet_since);
+    let mut silence = Silence {
+        days,
+        clean_runs: 0,
+        old_crashes: 0,
+        old_runs: 0,
+        chance: 1.0,
+    };
+    for stats in all_stats {
+        let Some(last_crash) = stats.crashes.last() else {
+            continue;
+        };
+        let first = stats.window_ending(Day::of(last_crash.began));
+        let crashes = stats.crashes_from(first);
+        let runs = crashes + stats.passes_in(first, last_day);
+        let clean_runs = stats.passes_in(Day(last_day.0 + 1), Day::of(now));
+        silence.old_crashes += crashes;
+        silence.old_runs += runs;
+        silence.clean_runs += clean_runs;
+        // One more run in the divisor, so that a single crash in a single run is no certainty.
+        let rate = f64::from(crashes) / f64::from(runs + 1);
+        silence.chance *= (1.0 - rate).powf(f64::from(clean_runs));
+    }
+    (now >= quiet_since + SHORTEST_SILENCE && silence.chance < UNLIKELY).then_some(silence)
+}
+
+/// Whether so many `crashes` in a pull request's `runs` are too many for the usual rate.
+pub fn is_far_more_often(crashes: u32, runs: u32, usual: &Rate) -> bool {
+    let rate = f64::from(usual.crashes) / f64::from(usual.runs);
+    // The binomial tail. One crash is never a pattern: every flaky failure starts that way.
+    let ways = |hits: u32| {
+        (0..hits)
+            .map(|n| f64::from(runs - n) / f64::from(n + 1))
+            .product::<f64>()
+    };
+    let exactly = |hits: u32| {
+        ways(hits) * rate.powf(f64::from(hits)) * (1.0 - rate).powf(f64::from(runs - hits))
+    };
+    crashes >= 2 && (crashes..=runs).map(exactly).sum::<f64>() < UNLIKELY
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::examples::{days_ago, job_stats, now, sha};
+
+    fn rate(story: &str) -> Rate {
+        job_stats(story).rate(now()).unwrap()
+    }
+
+    #[test]
+    fn a_rate_covers_fourteen_days() {
+        let rate = rate("x9x9  x  ......x");
+        assert_eq!((rate.crashes, rate.runs, rate.days), (3, 18, 14));
+    }
+
+    #[test]
+    fn broken_is_told_from_flaky() {
+        assert_eq!(rate("x").pattern, Pattern::Unclear);
+        assert_eq!(rate("xx").pattern, Pattern::Broken);
+        assert_eq!(rate("...x").pattern, Pattern::Unclear);
+        assert_eq!(rate("...xx").pattern, Pattern::Broken);
+        assert_eq!(rate("..x.xx").pattern, Pattern::Flaky);
+        assert_eq!(rate(".x.xxxxx").pattern, Pattern::Broken);
+    }
+
+    #[test]
+    fn the_last_green_run_is_the_one_before_the_first_crash() {
+        assert_eq!(job_stats(".. x.x").last_green().unwrap().commit, sha(4));
+        assert_eq!(job_stats("x..").last_green(), None);
+    }
+
+    #[test]
+    fn silence_needs_both_time_and_runs() {
+        let gone =
+            |story: &str, quiet_days| silence(&[job_stats(story)], days_ago(quiet_days), now());
+        assert_eq!(gone("x.x9999999999999", 13), None);
+        assert_eq!(gone("9999x..............", 14), None);
+        let silence = gone("x.x..............", 14).unwrap();
+        assert_eq!(
+            (silence.old_crashes, silence.old_runs, silence.clean_runs),
+            (2, 3, 14)
+        );
+    }
+
+    #[test]
+    fn a_pull_is_worse_only_beyond_luck() {
+        let rare = rate("x999999");
+        assert!(is_far_more_often(2, 2, &rare));
+        assert!(!is_far_more_often(1, 1, &rare));
+        assert!(!is_far_more_often(2, 40, &rare));
+        assert!(!is_far_more_often(3, 3, &rate("x.x.")));
+    }
+}

@@ -1,0 +1,44 @@
+//! What follows from a repository's settings.
+
+use alibi_config::RepoSettings;
+use alibi_signatures::Frame;
+
+const DRY_RUN: &str = "dry_run = true";
+
+/// The settings to go by while the file is `broken`: the last good ones. With none, a file that asks
+/// for `dry_run` gets it, so that a typo cannot make Alibi start posting.
+pub fn fallback_settings<'a>(last_good: &'a str, broken: &str) -> &'a str {
+    let unspaced = |text: &str| text.replace([' ', '\t'], "");
+    let asks_for_dry_run = |line| unspaced(line).starts_with(&unspaced(DRY_RUN));
+    match last_good {
+        "" if broken.lines().any(asks_for_dry_run) => DRY_RUN,
+        _ => last_good,
+    }
+}
+
+/// The labels and assignees of a new issue.
+pub struct Routing {
+    pub labels: Vec<String>,
+    pub assignees: Vec<String>,
+}
+
+/// Applies the routes that match the innermost of the `frames` that any route matches.
+pub fn route_issue<'a>(
+    settings: &RepoSettings,
+    mut frames: impl Iterator<Item = &'a Frame>,
+) -> Routing {
+    let innermost = frames.find(|frame| settings.routes.iter().any(|route| route.matches(frame)));
+    let routes =
+        || (settings.routes.iter()).filter(|route| innermost.is_some_and(|it| route.matches(it)));
+    let labels = settings
+        .labels
+        .iter()
+        .chain(routes().flat_map(|route| &route.labels));
+    Routing {
+        labels: labels.cloned().collect(),
+        assignees: routes()
+            .flat_map(|route| &route.assignees)
+            .cloned()
+            .collect(),
+    }
+}

@@ -1,0 +1,169 @@
+//! The suspect commits: those between a job's last pass on a trunk and its first crash there.
+
+use std::collections::HashMap;
+
+use crate::model::{IssueNumber, PassingRun, Scope, Sha, Sighting, Signature, Suspects, github};
+use crate::rules::{JobStats, merged_pull};
+
+/// Two runs of one job whose commits are to be compared.
+#[derive(Debug, PartialEq)]
+pub struct SuspectRange {
+    pub last_pass: PassingRun,
+    pub first_crash: Sighting,
+}
+
+/// The stored suspects if they still stand, and a better range if there is one. They stand unless
+/// an earlier crash turns up, since the runs behind them get pruned.
+pub fn review_suspects(
+    signature: &Signature,
+    mut all_stats: Vec<JobStats>,
+) -> (Option<Suspects>, Option<SuspectRange>) {
+    all_stats.retain(|stats| stats.scope != Scope::Pulls);
+    for stats in &mut all_stats {
+        (stats.crashes).retain(|crash| Some(crash.began) >= signature.fixed_at);
+    }
+    let firsts =
+        || (all_stats.iter()).filter_map(|it| Some((it.crashes.first()?, it.last_green())));
+    let Some(earliest) = firsts().map(|(crash, _)| crash.began).min() else {
+        return (signature.suspects.clone(), None);
+    };
+    let stored = signature
+        .suspects
+        .clone()
+        .filter(|it| it.crash_at <= earliest);
+    let mut ranges = firsts().filter(|(crash, _)| crash.began == earliest);
+    let range = ranges.find_map(|(crash, pass)| {
+        Some(SuspectRange {
+            last_pass: pass?.clone(),
+            first_crash: crash.clone(),
+        })
+    });
+    let is_better = |range: &SuspectRange| {
+        (stored.as_ref())
+            .is_none_or(|it| it.crash_at == earliest && it.green_at < range.last_pass.began)
+    };
+    let better = range.filter(is_better);
+    (stored, better)
+}
+
+impl SuspectRange {
+    /// None unless the crash's commit descends from the pass's. `merged_by` has the pull request of
+    /// each commit for which the ledger knows one; the others are read from their titles.
+    pub fn suspects(
+        self,
+        comparison: &github::Comparison,
+        merged_by: &HashMap<Sha, IssueNumber>,
+    ) -> Option<Suspects> {
+        let mut pulls = Vec::new();
+        for commit in &comparison.commits {
+            let pull = merged_by
+                .get(&commit.sha)
+                .copied()
+                .or_else(|| merged_pull(&commit.message));
+            pulls.extend(pull.filter(|pull| !pulls.contains(pull)));
+        }
+        (comparison.status == github::CompareStatus::Ahead).then_some(Suspects {
+            job: self.first_crash.job.name,
+            last_green: self.last_pass.commit,
+            green_at: self.last_pass.began,
+            first_crash: self.first_crash.commit,
+            crash_at: self.first_crash.began,
+            commits: comparison.total_commits.into(),
+            pulls,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::github::{CompareStatus, Comparison};
+    use crate::rules::examples::{commit, days_ago, job_stats, now, sha, signature};
+
+    fn comparison(status: CompareStatus) -> Comparison {
+        let titles = [
+            "Add a cache (#12)",
+            "Rebased in",
+            "Follow up (#12)",
+            "Pushed directly",
+        ];
+        let commits = (1..)
+            .zip(titles)
+            .map(|(number, title)| commit(number, title));
+        Comparison {
+            status,
+            commits: commits.collect(),
+            total_commits: 4,
+        }
+    }
+
+    /// How many days ago the better range starts and ends, and whether stored suspects stand.
+    fn review(signature: &Signature, stories: &[&str]) -> (Option<(i64, i64)>, bool) {
+        let (stored, better) =
+            review_suspects(signature, stories.iter().map(|it| job_stats(it)).collect());
+        let age = |time| now().duration_since(time).as_hours() / 24;
+        let ages = better.map(|it| (age(it.last_pass.began), age(it.first_crash.began)));
+        (ages, stored.is_some())
+    }
+
+    fn with_suspects_from(story: &str) -> Signature {
+        let (_, range) = review_suspects(&signature(1), vec![job_stats(story)]);
+        let suspects = range
+            .unwrap()
+            .suspects(&comparison(CompareStatus::Ahead), &HashMap::new());
+        Signature {
+            suspects,
+            ..signature(1)
+        }
+    }
+
+    #[test]
+    fn the_job_that_crashed_first_gives_the_range() {
+        assert_eq!(
+            review(&signature(1), &["....x", ". x.x"]),
+            (Some((4, 2)), false)
+        );
+        assert_eq!(review(&signature(1), &["....x", "x.x"]), (None, false));
+    }
+
+    #[test]
+    fn pull_requests_give_no_range() {
+        let on_pulls = JobStats {
+            scope: Scope::Pulls,
+            ..job_stats("..x")
+        };
+        assert_eq!(review_suspects(&signature(1), vec![on_pulls]), (None, None));
+    }
+
+    #[test]
+    fn crashes_from_before_a_fix_give_no_range() {
+        let returned = Signature {
+            fixed_at: Some(days_ago(2)),
+            ..signature(1)
+        };
+        assert_eq!(review(&returned, &[".x...x"]), (Some((1, 0)), false));
+    }
+
+    #[test]
+    fn a_stored_range_outlasts_its_runs_and_yields_to_a_narrower_or_earlier_one() {
+        let signature = with_suspects_from(". x.x");
+        assert_eq!(review(&signature, &[".x"]), (None, true));
+        assert_eq!(review(&signature, &[]), (None, true));
+        assert_eq!(review(&signature, &[". x.x"]), (None, true));
+        assert_eq!(review(&signature, &["..x.x"]), (Some((3, 2)), true));
+        assert_eq!(review(&signature, &[".x. x.x"]), (Some((6, 5)), false));
+    }
+
+    #[test]
+    fn a_range_names_each_pull_once_and_needs_a_straight_line() {
+        let suspects = |status| {
+            let (_, range) = review_suspects(&signature(1), vec![job_stats(".x")]);
+            range?.suspects(&comparison(status), &[(sha(2), IssueNumber(13))].into())
+        };
+        assert_eq!(
+            suspects(CompareStatus::Ahead).unwrap().pulls,
+            [12, 13].map(IssueNumber)
+        );
+        assert_eq!(suspects(CompareStatus::Diverged), None);
+    }
+}

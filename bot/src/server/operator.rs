@@ -1,0 +1,78 @@
+//! What an operator can do to a store, the same through the admin API and without a server.
+
+use serde::{Deserialize, Serialize};
+use tokio::io::AsyncBufRead;
+use utoipa::ToSchema;
+
+use crate::model::Job;
+use crate::store::kv::{Existing, Store, StoreError, Total};
+use crate::store::queue::{ExhaustedJob, Overview, Queue};
+
+const MOST_JOBS_LISTED: usize = 1000;
+
+pub struct Operator {
+    pub store: Store,
+    pub queue: Queue<Job>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct JobList {
+    #[serde(flatten)]
+    pub overview: Overview,
+    /// The thousand exhausted jobs that failed last, the latest first.
+    pub jobs: Vec<ExhaustedJob>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Replay {
+    /// Every exhausted job, in place of `keys`.
+    #[serde(default)]
+    pub all: bool,
+    #[serde(default)]
+    pub keys: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+pub struct Replayed {
+    pub replayed: u64,
+    /// The keys that no exhausted job has.
+    pub unknown: Vec<String>,
+}
+
+impl Operator {
+    pub async fn jobs(&self) -> Result<JobList, StoreError> {
+        Ok(JobList {
+            overview: self.queue.overview().await?,
+            jobs: self.queue.exhausted(MOST_JOBS_LISTED).await?,
+        })
+    }
+
+    pub async fn replay(&self, Replay { all, mut keys }: Replay) -> Result<Replayed, StoreError> {
+        if all {
+            let exhausted = self.queue.exhausted(usize::MAX).await?;
+            keys = exhausted.into_iter().rev().map(|job| job.key).collect();
+        }
+        let mut outcome = Replayed::default();
+        for key in keys {
+            if self.queue.replay(&key).await? {
+                outcome.replayed += 1;
+            } else if !all {
+                outcome.unknown.push(key);
+            }
+        }
+        Ok(outcome)
+    }
+
+    pub async fn import(
+        &self,
+        input: impl AsyncBufRead + Send + Unpin,
+        existing: Existing,
+    ) -> Result<Total, StoreError> {
+        // These jobs stand for deliveries that were acknowledged.
+        if existing == Existing::Refuse && self.queue.overview().await?.pending > 0 {
+            return Err(StoreError::NotEmpty);
+        }
+        self.store.import(input, existing).await
+    }
+}

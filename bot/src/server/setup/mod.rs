@@ -1,0 +1,112 @@
+//! The first start: a page that makes the GitHub App, for whoever holds the link that was printed.
+
+mod credentials;
+mod form;
+mod invitation;
+pub mod manifest;
+mod obstacle;
+mod pages;
+mod steps;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use alibi_config::{AppCredentials, ServerSettings};
+use axum::Router;
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::watch;
+
+pub use credentials::CredentialStore;
+
+use invitation::Invitations;
+
+use crate::clients::outbound;
+use crate::clock::Clock;
+use crate::store::kv::Store;
+
+/// How soon a replica notices that another has finished the set-up.
+const POLL: Duration = Duration::from_secs(1);
+
+/// Has the App's credentials, or waits for the setup page to make them.
+#[derive(Clone)]
+pub struct Setup(Arc<Inner>);
+
+struct Inner {
+    settings: ServerSettings,
+    store: Store,
+    credential_store: CredentialStore,
+    invitations: Invitations,
+    /// `None` if there was nothing to set up at the start.
+    token: Option<SecretString>,
+    credentials: watch::Sender<Option<AppCredentials>>,
+}
+
+impl Setup {
+    pub async fn new(
+        settings: &ServerSettings,
+        store: &Store,
+        clock: &Clock,
+    ) -> anyhow::Result<Self> {
+        let credential_store = CredentialStore::new(settings, Some(store));
+        let credentials = match &settings.app {
+            Some(given) => Some(given.clone()),
+            None => credential_store.load_and_share().await?,
+        };
+        let invitations = Invitations::new(store, clock);
+        let token = match credentials {
+            Some(_) => None,
+            None => Some(invitations.issue().await?),
+        };
+        Ok(Self(Arc::new(Inner {
+            settings: settings.clone(),
+            store: store.clone(),
+            credential_store,
+            invitations,
+            token,
+            credentials: watch::Sender::new(credentials),
+        })))
+    }
+
+    pub fn routes<S>(&self) -> Router<S> {
+        pages::routes().with_state(self.clone())
+    }
+
+    /// The link to print, if there is something to set up. Whoever has it can choose the App.
+    pub fn link(&self, listening_on: SocketAddr) -> Option<String> {
+        let token = self.0.token.as_ref()?.expose_secret();
+        let root = match &self.0.settings.public_url {
+            Some(url) => url.to_string(),
+            None => outbound::local_url(listening_on),
+        };
+        Some(format!("{root}setup?token={token}"))
+    }
+
+    /// Until there are some it looks afresh, since another replica may just have made them.
+    pub async fn credentials(&self) -> anyhow::Result<Option<AppCredentials>> {
+        let is_known = self.0.credentials.borrow().is_some();
+        if !is_known && let Some(stored) = self.0.credential_store.load().await? {
+            self.0.credentials.send_replace(Some(stored));
+        }
+        Ok(self.0.credentials.borrow().clone())
+    }
+
+    /// Returns once there are credentials, whichever replica's page made them.
+    pub async fn finished(&self) -> AppCredentials {
+        let mut changes = self.0.credentials.subscribe();
+        loop {
+            match self.credentials().await {
+                Ok(Some(credentials)) => return credentials,
+                Ok(None) => {}
+                Err(error) => tracing::debug!("can't look for the App's credentials: {error:#}"),
+            }
+            _ = tokio::time::timeout(POLL, changes.changed()).await;
+        }
+    }
+}
+
+fn random_secret() -> anyhow::Result<String> {
+    let mut bytes = [0; 20];
+    aws_lc_rs::rand::fill(&mut bytes).map_err(|_| anyhow::anyhow!("no source of randomness"))?;
+    Ok(hex::encode(bytes))
+}

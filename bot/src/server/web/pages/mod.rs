@@ -1,0 +1,25 @@
+//! The dashboard's pages. Each has its template in `templates/dashboard/`.
+
+mod front;
+mod operator;
+mod repository;
+mod sign_in;
+mod signature;
+
+use axum::Router;
+use axum::routing::{get, post};
+
+use crate::server::context::Context;
+
+pub fn routes() -> Router<Context> {
+    Router::new()
+        .route("/", get(front::show))
+        .route("/repositories/{repository}", get(repository::show))
+        .route(
+            "/repositories/{repository}/signatures/{signature}",
+            get(signature::show),
+        )
+        .route("/operator", get(operator::show).post(operator::replay))
+        .route("/sign-in", get(sign_in::show).post(sign_in::sign_in))
+        .route("/sign-out", post(sign_in::sign_out))
+}

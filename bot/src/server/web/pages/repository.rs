@@ -1,0 +1,145 @@
+//! A repository's page: its signatures, ranked.
+
+use alibi_signatures::Kind;
+use askama::Template;
+use jiff::Timestamp;
+
+use crate::model::{Repo, Signature};
+use crate::server::site::{Layout, Page, Problem};
+use crate::server::web::access::Viewer;
+use crate::server::web::extract::{Asked, InRepo};
+use crate::server::web::parts::{
+    Badge, IssueLink, Moment, RateView, Sparkline, Title, counted, number,
+};
+use crate::server::web::query::SignatureQuery;
+use crate::server::web::read::{Links, Reader};
+use crate::store::kv::StoreError;
+use crate::store::ledger::{List, Order, RepoTotals, SignatureState};
+
+pub(super) async fn show(
+    InRepo(reader): InRepo,
+    layout: Layout,
+    viewer: Viewer,
+    Asked(query): Asked<SignatureQuery>,
+) -> Result<Page<RepositoryPage>, Problem> {
+    let search = query.search()?;
+    let found = reader.ledger.search(&search, reader.now).await?;
+    let mut rows = Vec::new();
+    for signature in found.signatures {
+        rows.push(Row::read(&reader, signature).await?);
+    }
+    Ok(Page(RepositoryPage {
+        layout,
+        viewer,
+        totals: reader.ledger.totals().await?,
+        links: reader.links(),
+        is_dry_run: reader.settings().dry_run,
+        repo: reader.repo,
+        now: reader.now,
+        list: search.list,
+        order: search.order,
+        next: (found.next).map(|next| query.link(|query| query.after = Some(next.to_string()))),
+        query,
+        rows,
+    }))
+}
+
+#[derive(Template)]
+#[template(path = "dashboard/repository.html")]
+pub(super) struct RepositoryPage {
+    layout: Layout,
+    viewer: Viewer,
+    repo: Repo,
+    now: Timestamp,
+    totals: RepoTotals,
+    links: Links,
+    is_dry_run: bool,
+    query: SignatureQuery,
+    list: List,
+    order: Order,
+    rows: Vec<Row>,
+    /// The link to the next page.
+    next: Option<String>,
+}
+
+struct Row {
+    signature: Signature,
+    badge: Badge,
+    trend: Sparkline,
+    rate: Option<RateView>,
+}
+
+impl Row {
+    async fn read(reader: &Reader, signature: Signature) -> Result<Self, StoreError> {
+        Ok(Self {
+            badge: Badge(reader.state(&signature).await?),
+            trend: Sparkline::of(&signature.totals.days, reader.now),
+            rate: reader.main_rate(&signature).await?.map(RateView::of),
+            signature,
+        })
+    }
+}
+
+/// One entry of a drop-down list.
+struct Choice {
+    value: String,
+    name: String,
+    is_chosen: bool,
+}
+
+impl RepositoryPage {
+    fn kinds(&self) -> Vec<Choice> {
+        let is_chosen = |kind: Kind| self.query.kind == Some(kind);
+        let kinds = Kind::ALL.iter().copied();
+        let offered =
+            kinds.filter(|&kind| self.totals.kinds.contains_key(&kind) || is_chosen(kind));
+        let choice = |kind: Kind| Choice {
+            value: kind.to_string(),
+            name: kind.name().to_owned(),
+            is_chosen: is_chosen(kind),
+        };
+        offered.map(choice).collect()
+    }
+
+    fn states(&self) -> Vec<Choice> {
+        let choice = |state| Choice {
+            value: Badge(state).name().to_lowercase(),
+            name: Badge(state).name().to_owned(),
+            is_chosen: self.query.state == Some(state),
+        };
+        SignatureState::ALL.map(choice).into()
+    }
+
+    fn labels(&self) -> Vec<Choice> {
+        let chosen = self.query.label.as_ref();
+        let unused = chosen.filter(|&label| !self.totals.labels.contains_key(label));
+        let choice = |label: &String| Choice {
+            value: label.clone(),
+            name: label.clone(),
+            is_chosen: chosen == Some(label),
+        };
+        self.totals
+            .labels
+            .keys()
+            .chain(unused)
+            .map(choice)
+            .collect()
+    }
+
+    fn link_to_list(&self, list: List) -> String {
+        self.query.link(|query| query.list = Some(list))
+    }
+
+    fn link_to_order(&self, order: Order) -> String {
+        self.query.link(|query| query.order = Some(order))
+    }
+
+    fn link_to_label(&self, label: &str) -> String {
+        self.query
+            .link(|query| query.label = Some(label.to_owned()))
+    }
+
+    fn link_to_start(&self) -> String {
+        self.query.link(|_| ())
+    }
+}

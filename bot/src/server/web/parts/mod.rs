@@ -1,0 +1,108 @@
+//! Pieces of pages. Each is a template that escapes its own text, so others may embed it as it is.
+
+mod chart;
+mod stack;
+mod text;
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+
+pub use self::chart::{Chart, Sparkline};
+pub use self::stack::StackView;
+pub use self::text::{Moment, Title, counted, number};
+use super::read::Links;
+use crate::model::{Scope, Tracker};
+use crate::rules::{Pattern, Rate};
+use crate::store::ledger::SignatureState;
+
+impl HtmlSafe for Badge {}
+impl HtmlSafe for Chart {}
+impl HtmlSafe for IssueLink {}
+impl HtmlSafe for Moment {}
+impl HtmlSafe for Sparkline {}
+impl HtmlSafe for StackView {}
+impl HtmlSafe for Title {}
+
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"<span class="badge {{ self.name()|lower }}">{{ self.name() }}</span>"#
+)]
+pub struct Badge(pub SignatureState);
+
+impl Badge {
+    pub fn name(&self) -> &'static str {
+        match self.0 {
+            SignatureState::Untracked => "Untracked",
+            SignatureState::Open => "Open",
+            SignatureState::Fixed => "Fixed",
+            SignatureState::Closed => "Closed",
+            SignatureState::Upstream => "Upstream",
+            SignatureState::Ignored => "Ignored",
+        }
+    }
+}
+
+#[derive(Template)]
+#[template(ext = "html", source = r#"<a href="{{ url }}">{{ name }}</a>"#)]
+pub struct IssueLink {
+    url: String,
+    name: String,
+}
+
+impl IssueLink {
+    pub fn to(tracker: &Tracker, links: &Links) -> Self {
+        let name = match tracker {
+            Tracker::Here(number) => format!("#{number}"),
+            Tracker::Elsewhere { repo, number } => format!("{repo}#{number}"),
+        };
+        let url = links.tracker(tracker);
+        Self { url, name }
+    }
+}
+
+/// A rate in words.
+pub struct RateView {
+    pub share: String,
+    pub pattern: &'static str,
+    pub scope: String,
+    pub rate: Rate,
+}
+
+impl RateView {
+    pub fn of(rate: Rate) -> Self {
+        let percent = 100.0 * f64::from(rate.crashes) / f64::from(rate.runs);
+        Self {
+            share: match percent {
+                ..0.1 => "<0.1%".to_owned(),
+                ..1.0 | 99.0..100.0 => format!("{:.1}%", percent.min(99.9)),
+                _ => format!("{percent:.0}%"),
+            },
+            pattern: match rate.pattern {
+                Pattern::Broken => "broken",
+                Pattern::Flaky => "flaky",
+                Pattern::Unclear => "unclear",
+            },
+            scope: match &rate.scope {
+                Scope::Trunk(branch) => branch.clone(),
+                Scope::Pulls => "pull requests".to_owned(),
+            },
+            rate,
+        }
+    }
+
+    /// What stands beside the share.
+    pub fn remark(&self) -> &'static str {
+        match self.rate.pattern {
+            Pattern::Unclear => "so far",
+            Pattern::Broken | Pattern::Flaky => self.pattern,
+        }
+    }
+
+    /// Such as "3 of 40 runs on master in 14 days".
+    pub fn sentence(&self) -> String {
+        let (crashes, runs) = (number(self.rate.crashes), counted(self.rate.runs, "run"));
+        let days = counted(self.rate.days, "day");
+        format!("{crashes} of {runs} on {} in {days}", self.scope)
+    }
+}

@@ -1,0 +1,74 @@
+//! What pages and the API read from the ledger, each in a bounded amount.
+
+mod links;
+mod rates;
+
+use alibi_config::RepoSettings;
+use alibi_signatures::{Crash, FingerprintId};
+use jiff::Timestamp;
+
+pub use self::links::{Links, web_address};
+
+use super::access::Viewer;
+use crate::model::{Repo, Signature, StoredFingerprint};
+use crate::store::kv::{StoreError, Txn};
+use crate::store::ledger::{Ledger, SignatureState, all_repos};
+
+/// Reads one repository, for someone who may see it.
+pub struct Reader {
+    pub ledger: Ledger,
+    pub repo: Repo,
+    pub now: Timestamp,
+}
+
+/// One of a signature's fingerprints, with the first crash that had it.
+pub struct Variant {
+    pub id: FingerprintId,
+    pub stored: StoredFingerprint,
+    pub crash: Crash,
+}
+
+impl Reader {
+    pub fn links(&self) -> Links {
+        Links::of(&self.repo)
+    }
+
+    /// Only valid settings are stored, but a later version may be stricter.
+    pub fn settings(&self) -> RepoSettings {
+        RepoSettings::parse(&self.repo.settings).unwrap_or_default()
+    }
+
+    pub async fn state(&self, signature: &Signature) -> Result<SignatureState, StoreError> {
+        self.ledger.state_of(signature, self.now).await
+    }
+
+    pub async fn variant(&self, id: FingerprintId) -> Result<Option<Variant>, StoreError> {
+        let stored = self.ledger.fingerprint(id).await?;
+        let both = stored.zip(self.ledger.first_crash(id).await?);
+        Ok(both.map(|(stored, crash)| Variant { id, stored, crash }))
+    }
+
+    /// The signatures that it resembles, as they are after merges, each with the reason.
+    pub async fn candidates<'a>(
+        &self,
+        signature: &'a Signature,
+    ) -> Result<Vec<(Signature, &'a str)>, StoreError> {
+        let mut candidates: Vec<(Signature, _)> = Vec::new();
+        for (&id, reason) in &signature.near {
+            if let Some(other) = self.ledger.signature(id).await?
+                && other.id != signature.id
+                && candidates.iter().all(|(known, _)| known.id != other.id)
+            {
+                candidates.push((other, reason.as_str()));
+            }
+        }
+        Ok(candidates)
+    }
+}
+
+/// In the order of their ids.
+pub async fn visible_repos(txn: &Txn, viewer: Viewer) -> Result<Vec<Repo>, StoreError> {
+    let mut repos = all_repos(txn).await?;
+    repos.retain(|repo| viewer.may_see(repo));
+    Ok(repos)
+}

@@ -1,0 +1,161 @@
+//! Gives a crash its signature.
+
+use alibi_signatures::{Crash, Evidence, Fingerprint, FingerprintId, Rules, SignatureId};
+use jiff::Timestamp;
+
+use super::signatures::FirstCrash;
+use super::{Ledger, Result};
+use crate::model::{Joined, Signature, StoredFingerprint};
+use crate::rules;
+use crate::store::kv::Scan;
+
+/// Where a crash was filed.
+#[derive(Debug)]
+pub struct Filing {
+    pub signature: Signature,
+    pub fingerprint: FingerprintId,
+    /// Whether the crash identifies that signature well enough to excuse anyone.
+    pub specific: bool,
+    /// Other signatures with a stackless crash in this test, which may now identify no bug.
+    pub doubted: Vec<SignatureId>,
+}
+
+impl Ledger {
+    /// Matches a crash against the stored ones, and stores it if its fingerprint is new.
+    pub async fn file_crash(
+        &mut self,
+        crash: &Crash,
+        rules: &Rules,
+        now: Timestamp,
+    ) -> Result<Filing> {
+        let fingerprint = Fingerprint::of(crash, rules);
+        let (matched, nominees) = self.look_up(&fingerprint).await?;
+
+        let joined = matched.join.as_ref().and_then(|join| {
+            let (via, stored) = nominees.iter().find(|(_, stored)| {
+                stored.signature == join.signature && stored.fingerprint.id() == join.via
+            })?;
+            let reason = join.reason.clone();
+            Some((stored, Joined { via: *via, reason }))
+        });
+        let existing = match &joined {
+            Some((stored, _)) => self.exact_signature(stored.signature).await?,
+            None => None,
+        };
+        let (id, mut signature) = match (joined, existing) {
+            (Some((stored, joined)), Some(signature)) if stored.fingerprint == fingerprint => {
+                (joined.via, signature)
+            }
+            (Some((_, joined)), Some(mut signature)) => {
+                let id = self.free_fingerprint_id(&fingerprint).await?;
+                signature.fingerprints.push(id);
+                if fingerprint.evidence() < signature.evidence {
+                    signature.lead_with(id, &fingerprint);
+                }
+                self.add_fingerprint(id, &fingerprint, crash, signature.id, Some(joined))
+                    .await?;
+                (id, signature)
+            }
+            _ => {
+                let id = self.free_fingerprint_id(&fingerprint).await?;
+                let signature = self.new_signature(id, &fingerprint, now).await?;
+                self.add_fingerprint(id, &fingerprint, crash, signature.id, None)
+                    .await?;
+                (id, signature)
+            }
+        };
+
+        for near in &matched.near {
+            if signature.add_near(near.signature, &near.reason)
+                && let Some(mut other) = self.exact_signature(near.signature).await?
+            {
+                other.add_near(signature.id, &near.reason);
+                self.save_signature(&other).await?;
+            }
+        }
+        self.save_signature(&signature).await?;
+        let is_new = nominees.iter().all(|(other, _)| *other != id);
+        let doubted = (nominees.iter().map(|(_, stored)| stored))
+            .filter(|it| is_new && it.signature != signature.id)
+            .filter(|it| it.fingerprint.evidence() == Evidence::Test)
+            .map(|it| it.signature)
+            .collect();
+        Ok(Filing {
+            doubted,
+            signature,
+            fingerprint: id,
+            specific: rules::is_specific(&fingerprint, matched.ambiguous),
+        })
+    }
+
+    /// Fingerprints one page of the stored crashes by today's rules, leaving each in its signature.
+    /// Returns the last one done, or nothing at the end.
+    pub async fn fingerprint_again(
+        &mut self,
+        rules: &Rules,
+        after: Option<FingerprintId>,
+    ) -> Result<Option<FingerprintId>> {
+        const PAGE: usize = 500;
+        let scan = after.map_or(Scan::first(PAGE), |id| {
+            Scan::first(PAGE).after(&self.key(id))
+        });
+        let mut last = None;
+        for ((id,), mut stored) in self.scan::<StoredFingerprint>((), scan).await? {
+            last = Some(id);
+            let Some(crash) = self.first_crash(id).await? else {
+                continue;
+            };
+            self.unindex(id, &stored).await?;
+            stored.fingerprint = Fingerprint::of(&crash, rules);
+            self.index(id, &stored).await?;
+            if let Some(mut signature) = self.exact_signature(stored.signature).await?
+                && signature.lead == id
+            {
+                signature.lead_with(id, &stored.fingerprint);
+                self.save_signature(&signature).await?;
+            }
+        }
+        Ok(last)
+    }
+
+    /// A signature of one fingerprint, under the first id that is free.
+    pub(super) async fn new_signature(
+        &self,
+        founder: FingerprintId,
+        fingerprint: &Fingerprint,
+        now: Timestamp,
+    ) -> Result<Signature> {
+        for id in SignatureId::choices(founder) {
+            if self.exact_signature(id).await?.is_none() {
+                return Ok(Signature::new(id, founder, fingerprint, now));
+            }
+        }
+        unreachable!("a repository cannot hold 2^32 signatures")
+    }
+
+    /// The fingerprint's own id, unless a crash that had it under earlier rules still holds it.
+    async fn free_fingerprint_id(&self, fingerprint: &Fingerprint) -> Result<FingerprintId> {
+        let mut id = fingerprint.id();
+        while self.fingerprint(id).await?.is_some() {
+            id = FingerprintId(id.0.wrapping_add(1));
+        }
+        Ok(id)
+    }
+
+    async fn add_fingerprint(
+        &mut self,
+        id: FingerprintId,
+        fingerprint: &Fingerprint,
+        crash: &Crash,
+        signature: SignatureId,
+        joined: Option<Joined>,
+    ) -> Result {
+        self.put((id,), &FirstCrash(crash.clone()));
+        let stored = StoredFingerprint {
+            fingerprint: fingerprint.clone(),
+            signature,
+            joined,
+        };
+        self.index(id, &stored).await
+    }
+}

@@ -1,0 +1,77 @@
+//! An index for listing signatures, so that a page costs the same however many there are.
+//!
+//! A signature's [`Card`] is filed at its [`Place`] in every [`Order`], and its id under each of
+//! the card's terms. [`RepoTotals`] sums them up. Merged signatures are in none.
+
+mod card;
+mod order;
+mod search;
+mod state;
+#[cfg(test)]
+mod tests;
+mod totals;
+
+use std::collections::BTreeSet;
+
+use alibi_signatures::SignatureId;
+use serde::{Deserialize, Serialize};
+
+use self::card::Card;
+use self::order::Place;
+pub use self::order::{List, Order};
+pub use self::search::Search;
+pub use self::state::SignatureState;
+pub use self::totals::RepoTotals;
+use super::table::Table;
+use super::{Ledger, Result};
+use crate::model::Signature;
+
+/// Says that a signature has a term.
+#[derive(Clone, Serialize, Deserialize)]
+struct Mention;
+
+impl Table for Mention {
+    const NAME: &'static str = "listing_terms";
+    type Key = (String, SignatureId);
+}
+
+impl Ledger {
+    /// Changes the index from the signature that is stored under `id` to `new`.
+    pub(super) async fn update_listing(
+        &mut self,
+        id: SignatureId,
+        new: Option<&Signature>,
+    ) -> Result {
+        let old = self.exact_signature(id).await?;
+        let is_listed = |signature: &&Signature| signature.merged_into.is_none();
+        let (old, new) = (old.as_ref().filter(is_listed), new.filter(is_listed));
+        if old == new {
+            return Ok(());
+        }
+
+        let (old_card, new_card) = (old.map(Card::of), new.map(Card::of));
+        for order in Order::ALL {
+            let key = |signature| (List::of(signature), order, order.place(signature));
+            if let Some(old) = old {
+                self.delete::<Card>(key(old));
+            }
+            if let Some((new, card)) = new.zip(new_card.as_ref()) {
+                self.put(key(new), card);
+            }
+        }
+
+        let old_terms: BTreeSet<_> = old_card.iter().flat_map(Card::terms).collect();
+        let new_terms: BTreeSet<_> = new_card.iter().flat_map(Card::terms).collect();
+        for &term in old_terms.difference(&new_terms) {
+            self.delete::<Mention>((term.to_owned(), id));
+        }
+        for &term in new_terms.difference(&old_terms) {
+            self.put((term.to_owned(), id), &Mention);
+        }
+
+        let mut totals = self.totals().await?;
+        totals.replace(old, new);
+        self.put((), &totals);
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! A repository's totals over all its signatures.
+
+use std::collections::BTreeMap;
+
+use alibi_signatures::Kind;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Ledger, List, Result, Table};
+use crate::model::{DAYS_COUNTED, Day, Signature};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RepoTotals {
+    /// The signatures that CI has shown.
+    pub seen: u64,
+    /// The signatures that were only pasted in issues.
+    pub pasted: u64,
+    pub last_seen: Option<Timestamp>,
+    /// How many signatures are of each kind.
+    pub kinds: BTreeMap<Kind, u32>,
+    /// How many signatures have each label.
+    pub labels: BTreeMap<String, u32>,
+    /// Sightings on each of the 30 days up to `last_seen`.
+    pub days: BTreeMap<Day, u32>,
+}
+
+impl Table for RepoTotals {
+    const NAME: &'static str = "censuses";
+    type Key = ();
+}
+
+impl Ledger {
+    pub async fn totals(&self) -> Result<RepoTotals> {
+        Ok(self.get(()).await?.unwrap_or_default())
+    }
+}
+
+impl RepoTotals {
+    /// Counts `new` in place of `old`.
+    pub(super) fn replace(&mut self, old: Option<&Signature>, new: Option<&Signature>) {
+        if let Some(old) = old {
+            self.count(old, -1);
+        }
+        if let Some(new) = new {
+            self.count(new, 1);
+            self.last_seen = self.last_seen.max(new.totals.last_seen);
+        }
+        if let Some(Day(last)) = self.last_seen.map(Day::of) {
+            self.days.retain(|day, _| day.0 > last - DAYS_COUNTED);
+        }
+    }
+
+    fn count(&mut self, signature: &Signature, sign: i64) {
+        let list = match List::of(signature) {
+            List::Seen => &mut self.seen,
+            List::Pasted => &mut self.pasted,
+        };
+        *list = list.saturating_add_signed(sign);
+        add(&mut self.kinds, &signature.kind, sign);
+        for label in &signature.labels {
+            add(&mut self.labels, label, sign);
+        }
+        for (day, &sightings) in &signature.totals.days {
+            add(&mut self.days, day, sign * i64::from(sightings));
+        }
+    }
+}
+
+/// Keeps only counts above zero.
+fn add<K: Clone + Ord>(counts: &mut BTreeMap<K, u32>, key: &K, change: i64) {
+    let count = i64::from(counts.remove(key).unwrap_or(0)) + change;
+    if let Ok(count @ 1..) = u32::try_from(count) {
+        counts.insert(key.clone(), count);
+    }
+}

@@ -1,0 +1,45 @@
+//! The signature database: all that Alibi remembers about one repository, behind named queries.
+//!
+//! A [`Ledger`] puts its repository's id before every key, and the tables are private to this
+//! module. So no caller can build a key, or reach another repository's rows.
+
+mod filing;
+mod index;
+mod issues;
+mod job_runs;
+mod listing;
+mod posted;
+mod prune;
+mod pulls;
+mod regrouping;
+mod repo;
+mod sightings;
+mod signatures;
+mod table;
+
+pub use filing::Filing;
+pub use listing::{List, Order, RepoTotals, Search, SignatureState};
+pub use repo::all_repos;
+pub use sightings::SightingPage;
+
+use crate::model::RepoId;
+use crate::store::kv::{StoreError, Txn};
+
+type Result<T = ()> = std::result::Result<T, StoreError>;
+
+/// One repository's records. It reads its own writes, which others see once they are committed.
+pub struct Ledger {
+    txn: Txn,
+    repo: RepoId,
+}
+
+impl Ledger {
+    pub fn new(txn: Txn, repo: RepoId) -> Self {
+        Self { txn, repo }
+    }
+
+    /// Hands over the writes so far, to be committed.
+    pub fn take_writes(&mut self) -> Txn {
+        self.txn.take()
+    }
+}

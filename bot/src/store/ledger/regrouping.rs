@@ -1,0 +1,103 @@
+//! Merging and splitting. Sightings hang on fingerprints, so both only move pointers.
+//!
+//! The caller saves the two signatures.
+
+use alibi_signatures::FingerprintId;
+use jiff::Timestamp;
+
+use super::{Ledger, Result};
+use crate::model::{Sighting, Signature, SignatureTotals, StoredFingerprint};
+use crate::store::kv::Scan;
+
+impl Ledger {
+    /// Moves the fingerprints of `merged` into `kept`.
+    pub async fn merge(&mut self, merged: &mut Signature, kept: &mut Signature) -> Result {
+        merged.merged_into = Some(kept.id);
+        kept.fingerprints.extend(&merged.fingerprints);
+        kept.labels.extend(merged.labels.iter().cloned());
+        kept.near.remove(&merged.id);
+        kept.apart.remove(&merged.id);
+        for (&other, reason) in &merged.near {
+            kept.add_near(other, reason);
+        }
+        self.regroup(kept).await
+    }
+
+    /// Undoes a merge. `holder` is the signature that `merged` resolves to.
+    pub async fn restore(&mut self, merged: &mut Signature, holder: &mut Signature) -> Result {
+        let mut returning = Vec::new();
+        for &id in &holder.fingerprints {
+            // One that joined since the merge follows the fingerprint that it matched.
+            let joined = self.fingerprint(id).await?.and_then(|stored| stored.joined);
+            let follows = joined.is_some_and(|joined| returning.contains(&joined.via));
+            if follows || merged.fingerprints.contains(&id) {
+                returning.push(id);
+            }
+        }
+        merged.merged_into = None;
+        merged.fingerprints = returning;
+        self.separate(merged, holder).await
+    }
+
+    /// Gives one of the fingerprints of `holder` a signature of its own.
+    pub async fn take_out(
+        &mut self,
+        id: FingerprintId,
+        mut stored: StoredFingerprint,
+        holder: &mut Signature,
+        now: Timestamp,
+    ) -> Result<Signature> {
+        let mut taken = self.new_signature(id, &stored.fingerprint, now).await?;
+        stored.joined = None;
+        self.put((id,), &stored);
+        self.separate(&mut taken, holder).await?;
+        Ok(taken)
+    }
+
+    async fn separate(&mut self, leaving: &mut Signature, holder: &mut Signature) -> Result {
+        holder
+            .fingerprints
+            .retain(|id| !leaving.fingerprints.contains(id));
+        let (leaving_id, holder_id) = (leaving.id, holder.id);
+        for (signature, other) in [(leaving, holder_id), (holder, leaving_id)] {
+            signature.near.remove(&other);
+            signature.apart.insert(other);
+            self.regroup(signature).await?;
+        }
+        Ok(())
+    }
+
+    /// Points the signature's fingerprints at it, and works out again what follows from them.
+    async fn regroup(&mut self, signature: &mut Signature) -> Result {
+        signature.totals = SignatureTotals::default();
+        signature.suspects = None;
+        for (position, id) in signature.fingerprints.clone().into_iter().enumerate() {
+            let Some(mut stored) = self.fingerprint(id).await? else {
+                continue;
+            };
+            stored.signature = signature.id;
+            if position == 0 {
+                stored.joined = None;
+            }
+            if position == 0 || stored.fingerprint.evidence() < signature.evidence {
+                signature.lead_with(id, &stored.fingerprint);
+            }
+            self.put((id,), &stored);
+            self.count_sightings(id, &mut signature.totals).await?;
+        }
+        Ok(())
+    }
+
+    async fn count_sightings(&self, id: FingerprintId, totals: &mut SignatureTotals) -> Result {
+        const PAGE: usize = 1000;
+        let mut scan = Scan::first(PAGE);
+        loop {
+            let mut page = self.scan::<Sighting>((id,), scan).await?;
+            page.iter().for_each(|(_, sighting)| totals.count(sighting));
+            match page.pop() {
+                Some((key, _)) => scan = Scan::first(PAGE).after(&self.key(key)),
+                None => return Ok(()),
+            }
+        }
+    }
+}

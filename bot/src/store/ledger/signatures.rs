@@ -1,0 +1,99 @@
+//! Signatures, their fingerprints and the first crash of each.
+
+use alibi_signatures::{Crash, FingerprintId, SignatureId};
+use serde::{Deserialize, Serialize};
+
+use super::table::Table;
+use super::{Ledger, Result};
+use crate::model::{Deferred, Signature, StoredFingerprint};
+use crate::store::kv::Scan;
+
+impl Table for Signature {
+    const NAME: &'static str = "signatures";
+    type Key = (SignatureId,);
+}
+
+impl Table for StoredFingerprint {
+    const NAME: &'static str = "fingerprints";
+    type Key = (FingerprintId,);
+}
+
+/// The first crash that had a fingerprint. It has a table of its own, so that matching reads little.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct FirstCrash(pub Crash);
+
+impl Table for FirstCrash {
+    const NAME: &'static str = "specimens";
+    type Key = (FingerprintId,);
+}
+
+impl Table for Deferred {
+    const NAME: &'static str = "deferred";
+    type Key = (SignatureId,);
+}
+
+impl Ledger {
+    /// The signature that `id` stands for today, following merges.
+    pub async fn signature(&self, id: SignatureId) -> Result<Option<Signature>> {
+        let mut found = self.exact_signature(id).await?;
+        while let Some(next) = found.as_ref().and_then(|signature| signature.merged_into) {
+            found = self.exact_signature(next).await?;
+        }
+        Ok(found)
+    }
+
+    /// The signature with this id, even if it has been merged into another.
+    pub async fn exact_signature(&self, id: SignatureId) -> Result<Option<Signature>> {
+        self.get((id,)).await
+    }
+
+    /// The signatures that several ids stand for today, each once.
+    pub async fn signatures(
+        &self,
+        ids: impl IntoIterator<Item = &SignatureId>,
+    ) -> Result<Vec<Signature>> {
+        let mut resolved: Vec<Signature> = Vec::new();
+        for &id in ids {
+            let found = self.signature(id).await?;
+            resolved.extend(found.filter(|new| resolved.iter().all(|old| old.id != new.id)));
+        }
+        Ok(resolved)
+    }
+
+    /// The signature that a stored fingerprint belongs to.
+    pub async fn signature_of(&self, id: FingerprintId) -> Result<Option<Signature>> {
+        match self.fingerprint(id).await? {
+            Some(stored) => self.exact_signature(stored.signature).await,
+            None => Ok(None),
+        }
+    }
+
+    /// Stores a signature, and keeps the dashboard's index in step.
+    pub async fn save_signature(&mut self, signature: &Signature) -> Result {
+        self.update_listing(signature.id, Some(signature)).await?;
+        self.put((signature.id,), signature);
+        Ok(())
+    }
+
+    pub async fn fingerprint(&self, id: FingerprintId) -> Result<Option<StoredFingerprint>> {
+        self.get((id,)).await
+    }
+
+    pub async fn first_crash(&self, id: FingerprintId) -> Result<Option<Crash>> {
+        Ok(self.get((id,)).await?.map(|FirstCrash(crash)| crash))
+    }
+
+    /// The signatures whose publishing is put off.
+    pub async fn deferred(&self) -> Result<Vec<(SignatureId, Deferred)>> {
+        let rows = self.scan::<Deferred>((), Scan::all()).await?;
+        Ok(rows.into_iter().map(|((id,), it)| (id, it)).collect())
+    }
+
+    pub fn save_deferred(&mut self, id: SignatureId, deferred: Deferred) {
+        self.put((id,), &deferred);
+    }
+
+    pub fn delete_deferred(&mut self, id: SignatureId) {
+        self.delete::<Deferred>((id,));
+    }
+}

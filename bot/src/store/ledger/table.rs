@@ -1,0 +1,83 @@
+//! How a ledger reads and writes a table: always below its repository's id.
+
+use std::borrow::Cow;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Ledger, Result};
+use crate::model::RepoId;
+use crate::store::kv::{Key, Prefix, Record, Scan};
+
+/// A kind of record that each repository has its own rows of.
+pub(super) trait Table: Clone + Serialize + DeserializeOwned + 'static {
+    /// Part of the store's format.
+    const NAME: &'static str;
+    /// What follows the repository's id.
+    type Key: Key;
+}
+
+/// A table's record as the key-value store sees it.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent, bound = "")]
+pub(super) struct Row<'a, T: Table>(pub Cow<'a, T>);
+
+impl<T: Table> Record for Row<'_, T> {
+    const TABLE: &'static str = T::NAME;
+    type Key = InRepo<T::Key>;
+}
+
+/// A key, or its leading fields, within one repository.
+pub(super) struct InRepo<K>(RepoId, K);
+
+impl<K: Key> Key for InRepo<K> {
+    fn encode(&self, bytes: &mut Vec<u8>) {
+        self.0.encode(bytes);
+        self.1.encode(bytes);
+    }
+
+    fn decode(bytes: &mut &[u8]) -> Option<Self> {
+        Some(Self(Key::decode(bytes)?, Key::decode(bytes)?))
+    }
+}
+
+impl<K, P: Prefix<K>> Prefix<InRepo<K>> for InRepo<P> {}
+
+impl Ledger {
+    pub(super) async fn get<T: Table>(&self, key: T::Key) -> Result<Option<T>> {
+        let row = self.txn.get::<Row<'static, T>>(&self.key(key)).await?;
+        Ok(row.map(|Row(record)| record.into_owned()))
+    }
+
+    pub(super) fn put<T: Table>(&mut self, key: T::Key, record: &T) {
+        self.txn.put(&self.key(key), &Row(Cow::Borrowed(record)));
+    }
+
+    pub(super) fn delete<T: Table>(&mut self, key: T::Key) {
+        self.txn.delete::<Row<T>>(&self.key(key));
+    }
+
+    /// The rows whose keys start with `prefix`. A scan that starts `after` a key takes [`Self::key`].
+    pub(super) async fn scan<T: Table>(
+        &self,
+        prefix: impl Prefix<T::Key>,
+        scan: Scan,
+    ) -> Result<Vec<(T::Key, T)>> {
+        let rows = self
+            .txn
+            .scan::<Row<'static, T>>(&self.key(prefix), scan)
+            .await?;
+        let bare = |(InRepo(_, key), Row(record)): (_, Row<T>)| (key, record.into_owned());
+        Ok(rows.into_iter().map(bare).collect())
+    }
+
+    /// All the records whose keys start with `prefix`, in the order of their keys.
+    pub(super) async fn all<T: Table>(&self, prefix: impl Prefix<T::Key>) -> Result<Vec<T>> {
+        let rows = self.scan::<T>(prefix, Scan::all()).await?;
+        Ok(rows.into_iter().map(|(_, record)| record).collect())
+    }
+
+    pub(super) fn key<K>(&self, key: K) -> InRepo<K> {
+        InRepo(self.repo, key)
+    }
+}
