@@ -6,7 +6,7 @@ use alibi_bot::Clock;
 use alibi_tests::story;
 use regex::Regex;
 
-use super::webdriver::Browser;
+use super::chromium::Browser;
 use super::*;
 
 /// Wider than a phone, with nowhere to break.

@@ -3,8 +3,8 @@
 mod access;
 mod api;
 mod browser;
+mod chromium;
 mod pages;
-mod webdriver;
 
 use reqwest::{Method, RequestBuilder, StatusCode};
 

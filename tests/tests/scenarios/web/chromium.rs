@@ -1,16 +1,22 @@
-//! Just enough WebDriver to steer headless Chromium, through the `chromedriver` on the `PATH`.
+//! Headless Chromium, steered by `fantoccini` through the `chromedriver` on the `PATH`.
 
 use std::path::Path;
 use std::process::Stdio;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use fantoccini::actions::{InputSource, KeyAction, KeyActions};
+use fantoccini::elements::Element;
+use fantoccini::key::Key;
+use fantoccini::wd::{Capabilities, WebDriverCompatibleCommand};
+use fantoccini::{Client, ClientBuilder, Locator};
+use hyper_util::client::legacy::connect::HttpConnector;
+use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
-
-use crate::prelude::loopback_client;
+use url::{ParseError, Url};
 
 const FLAGS: &[&str] = &[
     "--headless",
@@ -26,12 +32,10 @@ const FLAGS: &[&str] = &[
     "--remote-debugging-pipe",
 ];
 
-const TAB: char = '\u{e004}';
-const ENTER: char = '\u{e007}';
 const MOST_TABS: usize = 30;
 
 pub struct Browser {
-    session: String,
+    client: Client,
     _driver: Child,
     _profile: TempDir,
 }
@@ -44,7 +48,7 @@ impl Browser {
             .stdout(Stdio::piped())
             .kill_on_drop(true);
         let mut driver = command.spawn().expect("cannot start chromedriver");
-        let url = format!("http://127.0.0.1:{}/session", port_of(&mut driver).await);
+        let url = format!("http://127.0.0.1:{}", port_of(&mut driver).await);
 
         let profile = TempDir::new().expect("cannot make a temporary folder");
         let mut args = Vec::from_iter(FLAGS.iter().map(ToString::to_string));
@@ -52,32 +56,28 @@ impl Browser {
         if is_root().await {
             args.push("--no-sandbox".into());
         }
-        let capabilities = json!({
-            "goog:chromeOptions": {"args": args},
-            "goog:loggingPrefs": {"browser": "ALL"},
-            "timeouts": {"implicit": 30_000},
-        });
-        let session = post(&url, json!({"capabilities": {"alwaysMatch": capabilities}})).await;
+        let capabilities = Capabilities::from_iter([
+            ("goog:chromeOptions".into(), json!({"args": args})),
+            ("goog:loggingPrefs".into(), json!({"browser": "ALL"})),
+            ("timeouts".into(), json!({"implicit": 30_000})),
+        ]);
+        let mut builder = ClientBuilder::new(HttpConnector::new());
+        let client = builder.capabilities(capabilities).connect(&url).await;
         Self {
-            session: format!(
-                "{url}/{}",
-                session["sessionId"].as_str().expect("no session")
-            ),
+            client: client.expect("cannot start Chromium"),
             _driver: driver,
             _profile: profile,
         }
     }
 
     pub async fn open(&self, url: &str) {
-        self.command("url", json!({"url": url})).await;
+        self.client.goto(url).await.expect(url);
     }
 
     /// Clicks the link or button that says this, once there is one.
     pub async fn click(&self, text: &str) {
-        let element = self
-            .find(&format!("(//a|//button)[contains(., '{text}')]"))
-            .await;
-        self.command(&format!("{element}/click"), json!({})).await;
+        let xpath = format!("(//a|//button)[contains(., '{text}')]");
+        self.find(&xpath).await.click().await.expect(text);
     }
 
     /// Tabs to the link that says this, and presses Enter.
@@ -85,26 +85,27 @@ impl Browser {
         let has_focus =
             format!("document.querySelector('a:focus-visible')?.text.includes('{text}')");
         for _ in 0..MOST_TABS {
-            self.press(TAB).await;
+            self.press(Key::Tab).await;
             if self.evaluate(&has_focus).await == true {
-                return self.press(ENTER).await;
+                return self.press(Key::Enter).await;
             }
         }
         panic!("{MOST_TABS} tabs did not reach {text}");
     }
 
-    async fn press(&self, key: char) {
-        let stroke = ["keyDown", "keyUp"].map(|half| json!({"type": half, "value": key}));
-        let keyboard = json!({"type": "key", "id": "keyboard", "actions": stroke});
-        self.command("actions", json!({"actions": [keyboard]}))
-            .await;
+    async fn press(&self, key: Key) {
+        let value = char::from(key);
+        let stroke = KeyActions::new("keyboard".into())
+            .then(KeyAction::Down { value })
+            .then(KeyAction::Up { value });
+        let pressed = self.client.perform_actions(stroke).await;
+        pressed.expect("cannot press a key");
     }
 
     pub async fn fill(&self, field: &str, text: &str) {
-        let element = self.find(&format!("//input[@name='{field}']")).await;
-        self.command(&format!("{element}/clear"), json!({})).await;
-        self.command(&format!("{element}/value"), json!({"text": text}))
-            .await;
+        let input = self.find(&format!("//input[@name='{field}']")).await;
+        input.clear().await.expect(field);
+        input.send_keys(text).await.expect(field);
     }
 
     /// Waits for a page that says this.
@@ -113,8 +114,8 @@ impl Browser {
     }
 
     pub async fn evaluate(&self, expression: &str) -> Value {
-        let script = json!({"script": format!("return {expression}"), "args": []});
-        self.command("execute/sync", script).await
+        let script = format!("return {expression}");
+        self.client.execute(&script, vec![]).await.expect(&script)
     }
 
     pub async fn emulate(&self, width: u32, color_scheme: &str) {
@@ -136,42 +137,41 @@ impl Browser {
 
     /// What the console has said since the last call.
     pub async fn console(&self) -> String {
-        self.command("se/log", json!({"type": "browser"}))
-            .await
-            .to_string()
+        let log = self.extension("se/log", json!({"type": "browser"})).await;
+        log.to_string()
     }
 
-    async fn find(&self, xpath: &str) -> String {
-        let found = self
-            .command("element", json!({"using": "xpath", "value": xpath}))
-            .await;
-        let id = found
-            .as_object()
-            .and_then(|it| it.values().next()?.as_str());
-        format!("element/{}", id.expect("no element"))
+    async fn find(&self, xpath: &str) -> Element {
+        self.client.find(Locator::XPath(xpath)).await.expect(xpath)
     }
 
     async fn devtools(&self, name: &str, parameters: Value) -> Value {
         let call = json!({"cmd": name, "params": parameters});
-        self.command("goog/cdp/execute", call).await
+        self.extension("goog/cdp/execute", call).await
     }
 
-    async fn command(&self, path: &str, body: Value) -> Value {
-        post(&format!("{}/{path}", self.session), body).await
+    async fn extension(&self, path: &'static str, body: Value) -> Value {
+        let command = ExtensionCommand { path, body };
+        self.client.issue_cmd(command).await.expect(path)
     }
 }
 
-async fn post(url: &str, body: Value) -> Value {
-    let response = loopback_client().post(url).json(&body).send().await;
-    let response = response.expect("chromedriver is gone");
-    let status = response.status();
-    let mut answer: Value = response.json().await.expect("not JSON");
-    assert!(
-        status.is_success(),
-        "{body}: {}",
-        answer["value"]["message"]
-    );
-    answer["value"].take()
+/// A command that chromedriver adds to the WebDriver standard.
+#[derive(Debug)]
+struct ExtensionCommand {
+    path: &'static str,
+    body: Value,
+}
+
+impl WebDriverCompatibleCommand for ExtensionCommand {
+    fn endpoint(&self, driver: &Url, session: Option<&str>) -> Result<Url, ParseError> {
+        let session = session.expect("no session");
+        driver.join(&format!("session/{session}/{}", self.path))
+    }
+
+    fn method_and_body(&self, _: &Url) -> (Method, Option<String>) {
+        (Method::POST, Some(self.body.to_string()))
+    }
 }
 
 async fn port_of(driver: &mut Child) -> String {
