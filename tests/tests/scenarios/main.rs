@@ -37,6 +37,7 @@ mod untrusted_text;
 mod verdicts;
 mod web;
 mod witnesses;
+mod wording;
 
 /// What nearly every scenario needs.
 mod prelude {
