@@ -28,6 +28,7 @@ mod pull_comment;
 mod rates;
 mod real_logs;
 mod regrouping;
+mod released;
 mod reruns;
 mod scan;
 mod settings;
