@@ -28,6 +28,7 @@ mod pull_comment;
 mod rates;
 mod real_logs;
 mod regrouping;
+mod released;
 mod reruns;
 mod scan;
 mod settings;
@@ -37,6 +38,7 @@ mod untrusted_text;
 mod verdicts;
 mod web;
 mod witnesses;
+mod wording;
 
 /// What nearly every scenario needs.
 mod prelude {
