@@ -53,3 +53,28 @@ impl TryFrom<Vec<String>> for Globs {
         Ok(Self { patterns, set })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_special_character_has_its_meaning() {
+        for (pattern, name, expected) in [
+            ("release/*", "release/1/hotfix", true),
+            ("release/*", "old/release/1", false),
+            ("v?.x", "v1.x", true),
+            ("v?.x", "v12.x", false),
+            ("{main,next}", "next", true),
+            ("v[12]", "v2", true),
+            ("v[12]", "v[12]", true),
+            (r"all \*", "all *", true),
+            (r"all \*", "all tests", false),
+            ("src/**/pool.cc", "src/pool.cc", true),
+            ("main", "Main", false),
+        ] {
+            let globs = Globs::try_from(vec![pattern.to_owned()]).unwrap();
+            assert_eq!(globs.matches(name), expected, "{pattern} {name}");
+        }
+    }
+}

@@ -117,6 +117,7 @@ mod tests {
     use serde_json::{Value, from_value, json};
 
     use super::*;
+    use crate::formats::announcement;
 
     fn error(rules: Value) -> String {
         from_value::<Rules>(rules).unwrap_err().to_string()
@@ -131,5 +132,94 @@ mod tests {
         assert!(error(json!({"wrapper": []})).contains("unknown field `wrapper`"));
         let short = json!({"patterns": [{"text": "a*b", "kind": "abort"}]});
         assert!(error(short).contains("at least 7 characters"));
+    }
+
+    #[test]
+    fn only_a_star_is_special_in_a_wrapper() {
+        for (wrapper, function, expected) in [
+            ("pool::*", "pool::grab", true),
+            ("pool::*", "pool::", true),
+            ("pool::*", "my::pool::grab", false),
+            ("pool::grab", "pool::grab_all", false),
+            ("pool::grab", "Pool::grab", false),
+            ("*::alloc_*_raw", "mem::alloc_big_raw", true),
+            ("ab*ba", "aba", false),
+            ("*::operator[]", "Span::operator[]", true),
+            ("get[ab]", "geta", false),
+            ("get[!a", "get[!a", true),
+            ("?grab*", "?grab@@YAXXZ", true),
+            ("?grab*", "_grab", false),
+            ("run::{closure#0}", "run::{closure#0}", true),
+            ("{get,put}", "get", false),
+            (r"a\*", r"a\b", true),
+            (r"a\*", "a*", false),
+            (r"a\", r"a\", true),
+            ("*.grab", "example.org/pool.grab", true),
+            ("**/grab", "grab", false),
+            ("a/**/b", "a/b", false),
+            ("a**b", "a/x/b", true),
+            ("größe*", "größe_ändern", true),
+        ] {
+            let rules: Rules = from_value(json!({"wrappers": [wrapper]})).unwrap();
+            assert_eq!(rules.is_wrapper(function), expected, "{wrapper} {function}");
+        }
+    }
+
+    #[test]
+    fn a_pattern_matches_anywhere_in_a_line_and_only_a_star_is_special() {
+        for (text, line, expected) in [
+            ("INVARIANT * broken", "E1 INVARIANT a/b broken!", true),
+            ("INVARIANT * broken", "broken INVARIANT x", false),
+            ("*INVARIANT**broken*", "INVARIANTbroken", true),
+            ("[DOOMED] what?", "x [DOOMED] what? y", true),
+            ("[DOOMED] what?", "D what?", false),
+            ("[DOOMED] what?", "[DOOMED] whats", false),
+            ("DOOMED {a,b}", "DOOMED {a,b}", true),
+            ("DOOMED {a,b}", "DOOMED a", false),
+            (r"DOOMED C:\*\x", r"DOOMED C:\src\x.cc", true),
+            ("/DOOMED/", "DOOMED/", false),
+            ("/DOOMED/", "a/DOOMED/b", true),
+        ] {
+            let rules = json!({"patterns": [{"text": text, "kind": "abort"}]});
+            let banner = announcement(line, &from_value(rules).unwrap());
+            assert_eq!(banner.is_some(), expected, "{text} {line}");
+        }
+    }
+
+    #[test]
+    fn the_first_pattern_that_matches_gives_the_kind() {
+        let rules = json!({"patterns": [
+            {"text": "DOOMED: * lost", "kind": "leak"},
+            {"text": "DOOMED:", "kind": "abort"},
+        ]});
+        let rules = from_value(rules).unwrap();
+        let kind = |line| announcement(line, &rules).unwrap().kind;
+        assert_eq!(kind("DOOMED: 8 bytes lost"), Some(Kind::Leak));
+        assert_eq!(kind("DOOMED: no reason"), Some(Kind::Abort));
+    }
+
+    #[test]
+    fn rules_are_written_as_they_were_read() {
+        let full = json!({
+            "wrappers": ["b::**", "a[]"],
+            "patterns": [{"text": "DOOMED: * {lost}", "kind": "leak"}],
+        });
+        for written in [json!({}), full] {
+            assert_eq!(
+                json!(from_value::<Rules>(written.clone()).unwrap()),
+                written
+            );
+        }
+    }
+
+    #[test]
+    fn the_largest_rules_are_accepted() {
+        let texts = (0..MAX_ENTRIES).map(|n| format!("DOOMED{n:02}{}", "*[".repeat(96)));
+        let texts: Vec<String> = texts.collect();
+        let pattern = |text| json!({"text": text, "kind": "abort"});
+        let patterns: Vec<Value> = texts.iter().map(pattern).collect();
+        let rules: Rules = from_value(json!({"wrappers": texts, "patterns": patterns})).unwrap();
+        let line = format!("DOOMED99{}", "x[".repeat(96));
+        assert!(rules.is_wrapper(&line) && announcement(&line, &rules).is_some());
     }
 }
