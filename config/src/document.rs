@@ -1,6 +1,7 @@
-//! Reads TOML, and says on which line it is wrong.
+//! Reads settings files as text and as TOML, and says on which line one is wrong.
 
-use std::fmt;
+use std::path::Path;
+use std::{fmt, fs, io};
 
 use serde::de::DeserializeOwned;
 
@@ -22,6 +23,21 @@ impl fmt::Display for SettingsError {
             Some(line) => write!(f, "line {line}: {}", self.message),
             None => f.write_str(&self.message),
         }
+    }
+}
+
+/// A file's text: UTF-8, or UTF-16 after a byte order mark. Invalid bytes are an error, since
+/// replacing them would silently change a secret or a path.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    match encoding_rs::UTF_8.decode(&fs::read(path)?) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, encoding, true) => Err(io::Error::new(
+            io::ErrorKind::InvalidData,
+            format!(
+                "the file is not valid {}: save it as UTF-8",
+                encoding.name()
+            ),
+        )),
     }
 }
 

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::{fixed_url, parse_base_url, token};
 use crate::SettingsError;
-use crate::document::Document;
+use crate::document::{Document, read_text};
 
 /// One CI service. The paths of all its URLs end in a slash.
 #[derive(Clone, Debug)]
@@ -190,7 +190,7 @@ impl Table {
             (None, None) => return Ok(None),
             (Some(_), Some(_)) => return Err("give `token` or `token_file`, not both".into()),
             (Some(token), None) => token.expose_secret().to_owned(),
-            (None, Some(file)) => std::fs::read_to_string(folder.join(file))
+            (None, Some(file)) => read_text(&folder.join(file))
                 .map_err(|error| format!("token_file: can't read {}: {error}", file.display()))?,
         };
         token(text.trim()).map(Some)

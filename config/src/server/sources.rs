@@ -8,7 +8,7 @@ use toml::{Spanned, Value};
 
 use super::{CiHost, Result, ServerSettingsError, ci};
 use crate::SettingsError;
-use crate::document::Document;
+use crate::document::{Document, read_text};
 
 const PLAIN: [&str; 6] = [
     "listen",
@@ -178,7 +178,7 @@ impl Given {
             return Err(self.error("expected a path. The key itself goes in ALIBI_PRIVATE_KEY"));
         }
         let path = self.path();
-        std::fs::read_to_string(&path)
+        read_text(&path)
             .map_err(|error| self.error(format!("can't read {}: {error}", path.display())))
     }
 

@@ -128,3 +128,37 @@ fn a_mistake_in_the_file_is_named_and_no_secret_is_shown() {
         assert!(!error.contains("hunter2"), "{error}");
     }
 }
+
+#[test]
+fn files_are_read_as_windows_saves_them_and_invalid_bytes_are_refused() {
+    let load_saved = |save: fn(&str) -> Vec<u8>| {
+        let folder = tempfile::tempdir().unwrap();
+        let settings = "admin_token_file = 'token'\r\n\
+            [[ci]]\r\nkind = 'buildkite'\r\nurl = 'https://buildkite.com/acme'\r\ntoken_file = 'token'\r\n";
+        let path = folder.path().join("server.toml");
+        std::fs::write(&path, save(settings)).unwrap();
+        std::fs::write(
+            folder.path().join("token"),
+            save("hunter2-hunter2-hunter2\r\n"),
+        )
+        .unwrap();
+        let variables = [("ALIBI_CONFIG", path.display().to_string())];
+        ServerSettings::load_with(&ServerFlags::default(), variables)
+    };
+    let utf_8: fn(&str) -> Vec<u8> = |text| format!("\u{feff}{text}").into();
+    let utf_16 = |text: &str| {
+        let units = [0xFEFF].into_iter().chain(text.encode_utf16());
+        units.flat_map(u16::to_le_bytes).collect()
+    };
+    for save in [utf_8, utf_16] {
+        let settings = load_saved(save).unwrap();
+        for token in [&settings.admin_token, &settings.ci[0].token] {
+            assert_eq!(
+                token.as_ref().unwrap().expose_secret(),
+                "hunter2-hunter2-hunter2"
+            );
+        }
+    }
+    let error = load_saved(|text| [b"# caf\xe9\n", text.as_bytes()].concat()).unwrap_err();
+    assert!(error.to_string().contains("save it as UTF-8"), "{error}");
+}

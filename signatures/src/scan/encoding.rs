@@ -1,70 +1,115 @@
-//! Turns UTF-16, as PowerShell and Notepad write it, into UTF-8. All else passes untouched.
+//! Turns a log with a UTF-16 byte order mark into UTF-8, by `encoding_rs`.
+//!
+//! Any other log passes untouched, since decoding would copy every byte. The reader replaces
+//! invalid bytes in the few lines that it gets.
 
 use std::{borrow::Cow, mem};
 
-/// How many bytes decide the encoding.
-const SAMPLE_BYTES: usize = 16;
+use encoding_rs::{Encoding, UTF_8};
 
-#[derive(Clone, Debug, Default)]
-pub struct Decoder {
-    encoding: Option<Encoding>,
-    /// The start of the log while the encoding is unknown; later, an unfinished character.
-    held: Vec<u8>,
-}
+const UNIT_BYTES: usize = 2;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Encoding {
-    Bytes,
-    Utf16Le,
-    Utf16Be,
+#[derive(Clone, Debug)]
+pub enum Decoder {
+    /// Holds the log's start while that is too short for a byte order mark.
+    Start(Vec<u8>),
+    Utf8,
+    Utf16(Utf16Decoder),
 }
 
 impl Decoder {
+    pub fn new() -> Self {
+        Self::Start(Vec::new())
+    }
+
     pub fn decode<'a>(&mut self, chunk: &'a [u8]) -> Cow<'a, [u8]> {
-        if self.encoding == Some(Encoding::Bytes) {
-            return Cow::Borrowed(chunk);
+        match self {
+            Self::Utf8 => chunk.into(),
+            Self::Utf16(decoder) => decoder.decode(chunk).into_bytes().into(),
+            Self::Start(start) => {
+                start.extend_from_slice(chunk);
+                if start.len() < UNIT_BYTES {
+                    return Cow::default();
+                }
+                let start = mem::take(start);
+                *self = match Encoding::for_bom(&start) {
+                    Some((marked, _)) if marked != UTF_8 => Self::Utf16(Utf16Decoder::new(marked)),
+                    _ => Self::Utf8,
+                };
+                self.decode(&start).into_owned().into()
+            }
         }
-        self.held.extend_from_slice(chunk);
-        let sample = self.held.get(..SAMPLE_BYTES);
-        self.encoding = self.encoding.or_else(|| sample.map(detect));
-        Cow::Owned(match self.encoding {
-            None => Vec::new(),
-            Some(Encoding::Bytes) => mem::take(&mut self.held),
-            Some(Encoding::Utf16Le) => self.take_utf16(u16::from_le_bytes),
-            Some(Encoding::Utf16Be) => self.take_utf16(u16::from_be_bytes),
-        })
-    }
-
-    /// The bytes still held back.
-    pub fn finish(self) -> Vec<u8> {
-        if self.encoding.is_none() {
-            self.held
-        } else {
-            Vec::new()
-        }
-    }
-
-    fn take_utf16(&mut self, unit: fn([u8; 2]) -> u16) -> Vec<u8> {
-        let (pairs, _) = self.held.as_chunks();
-        let mut units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-        // The first half of a surrogate pair waits for the second.
-        units.pop_if(|last| (0xD800..0xDC00).contains(last));
-        self.held.drain(..2 * units.len());
-        String::from_utf16_lossy(&units).into_bytes()
     }
 }
 
-fn detect(sample: &[u8]) -> Encoding {
-    let is_ascii_at = |low: usize| {
-        sample
-            .chunks(2)
-            .all(|pair| pair[low] != 0 && pair[1 - low] == 0)
-    };
-    match sample {
-        [0xFF, 0xFE, ..] => Encoding::Utf16Le,
-        [0xFE, 0xFF, ..] => Encoding::Utf16Be,
-        _ if is_ascii_at(0) => Encoding::Utf16Le,
-        _ if is_ascii_at(1) => Encoding::Utf16Be,
-        _ => Encoding::Bytes,
+/// The streaming decoder of `encoding_rs`, made `Clone` as a [`Scanner`](super::Scanner) must be.
+#[derive(Debug)]
+pub struct Utf16Decoder {
+    inner: encoding_rs::Decoder,
+    /// The last whole unit and any byte after it. A clone reads these again to reach the same state.
+    tail: Vec<u8>,
+}
+
+impl Utf16Decoder {
+    fn new(encoding: &'static Encoding) -> Self {
+        Self {
+            inner: encoding.new_decoder_without_bom_handling(),
+            tail: Vec::new(),
+        }
+    }
+
+    fn decode(&mut self, chunk: &[u8]) -> String {
+        let room = self.inner.max_utf8_buffer_length(chunk.len());
+        let mut text = String::with_capacity(room.expect("chunks are small"));
+        _ = self.inner.decode_to_string(chunk, &mut text, false);
+
+        let kept = UNIT_BYTES + (self.tail.len() + chunk.len()) % UNIT_BYTES;
+        self.tail.extend(&chunk[chunk.len().saturating_sub(kept)..]);
+        self.tail.drain(..self.tail.len().saturating_sub(kept));
+        text
+    }
+}
+
+impl Clone for Utf16Decoder {
+    fn clone(&self) -> Self {
+        let mut clone = Self::new(self.inner.encoding());
+        clone.decode(&self.tail);
+        clone
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Decodes in chunks of every size, each chunk with a clone of the decoder before.
+    #[track_caller]
+    fn assert_decodes(log: &[u8], expected: &[u8]) {
+        for chunk_bytes in 1..=log.len() {
+            let (mut decoder, mut decoded) = (Decoder::new(), Vec::new());
+            for chunk in log.chunks(chunk_bytes) {
+                decoded.extend_from_slice(&decoder.decode(chunk));
+                decoder = decoder.clone();
+            }
+            assert_eq!(decoded, expected, "in chunks of {chunk_bytes}");
+        }
+    }
+
+    #[test]
+    fn utf_16_is_decoded_wherever_it_is_cut_or_cloned() {
+        let lone_surrogates = [0xD800, 0x61, 0xD800, 0xD800, 0xDC00, 0xDC00, 0x62];
+        let text = "\u{feff}🔥a段é🔥🔥".encode_utf16();
+        let units: Vec<u16> = text.chain(lone_surrogates).collect();
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let log: Vec<u8> = units.iter().copied().flat_map(to_bytes).collect();
+            assert_decodes(&log, String::from_utf16_lossy(&units).as_bytes());
+        }
+    }
+
+    #[test]
+    fn all_else_passes_untouched() {
+        for log in [&b"\xef\xbb\xbfAborted"[..], b"caf\xe9 \xff\xfe", b"A\0b\0"] {
+            assert_decodes(log, log);
+        }
     }
 }

@@ -11,8 +11,9 @@ use crate::{Report, Rules};
 
 /// Reads a log of any size in constant memory and linear time.
 ///
-/// The log may be UTF-8 or UTF-16, and may hold any bytes. A scanner is also an
-/// [`io::Write`](std::io::Write) that never fails, so [`io::copy`](std::io::copy) can feed it.
+/// The log is read as UTF-8, or as UTF-16 if it starts with that byte order mark, and may hold any
+/// bytes. A scanner is also an [`io::Write`](std::io::Write) that never fails, so
+/// [`io::copy`](std::io::copy) can feed it.
 #[derive(Clone, Debug)]
 pub struct Scanner {
     decoder: Decoder,
@@ -23,7 +24,7 @@ impl Scanner {
     /// A scanner for one log. Cheap to make.
     pub fn new(rules: &Rules) -> Self {
         Self {
-            decoder: Decoder::default(),
+            decoder: Decoder::new(),
             skimmer: Skimmer::new(rules),
         }
     }
@@ -36,8 +37,7 @@ impl Scanner {
     }
 
     /// Ends the log.
-    pub fn finish(mut self) -> Report {
-        self.skimmer.push(&self.decoder.finish());
+    pub fn finish(self) -> Report {
         self.skimmer.finish()
     }
 }
