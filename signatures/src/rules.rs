@@ -1,5 +1,8 @@
 //! A repository's own additions to the built-in rules.
 
+use std::{fmt, sync::Arc};
+
+use globset::GlobMatcher;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::{Kind, glob};
@@ -22,14 +25,24 @@ const MIN_LITERAL_BYTES: usize = 7;
 pub struct Rules {
     #[serde(
         deserialize_with = "checked_wrappers",
-        skip_serializing_if = "Vec::is_empty"
+        skip_serializing_if = "GlobList::is_empty"
     )]
-    wrappers: Vec<String>,
+    wrappers: GlobList<String>,
     #[serde(
         deserialize_with = "checked_patterns",
-        skip_serializing_if = "Vec::is_empty"
+        skip_serializing_if = "GlobList::is_empty"
     )]
-    patterns: Vec<Pattern>,
+    patterns: GlobList<Pattern>,
+}
+
+/// A list as it was written, with its compiled globs. Only the entries are compared and stored.
+#[derive(Clone, Serialize)]
+#[serde(transparent)]
+struct GlobList<T> {
+    entries: Vec<T>,
+    /// One for each entry. A `GlobSet` of many patterns with many stars is far slower.
+    #[serde(skip)]
+    globs: Arc<[GlobMatcher]>,
 }
 
 /// A line that announces a crash in this repository's logs.
@@ -42,13 +55,16 @@ pub(crate) struct Pattern {
 
 impl Rules {
     pub(crate) fn is_wrapper(&self, function: &str) -> bool {
-        self.wrappers
-            .iter()
-            .any(|wrapper| glob::matches(wrapper, function))
+        self.wrappers.first_match(function).is_some()
+    }
+
+    /// The first pattern that matches some part of a line.
+    pub(crate) fn pattern_in(&self, line: &str) -> Option<&Pattern> {
+        self.patterns.first_match(line)
     }
 
     pub(crate) fn patterns(&self) -> &[Pattern] {
-        &self.patterns
+        &self.patterns.entries
     }
 }
 
@@ -62,7 +78,47 @@ impl Pattern {
     }
 }
 
-fn checked_wrappers<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+impl<T> GlobList<T> {
+    fn new(entries: Vec<T>, glob_of: fn(&T) -> String) -> Self {
+        let compile = |entry| glob::stars_only(&glob_of(entry)).compile_matcher();
+        let globs = entries.iter().map(compile).collect();
+        Self { entries, globs }
+    }
+
+    fn first_match(&self, text: &str) -> Option<&T> {
+        let index = self.globs.iter().position(|glob| glob.is_match(text))?;
+        self.entries.get(index)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+}
+
+impl<T> Default for GlobList<T> {
+    fn default() -> Self {
+        Self {
+            entries: Vec::new(),
+            globs: Arc::default(),
+        }
+    }
+}
+
+impl<T: PartialEq> PartialEq for GlobList<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.entries == other.entries
+    }
+}
+
+impl<T: Eq> Eq for GlobList<T> {}
+
+impl<T: fmt::Debug> fmt::Debug for GlobList<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.entries.fmt(f)
+    }
+}
+
+fn checked_wrappers<'de, D: Deserializer<'de>>(input: D) -> Result<GlobList<String>, D::Error> {
     let wrappers = Vec::<String>::deserialize(input)?;
     check_sizes("wrappers", wrappers.iter()).map_err(de::Error::custom)?;
     for wrapper in &wrappers {
@@ -75,10 +131,10 @@ fn checked_wrappers<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, 
             return Err(de::Error::custom(format!("wrapper {wrapper:?} {problem}")));
         }
     }
-    Ok(wrappers)
+    Ok(GlobList::new(wrappers, String::clone))
 }
 
-fn checked_patterns<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Pattern>, D::Error> {
+fn checked_patterns<'de, D: Deserializer<'de>>(input: D) -> Result<GlobList<Pattern>, D::Error> {
     let patterns = Vec::<Pattern>::deserialize(input)?;
     check_sizes("patterns", patterns.iter().map(|pattern| &pattern.text))
         .map_err(de::Error::custom)?;
@@ -86,7 +142,9 @@ fn checked_patterns<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Pattern>,
         .iter()
         .find(|pattern| pattern.literal().trim().len() < MIN_LITERAL_BYTES)
     {
-        None => Ok(patterns),
+        None => Ok(GlobList::new(patterns, |pattern| {
+            format!("*{}*", pattern.text)
+        })),
         Some(Pattern { text, .. }) => Err(de::Error::custom(format!(
             "pattern {text:?} needs at least {MIN_LITERAL_BYTES} characters in a row without `*`"
         ))),

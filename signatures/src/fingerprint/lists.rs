@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
-use rustc_hash::{FxHashMap, FxHashSet};
+use globset::GlobSet;
+use rustc_hash::FxHashSet;
 
 use crate::{Kind, glob};
 
@@ -106,28 +106,16 @@ pub struct Words {
     pub runners: List,
 }
 
-#[derive(Default)]
+/// One section of a file in `data/`.
 pub struct List {
     names: FxHashSet<&'static str>,
-    /// Of the entries that start and end with `*`.
-    infixes: Vec<Finder<'static>>,
-    /// Of those that only start with one.
-    suffixes: Vec<&'static str>,
-    /// The other entries with a `*`, by their first byte, so that a name is tried against few.
-    globs: FxHashMap<u8, Vec<&'static str>>,
+    /// The entries with a `*`.
+    globs: GlobSet,
 }
 
 impl List {
     pub fn has(&self, name: &str) -> bool {
-        let fits_glob = |initial: &u8| {
-            let globs = self.globs.get(initial).map_or(&[][..], Vec::as_slice);
-            globs.iter().any(|pattern| glob::matches(pattern, name))
-        };
-        self.names.contains(name)
-            || (self.infixes.iter()).any(|infix| infix.find(name.as_bytes()).is_some())
-            || name.as_bytes().first().is_some_and(fits_glob)
-            || self.suffixes.iter().any(|suffix| name.ends_with(suffix))
-            || fits_glob(&b'*')
+        self.names.contains(name) || !self.globs.is_empty() && self.globs.is_match(name)
     }
 
     /// The entries between the line `[name]` and the next such line.
@@ -140,21 +128,14 @@ impl List {
         let lines = lines
             .take_while(|&line| heading(line).is_none())
             .filter(|line| !line.starts_with('#'));
-        let mut list = Self::default();
-        for entry in lines.flat_map(str::split_whitespace) {
-            match entry.split_once('*') {
-                None => _ = list.names.insert(entry),
-                Some(("", rest)) if let Some((infix, "")) = rest.split_once('*') => {
-                    list.infixes.push(Finder::new(infix));
-                }
-                Some(("", suffix)) if !suffix.contains('*') => list.suffixes.push(suffix),
-                Some(_) => {
-                    let initial = entry.as_bytes()[0];
-                    list.globs.entry(initial).or_default().push(entry);
-                }
-            }
-        }
+        let (globs, names): (Vec<_>, Vec<_>) = lines
+            .flat_map(str::split_whitespace)
+            .partition(|entry| entry.contains('*'));
         assert!(file.contains(&format!("[{name}]")), "no [{name}]");
-        list
+        Self {
+            names: names.into_iter().collect(),
+            globs: GlobSet::new(globs.into_iter().map(glob::stars_only))
+                .expect("built-in patterns are valid"),
+        }
     }
 }

@@ -14,7 +14,6 @@ use crate::{
     Frame, Kind, Rules,
     crash::file_name,
     frames::function_name,
-    glob,
     limits::clip,
     pattern::{Found, Pattern},
 };
@@ -146,11 +145,7 @@ static LAST_WORDS: Pattern = Pattern::new(r#"(?i:abort message|stderr|output)\W*
 
 /// The crash that a line announces, by the repository's patterns or the built-in ones.
 pub fn announcement(text: &str, rules: &Rules) -> Option<Announcement> {
-    let own = rules
-        .patterns()
-        .iter()
-        .find(|pattern| glob::occurs_in(&pattern.text, text));
-    if let Some(pattern) = own {
+    if let Some(pattern) = rules.pattern_in(text) {
         let start = pattern
             .text
             .split('*')
