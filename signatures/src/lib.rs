@@ -53,14 +53,14 @@ mod frames;
 mod glob;
 mod ids;
 mod kind;
+mod lazy_regex;
 mod limits;
+mod literal_search;
 mod matching;
-mod pattern;
 mod read;
 mod redact;
 mod rules;
 mod scan;
-mod sieve;
 mod suppression;
 mod test_names;
 

@@ -175,7 +175,7 @@ mod tests {
     use serde_json::{Value, from_value, json};
 
     use super::*;
-    use crate::formats::announcement;
+    use crate::formats::parse_banner;
 
     fn error(rules: Value) -> String {
         from_value::<Rules>(rules).unwrap_err().to_string()
@@ -239,7 +239,7 @@ mod tests {
             ("/DOOMED/", "a/DOOMED/b", true),
         ] {
             let rules = json!({"patterns": [{"text": text, "kind": "abort"}]});
-            let banner = announcement(line, &from_value(rules).unwrap());
+            let banner = parse_banner(line, &from_value(rules).unwrap());
             assert_eq!(banner.is_some(), expected, "{text} {line}");
         }
     }
@@ -251,7 +251,7 @@ mod tests {
             {"text": "DOOMED:", "kind": "abort"},
         ]});
         let rules = from_value(rules).unwrap();
-        let kind = |line| announcement(line, &rules).unwrap().kind;
+        let kind = |line| parse_banner(line, &rules).unwrap().kind;
         assert_eq!(kind("DOOMED: 8 bytes lost"), Some(Kind::Leak));
         assert_eq!(kind("DOOMED: no reason"), Some(Kind::Abort));
     }
@@ -278,6 +278,6 @@ mod tests {
         let patterns: Vec<Value> = texts.iter().map(pattern).collect();
         let rules: Rules = from_value(json!({"wrappers": texts, "patterns": patterns})).unwrap();
         let line = format!("DOOMED99{}", "x[".repeat(96));
-        assert!(rules.is_wrapper(&line) && announcement(&line, &rules).is_some());
+        assert!(rules.is_wrapper(&line) && parse_banner(&line, &rules).is_some());
     }
 }

@@ -1,12 +1,13 @@
 //! The names of tests: read off a stack, and compared across the ways of writing them.
 
-use crate::{Crash, Frame, Kind, StackRole, crash::file_name, pattern::Pattern};
+use crate::{Crash, Frame, Kind, StackRole, crash::file_name, lazy_regex::LazyRegex};
 
 /// The class that googletest makes for a test. Where the suite's name ends is a guess.
-static TEST_BODY: Pattern =
-    Pattern::new(r"(?:^|::)(?<suite>\w+?Tests?|[A-Za-z\d]+)_(?<name>\w+)_Test::TestBody$");
-static RUST_TEST: Pattern = Pattern::new(r"^[a-z\d_]+::(?<name>(?:[a-z\d_]+::)*tests::[a-z\d_]+)$");
-static PYTEST_ID: Pattern = Pattern::new(r"(?<file>[^/\\]+\.py)::(?:\w+::)*(?<name>\w+)");
+static TEST_BODY: LazyRegex =
+    LazyRegex::new(r"(?:^|::)(?<suite>\w+?Tests?|[A-Za-z\d]+)_(?<name>\w+)_Test::TestBody$");
+static RUST_TEST: LazyRegex =
+    LazyRegex::new(r"^[a-z\d_]+::(?<name>(?:[a-z\d_]+::)*tests::[a-z\d_]+)$");
+static PYTEST_ID: LazyRegex = LazyRegex::new(r"(?<file>[^/\\]+\.py)::(?:\w+::)*(?<name>\w+)");
 
 /// What holds tests whose names are unique only inside it. The runners' rows have groups so named.
 pub const SCOPES: [&str; 3] = ["crate", "package", "suite"];

@@ -72,10 +72,10 @@ pub(super) struct Sources {
     pub ci: Vec<CiHost>,
 }
 
-type Layer = BTreeMap<String, Given>;
+type Layer = BTreeMap<String, RawSetting>;
 
 /// A setting's text, and how an error should name it.
-struct Given {
+struct RawSetting {
     text: String,
     place: String,
     /// What a relative path starts from.
@@ -101,12 +101,13 @@ impl Sources {
     }
 
     pub fn parsed<T>(&self, name: &str, parse: fn(&str) -> Result<T, String>) -> Result<Option<T>> {
-        let parse = |given: &Given| parse(given.text.trim()).map_err(|why| given.error(why));
+        let parse =
+            |setting: &RawSetting| parse(setting.text.trim()).map_err(|why| setting.error(why));
         self.find(name).map(parse).transpose()
     }
 
     pub fn path(&self, name: &str) -> Option<PathBuf> {
-        self.find(name).map(Given::path)
+        self.find(name).map(RawSetting::path)
     }
 
     pub fn secret(
@@ -115,7 +116,7 @@ impl Sources {
         parse: fn(&str) -> Result<SecretString, String>,
     ) -> Result<Option<SecretString>> {
         for layer in &self.layers {
-            let (given, text) = match (layer.get(name), layer.get(&format!("{name}_file"))) {
+            let (setting, text) = match (layer.get(name), layer.get(&format!("{name}_file"))) {
                 (None, None) => continue,
                 (Some(value), None) => (value, value.text.clone()),
                 (None, Some(file)) => (file, file.read_file()?),
@@ -124,14 +125,14 @@ impl Sources {
                 }
             };
             return match text.trim_start_matches('\u{feff}').trim() {
-                "" => Err(given.error("the file is empty")),
-                text => parse(text).map(Some).map_err(|why| given.error(why)),
+                "" => Err(setting.error("the file is empty")),
+                text => parse(text).map(Some).map_err(|why| setting.error(why)),
             };
         }
         Ok(None)
     }
 
-    fn find(&self, name: &str) -> Option<&Given> {
+    fn find(&self, name: &str) -> Option<&RawSetting> {
         self.layers.iter().find_map(|layer| layer.get(name))
     }
 
@@ -150,7 +151,7 @@ impl Sources {
                 message,
             })?;
             let place = format!("{}: line {line}: {name}", path.display());
-            layer.extend(Given::new(&text, place, folder).map(|given| (name, given)));
+            layer.extend(RawSetting::new(&text, place, folder).map(|setting| (name, setting)));
         }
         self.layers.push(layer);
         self.ci = ci::hosts(document, folder)?;
@@ -158,7 +159,7 @@ impl Sources {
     }
 }
 
-impl Given {
+impl RawSetting {
     /// Blank counts as unset, since that is what Compose makes of `${UNSET}`.
     fn new(text: &str, place: String, folder: &Path) -> Option<Self> {
         (!text.trim().is_empty()).then(|| Self {
@@ -201,24 +202,27 @@ fn flag_layer(flags: &ServerFlags) -> Layer {
         ("admin_token_file", &flags.admin_token_file),
         ("write_interval_ms", &flags.write_interval_ms),
     ];
-    let given = |(name, value): (&str, &Option<String>)| {
+    let setting = |(name, value): (&str, &Option<String>)| {
         let flag = format!("--{}", name.replace('_', "-"));
-        let given = Given::new(value.as_ref()?, flag, Path::new(""))?;
-        Some((name.to_owned(), given))
+        let setting = RawSetting::new(value.as_ref()?, flag, Path::new(""))?;
+        Some((name.to_owned(), setting))
     };
-    values.into_iter().filter_map(given).collect()
+    values.into_iter().filter_map(setting).collect()
 }
 
 /// Unknown variables pass: Kubernetes sets `ALIBI_PORT` and others for a service of that name.
 fn variable_layer(
     variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
 ) -> Layer {
-    let given = |variable: &str, value: &str| {
+    let setting = |variable: &str, value: &str| {
         let name = variable.strip_prefix("ALIBI_")?.to_ascii_lowercase();
-        Some((name, Given::new(value, variable.into(), Path::new(""))?))
+        Some((
+            name,
+            RawSetting::new(value, variable.into(), Path::new(""))?,
+        ))
     };
     (variables.into_iter())
-        .filter_map(|(variable, value)| given(variable.as_ref(), value.as_ref()))
+        .filter_map(|(variable, value)| setting(variable.as_ref(), value.as_ref()))
         .collect()
 }
 

@@ -3,20 +3,20 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    helpers::{Errand, Helper, judge},
+    helpers::{HelperLikelihood, Operation, judge},
     names::{Name, share_class},
-    own::{MAX_CALLS, OwnFrames, errand_at, is_header},
+    normalize,
+    own::{MAX_CALLS, OwnFrames, is_header, operation_at},
     roles::{self, is_root, name},
-    wording,
 };
-use crate::{Crash, Frame, Kind, Rules, StackRole, crash::file_name, pattern::Pattern};
+use crate::{Crash, Frame, Kind, Rules, StackRole, crash::file_name, lazy_regex::LazyRegex};
 
 const MAX_SITE_CALLS: usize = 3;
 const MAX_STEPS: usize = 12;
 
 /// Versions, hashes and the random names of unpacked libraries.
-static MODULE_VARIANT: Pattern =
-    Pattern::new(r"\.(?:so|cpython|abi3|dylib|\d).*|-[0-9a-f]{8,}|\d{6,}\.*");
+static MODULE_VARIANT: LazyRegex =
+    LazyRegex::new(r"\.(?:so|cpython|abi3|dylib|\d).*|-[0-9a-f]{8,}|\d{6,}\.*");
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -90,7 +90,7 @@ impl Calls {
             share_class(function, self.anchor()) && !Name::split(function).is_special
         };
         let path = self.functions.get(self.anchor..=depth);
-        judge(self.anchor(), Errand::Access) <= Helper::Unlikely
+        judge(self.anchor(), Operation::Access) <= HelperLikelihood::Unlikely
             && path.is_some_and(|path| path.len() > 1 && path.iter().all(is_method))
     }
 }
@@ -116,7 +116,7 @@ impl Basis {
                     Kind::Segfault | Kind::BusError | Kind::IllegalInstruction | Kind::Arithmetic
                 ) && crash.tool != "shell";
                 let text = if is_telling {
-                    wording::stable(&crash.message)
+                    normalize::stable(&crash.message)
                 } else {
                     String::new()
                 };
@@ -133,20 +133,20 @@ fn calls(crash: &Crash, own: &OwnFrames, rules: &Rules) -> Calls {
         return own.cycle();
     }
     let site_of = |role| {
-        let mut own = OwnFrames::in_stack(crash.stack(role), false, errand_at(role), rules);
+        let mut own = OwnFrames::in_stack(crash.stack(role), false, operation_at(role), rules);
         // It may be what frees too early, and one stack may have no other name.
-        let errand = own.errand;
+        let operation = own.operation;
         own.helpers
-            .retain(|helper| judge(name(helper), errand) == Helper::Perhaps);
+            .retain(|helper| judge(name(helper), operation) == HelperLikelihood::Perhaps);
         let mut functions = own.functions();
         functions.retain(|function| {
-            !is_root(function) && judge(function, own.errand) != Helper::Certainly
+            !is_root(function) && judge(function, own.operation) != HelperLikelihood::Certainly
         });
         functions.truncate(MAX_SITE_CALLS);
         functions
     };
     let functions = own.functions();
-    let may_help = |function: &&String| judge(function, own.errand) >= Helper::Perhaps;
+    let may_help = |function: &&String| judge(function, own.operation) >= HelperLikelihood::Perhaps;
     Calls {
         anchor: functions
             .iter()
@@ -176,12 +176,12 @@ fn names_a_place(crash: &Crash) -> bool {
     let Some(file) = place.and_then(|place| place.file.as_deref()) else {
         return false;
     };
-    let is_specific = |condition| !wording::is_common_condition(condition);
+    let is_specific = |condition| !normalize::is_common_condition(condition);
     match crash.kind {
         _ if roles::is_system_file(file) => false,
         Kind::Assertion => {
             crash.subject.as_deref().is_some_and(is_specific)
-                && !wording::is_common_file(file)
+                && !normalize::is_common_file(file)
                 && !is_header(file)
         }
         Kind::UndefinedBehavior => true,

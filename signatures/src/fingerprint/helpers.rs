@@ -8,7 +8,7 @@ use super::{
 
 /// What a function at the top of a stack was doing when the crash came.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Errand {
+pub enum Operation {
     /// Calling the allocator.
     Memory,
     /// Stopping the program.
@@ -23,7 +23,7 @@ pub enum Errand {
 
 /// How likely a function is to be a helper, going by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Helper {
+pub enum HelperLikelihood {
     /// Such as `Journal::DropExpired`.
     No,
     /// Such as `Journal::Rotate`: one word, which may be a helper's that no list has.
@@ -36,8 +36,8 @@ pub enum Helper {
     Certainly,
 }
 
-pub fn judge(function: &str, errand: Errand) -> Helper {
-    Name::split(function).judge(errand)
+pub fn judge(function: &str, operation: Operation) -> HelperLikelihood {
+    Name::split(function).judge(operation)
 }
 
 /// Whether a function only gets raw memory, so that all it calls is an allocator too.
@@ -46,13 +46,13 @@ pub fn is_allocator(function: &str) -> bool {
 }
 
 /// Whether a function does a routine step for another class, as `Sheet::Clear` does for `Till::Close`.
-pub fn serves(function: &str, caller: &str, errand: Errand) -> bool {
+pub fn serves(function: &str, caller: &str, operation: Operation) -> bool {
     let (name, caller) = (Name::split(function), Name::split(caller));
     // A lone word is a method that lost its class, which may be the caller's.
     let is_placed = !name.owner.is_empty() || name.action.len() > 1;
     // A caller in C is mostly the same method's binding.
     let is_stranger = !caller.owner.is_empty() && caller.owner != name.owner;
-    is_placed && is_stranger && name.is_routine(errand)
+    is_placed && is_stranger && name.is_routine(operation)
 }
 
 /// Whether a function runs tasks for anyone, as a thread pool or an event loop does.
@@ -71,10 +71,10 @@ pub fn is_dispatcher(function: &str) -> bool {
     runs || FRAMES.dispatcher.has(function)
 }
 
-fn is_verb(word: &str, errand: Errand) -> bool {
+fn is_verb(word: &str, operation: Operation) -> bool {
     WORDS.allocates.has(word)
         || manages(word)
-        || errand != Errand::Memory && (WORDS.accesses.has(word) || WORDS.inspects.has(word))
+        || operation != Operation::Memory && (WORDS.accesses.has(word) || WORDS.inspects.has(word))
 }
 
 fn is_data(word: &str) -> bool {
@@ -92,73 +92,79 @@ fn is_order(word: &str) -> bool {
 }
 
 impl Name {
-    fn judge(&self, errand: Errand) -> Helper {
-        match errand {
-            Errand::Own => Helper::No,
-            Errand::Dying if self.is_dying() => Helper::Certainly,
-            Errand::Memory if self.is_in_allocator() || self.is_allocator() => Helper::Certainly,
-            _ if self.is_general(errand) => self.judge_general(errand),
-            Errand::Fault if self.is_accessor() => Helper::Probably,
-            Errand::Memory | Errand::Dying if self.is_plumbing() => Helper::Probably,
-            _ if self.is_routine(errand) => Helper::Perhaps,
-            Errand::Memory if self.allocation().is_some() || is_constructor(self) => {
-                Helper::Perhaps
+    fn judge(&self, operation: Operation) -> HelperLikelihood {
+        match operation {
+            Operation::Own => HelperLikelihood::No,
+            Operation::Dying if self.is_dying() => HelperLikelihood::Certainly,
+            Operation::Memory if self.is_in_allocator() || self.is_allocator() => {
+                HelperLikelihood::Certainly
             }
-            _ if self.is_short(errand) => Helper::Unlikely,
-            _ => Helper::No,
+            _ if self.is_general(operation) => self.judge_general(operation),
+            Operation::Fault if self.is_accessor() => HelperLikelihood::Probably,
+            Operation::Memory | Operation::Dying if self.is_plumbing() => {
+                HelperLikelihood::Probably
+            }
+            _ if self.is_routine(operation) => HelperLikelihood::Perhaps,
+            Operation::Memory if self.allocation().is_some() || is_constructor(self) => {
+                HelperLikelihood::Perhaps
+            }
+            _ if self.is_short(operation) => HelperLikelihood::Unlikely,
+            _ => HelperLikelihood::No,
         }
     }
 
     /// Whether it says only what any container does.
-    fn is_general(&self, errand: Errand) -> bool {
-        let has_verb = self.is_special || self.says(|word| is_verb(word, errand));
+    fn is_general(&self, operation: Operation) -> bool {
+        let has_verb = self.is_special || self.says(|word| is_verb(word, operation));
         // `FreeBlock` is general, but `read_packet` in C is not.
         let is_object = |word: &str| {
             is_container(word)
-                || errand == Errand::Memory && !self.owner.is_empty() && is_data(word)
+                || operation == Operation::Memory && !self.owner.is_empty() && is_data(word)
         };
         let is_general =
-            |word: &String| is_verb(word, errand) || is_object(word) || WORDS.fillers.has(word);
-        has_verb && self.without_prefix(errand).iter().all(is_general)
+            |word: &String| is_verb(word, operation) || is_object(word) || WORDS.fillers.has(word);
+        has_verb && self.without_prefix(operation).iter().all(is_general)
     }
 
-    fn judge_general(&self, errand: Errand) -> Helper {
+    fn judge_general(&self, operation: Operation) -> HelperLikelihood {
         let is_about_memory = self.says(|word| WORDS.allocates.has(word) || is_container(word));
         // Two letters, as in `av_free`, are a library's initials and no type.
         let has_initials = self.owner.is_empty()
             && matches!(&self.action[..], [prefix, _, ..] if prefix.len() <= 2);
         let is_plain = self.is_in_namespace() && !self.is_special || has_initials;
-        match errand {
-            Errand::Memory if is_about_memory => Helper::Certainly,
-            _ if self.is_in(is_container) || self.is_operator => Helper::Certainly,
-            Errand::Memory if self.is_in(is_data) || is_plain => Helper::Probably,
-            Errand::Access if is_about_memory && self.owner.is_empty() => Helper::Probably,
-            Errand::Fault if self.is_accessor() => Helper::Probably,
-            _ => Helper::Perhaps,
+        match operation {
+            Operation::Memory if is_about_memory => HelperLikelihood::Certainly,
+            _ if self.is_in(is_container) || self.is_operator => HelperLikelihood::Certainly,
+            Operation::Memory if self.is_in(is_data) || is_plain => HelperLikelihood::Probably,
+            Operation::Access if is_about_memory && self.owner.is_empty() => {
+                HelperLikelihood::Probably
+            }
+            Operation::Fault if self.is_accessor() => HelperLikelihood::Probably,
+            _ => HelperLikelihood::Perhaps,
         }
     }
 
     /// Whether it is the kind of small step that fails when it is used wrongly.
-    fn is_routine(&self, errand: Errand) -> bool {
-        let is_of_data = self.is_short(errand) && self.is_in(is_data);
+    fn is_routine(&self, operation: Operation) -> bool {
+        let is_of_data = self.is_short(operation) && self.is_in(is_data);
         let has_lifetime = |word: &str| WORDS.makes.has(word) || WORDS.releases.has(word);
-        match errand {
-            Errand::Memory => {
+        match operation {
+            Operation::Memory => {
                 is_of_data
-                    || self.is_general(errand) && self.says(has_lifetime)
+                    || self.is_general(operation) && self.says(has_lifetime)
                     || !self.is_method && self.action.last().is_some_and(|word| word == "free")
             }
             // A bare `Get` looks something up, which is real work.
-            Errand::Fault if self.action == ["get"] => is_of_data,
-            Errand::Fault => is_of_data || self.only_inspects() || self.is_property(),
-            Errand::Dying => self.says(|word| WORDS.demands.has(word)),
-            Errand::Access | Errand::Own => false,
+            Operation::Fault if self.action == ["get"] => is_of_data,
+            Operation::Fault => is_of_data || self.only_inspects() || self.is_property(),
+            Operation::Dying => self.says(|word| WORDS.demands.has(word)),
+            Operation::Access | Operation::Own => false,
         }
     }
 
     /// Whether it has one word at most, apart from fillers.
-    fn is_short(&self, errand: Errand) -> bool {
-        let words = self.without_prefix(errand).iter();
+    fn is_short(&self, operation: Operation) -> bool {
+        let words = self.without_prefix(operation).iter();
         words.filter(|word| !WORDS.fillers.has(word)).count() <= 1
     }
 
@@ -168,7 +174,7 @@ impl Name {
     }
 
     fn only_inspects(&self) -> bool {
-        let mut words = self.without_prefix(Errand::Fault);
+        let mut words = self.without_prefix(Operation::Fault);
         // In C, the type's name comes before the question.
         while let [first, rest @ ..] = words
             && (self.owner.is_empty() && !rest.is_empty() && is_data(first))
@@ -185,16 +191,16 @@ impl Name {
     }
 
     /// C has no namespaces, so an unknown first word is the library's prefix.
-    fn without_prefix(&self, errand: Errand) -> &[String] {
+    fn without_prefix(&self, operation: Operation) -> &[String] {
         match self.action.as_slice() {
-            [first, rest @ ..] if self.owner.is_empty() && !is_verb(first, errand) => rest,
+            [first, rest @ ..] if self.owner.is_empty() && !is_verb(first, operation) => rest,
             all => all,
         }
     }
 
     /// Whether the owner's name has such a word, and no telling one.
     fn is_in(&self, holds: fn(&str) -> bool) -> bool {
-        let is_plain = |word: &str| holds(word) || is_verb(word, Errand::Access);
+        let is_plain = |word: &str| holds(word) || is_verb(word, Operation::Access);
         self.owner.iter().any(|word| holds(word)) && say_only(&self.owner, is_plain)
     }
 
@@ -252,11 +258,11 @@ impl Name {
 
 #[cfg(test)]
 mod tests {
-    use super::{Errand::*, Helper::*, *};
+    use super::{HelperLikelihood::*, Operation::*, *};
 
     #[test]
     fn a_name_shows_how_general_a_function_is() {
-        for (function, errand, expected) in [
+        for (function, operation, expected) in [
             ("shop_xmalloc", Memory, Certainly),
             ("shop_obj_new_debug", Memory, Certainly),
             ("shop::ByteBuffer::Grow", Memory, Certainly),
@@ -283,7 +289,7 @@ mod tests {
             ("shop::Cart::VerifyTotal", Dying, No),
             ("shop::Cart::OnPaymentFailed", Access, No),
         ] {
-            assert_eq!(judge(function, errand), expected, "{function}");
+            assert_eq!(judge(function, operation), expected, "{function}");
         }
     }
 

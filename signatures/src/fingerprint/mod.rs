@@ -6,10 +6,10 @@ mod helpers;
 mod identity;
 mod lists;
 mod names;
+mod normalize;
 mod own;
 mod roles;
-mod signs;
-mod wording;
+mod symptoms;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,9 +18,9 @@ pub use self::roles::{DropReason, Role};
 pub(crate) use self::{
     basis::{Basis, Calls, Step, is_same_function},
     identity::MAX_INLINED,
+    normalize::{is_common_condition, is_null_pointer},
     roles::{is_entry, names_own_code},
-    signs::{handler_depth, is_trampoline, is_waiting, kind_shown_by, shows_death, shows_fault},
-    wording::{is_common_condition, is_null_pointer},
+    symptoms::{handler_depth, is_trampoline, is_waiting, kind_shown_by, shows_death, shows_fault},
 };
 use crate::{Crash, Frame, Kind, Rules, Stack, StackRole, crash::file_name, test_names};
 
@@ -113,8 +113,8 @@ impl Fingerprint {
                 .and_then(|place| place.file.as_deref())
                 .map(|file| file_name(file).to_owned()),
             line: place.and_then(|place| place.line).filter(|_| needs_line),
-            subject: wording::subject(crash),
-            reason: crash.reason.as_deref().map(wording::stable),
+            subject: normalize::subject(crash),
+            reason: crash.reason.as_deref().map(normalize::stable),
             basis,
         }
     }
@@ -188,7 +188,7 @@ pub struct FrameNote {
 impl Stack {
     /// One note for each frame. The blamed one is where the memory was freed, and so on.
     pub fn explain(&self, rules: &Rules) -> Vec<FrameNote> {
-        let roles = roles::assign(&self.frames, false, own::errand_at(self.role), rules);
+        let roles = roles::assign(&self.frames, false, own::operation_at(self.role), rules);
         let with_roles = self.frames.iter().cloned().zip(roles);
         with_roles
             .map(|(frame, role)| FrameNote { frame, role })
@@ -201,7 +201,7 @@ pub fn explain(crash: &Crash, rules: &Rules) -> Vec<FrameNote> {
     let roles = roles::assign(
         &crash.frames,
         crash.from_handler,
-        own::errand_of(crash),
+        own::operation_of(crash),
         rules,
     );
     let notes = crash

@@ -3,11 +3,11 @@
 use super::{
     Role,
     basis::{Calls, is_same_function},
-    helpers::{Errand, Helper, is_dispatcher, judge},
+    helpers::{HelperLikelihood, Operation, is_dispatcher, judge},
     lists::FRAMES,
     names::share_class,
+    normalize::is_null_pointer,
     roles::{self, DropReason, is_entry, is_root, name},
-    wording::is_null_pointer,
 };
 use crate::{Crash, Frame, Kind, Rules, StackRole, crash::file_name};
 
@@ -32,13 +32,13 @@ pub struct OwnFrames<'a> {
     is_bare_check: bool,
     /// The culprit called whatever crashed through a function object.
     is_indirect: bool,
-    pub errand: Errand,
+    pub operation: Operation,
 }
 
 impl<'a> OwnFrames<'a> {
     pub fn of(crash: &'a Crash, rules: &Rules) -> Self {
-        let errand = errand_of(crash);
-        let mut own = Self::in_stack(&crash.frames, crash.from_handler, errand, rules);
+        let operation = operation_of(crash);
+        let mut own = Self::in_stack(&crash.frames, crash.from_handler, operation, rules);
         // `main` or a test's body is only where the unnamed frames were called from.
         if !own.unnamed.is_empty() && own.named.first().is_some_and(|frame| is_root(name(frame))) {
             own.named.clear();
@@ -52,13 +52,14 @@ impl<'a> OwnFrames<'a> {
                 .is_some_and(|frame| is_dispatcher(name(frame)));
         own.skip_to(crash.place.as_ref());
         // A failed check names its function even if the stack lacks it.
-        let place = Self::in_stack(crash.place.as_slice(), false, errand, rules).named;
+        let place = Self::in_stack(crash.place.as_slice(), false, operation, rules).named;
         if let Some(place) = place.first().filter(|place| {
             !crash
                 .frames
                 .iter()
                 .any(|frame| is_same_function(name(frame), name(place)))
-                && (own.named.is_empty() || judge(name(place), errand) < Helper::Probably)
+                && (own.named.is_empty()
+                    || judge(name(place), operation) < HelperLikelihood::Probably)
         }) {
             own.is_bare_check = own.named.is_empty();
             own.named.insert(0, place);
@@ -88,10 +89,10 @@ impl<'a> OwnFrames<'a> {
     pub fn in_stack(
         frames: &'a [Frame],
         is_from_handler: bool,
-        errand: Errand,
+        operation: Operation,
         rules: &Rules,
     ) -> Self {
-        let roles = roles::assign(frames, is_from_handler, errand, rules);
+        let roles = roles::assign(frames, is_from_handler, operation, rules);
         let with_roles = || frames.iter().zip(roles.iter().copied());
         let above = |reason| {
             with_roles()
@@ -121,7 +122,7 @@ impl<'a> OwnFrames<'a> {
                 .collect(),
             helpers: above(DropReason::Wrapper).collect(),
             is_indirect: above(DropReason::Runtime).any(|frame| FRAMES.indirect.has(name(frame))),
-            errand: roles::errand_of(&roles, errand),
+            operation: roles::operation_of(&roles, operation),
         }
     }
 
@@ -134,9 +135,9 @@ impl<'a> OwnFrames<'a> {
         let is_anywhere = is_root(function) && culprit.file.is_none();
         let has_callee = !self.helpers.is_empty() || !self.unnamed.is_empty();
         let is_blind = self.is_indirect && (has_callee || is_dispatcher(function));
-        let is_helper = match judge(function, self.errand) {
-            Helper::Certainly => !(self.is_whole() && has_test),
-            Helper::Probably => !self.is_whole(),
+        let is_helper = match judge(function, self.operation) {
+            HelperLikelihood::Certainly => !(self.is_whole() && has_test),
+            HelperLikelihood::Probably => !self.is_whole(),
             _ => false,
         };
         // Any code at all may have called a check in a header.
@@ -157,14 +158,14 @@ impl<'a> OwnFrames<'a> {
         match self
             .named
             .first()
-            .map(|frame| judge(name(frame), self.errand))
+            .map(|frame| judge(name(frame), self.operation))
         {
             _ if self.is_bare_check => true,
             // The one name at the bottom of a thread may be a dispatcher that no list knows.
             _ if self.named.len() == 1 && !self.unnamed.is_empty() => true,
             // With only a test below it, it may have been reached by a tail call from anywhere.
-            Some(Helper::Certainly) => true,
-            Some(Helper::Unlikely | Helper::Perhaps) => {
+            Some(HelperLikelihood::Certainly) => true,
+            Some(HelperLikelihood::Unlikely | HelperLikelihood::Perhaps) => {
                 self.is_dispatched || self.lacks_caller && is_on_top
             }
             _ => false,
@@ -175,8 +176,8 @@ impl<'a> OwnFrames<'a> {
     pub fn functions(&self) -> Vec<String> {
         let is_doubtful = |function: &&str| {
             matches!(
-                judge(function, self.errand),
-                Helper::Perhaps | Helper::Probably
+                judge(function, self.operation),
+                HelperLikelihood::Perhaps | HelperLikelihood::Probably
             )
         };
         let helpers = self.helpers.iter().map(|frame| name(frame));
@@ -211,19 +212,19 @@ impl<'a> OwnFrames<'a> {
     pub fn telling(&self, functions: &[String], kind: Kind) -> usize {
         // Wrappers come in chains on the way to the allocator and to `abort`. If none was recognised,
         // the top function is probably one, unless its own class called it.
-        let is_wrapped = matches!(self.errand, Errand::Memory | Errand::Dying);
+        let is_wrapped = matches!(self.operation, Operation::Memory | Operation::Dying);
         let is_called_at_home = matches!(functions, [top, caller, ..] if share_class(top, caller));
         let is_top_suspect = is_wrapped && self.helpers.is_empty() && !is_called_at_home;
         // A leak's stack shows where the memory was made, often far above who lost it.
         let extra = u8::from(is_wrapped) + u8::from(kind == Kind::Leak);
         let mut needed = TELLING_WEIGHT + extra;
         let is_enough = |(depth, function): (usize, &String)| {
-            needed = needed.saturating_sub(match judge(function, self.errand) {
-                Helper::Probably | Helper::Certainly => 0,
-                Helper::Perhaps => 1,
+            needed = needed.saturating_sub(match judge(function, self.operation) {
+                HelperLikelihood::Probably | HelperLikelihood::Certainly => 0,
+                HelperLikelihood::Perhaps => 1,
                 _ if depth == 0 && is_top_suspect => 1,
-                Helper::Unlikely => 2,
-                Helper::No => 3,
+                HelperLikelihood::Unlikely => 2,
+                HelperLikelihood::No => 3,
             });
             needed == 0
         };
@@ -254,26 +255,28 @@ impl<'a> OwnFrames<'a> {
     }
 }
 
-pub fn errand_of(crash: &Crash) -> Errand {
+pub fn operation_of(crash: &Crash) -> Operation {
     use Kind::*;
     match crash.kind {
-        UndefinedBehavior if crash.subject.as_deref().is_some_and(is_null_pointer) => Errand::Fault,
-        DoubleFree | InvalidFree | HeapCorruption | Leak => Errand::Memory,
-        Abort | Assertion | UncaughtException | Panic | OutOfMemory | IllegalInstruction => {
-            Errand::Dying
+        UndefinedBehavior if crash.subject.as_deref().is_some_and(is_null_pointer) => {
+            Operation::Fault
         }
-        Segfault | BusError => Errand::Fault,
-        UseAfterFree | BufferOverflow | StackOverflow | Arithmetic => Errand::Access,
-        DataRace | Uninitialized | UndefinedBehavior => Errand::Access,
-        PureVirtual => Errand::Own,
+        DoubleFree | InvalidFree | HeapCorruption | Leak => Operation::Memory,
+        Abort | Assertion | UncaughtException | Panic | OutOfMemory | IllegalInstruction => {
+            Operation::Dying
+        }
+        Segfault | BusError => Operation::Fault,
+        UseAfterFree | BufferOverflow | StackOverflow | Arithmetic => Operation::Access,
+        DataRace | Uninitialized | UndefinedBehavior => Operation::Access,
+        PureVirtual => Operation::Own,
     }
 }
 
-pub fn errand_at(role: StackRole) -> Errand {
+pub fn operation_at(role: StackRole) -> Operation {
     match role {
-        StackRole::Freed | StackRole::Allocated => Errand::Memory,
-        StackRole::OtherThread => Errand::Access,
-        StackRole::Script => Errand::Own,
+        StackRole::Freed | StackRole::Allocated => Operation::Memory,
+        StackRole::OtherThread => Operation::Access,
+        StackRole::Script => Operation::Own,
     }
 }
 

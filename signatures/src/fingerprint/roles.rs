@@ -4,9 +4,9 @@ use std::fmt;
 
 use super::{
     constructors::count_constructors,
-    helpers::{Errand, Helper, is_allocator, is_dispatcher, judge, serves},
+    helpers::{HelperLikelihood, Operation, is_allocator, is_dispatcher, judge, serves},
     lists::FRAMES,
-    signs::handler_depth,
+    symptoms::handler_depth,
 };
 use crate::{Crash, Frame, Kind, Rules, crash::file_name};
 
@@ -62,8 +62,13 @@ impl fmt::Display for DropReason {
     }
 }
 
-/// One role for each frame. `errand` is what the top of the stack does if no allocator shows there.
-pub fn assign(frames: &[Frame], is_from_handler: bool, errand: Errand, rules: &Rules) -> Vec<Role> {
+/// One role for each frame. `operation` is what the top of the stack does if no allocator shows there.
+pub fn assign(
+    frames: &[Frame],
+    is_from_handler: bool,
+    operation: Operation,
+    rules: &Rules,
+) -> Vec<Role> {
     let handler = handler_depth(frames, is_from_handler);
     let harness = frames
         .iter()
@@ -87,21 +92,21 @@ pub fn assign(frames: &[Frame], is_from_handler: bool, errand: Errand, rules: &R
         },
     };
     let mut roles: Vec<Role> = frames.iter().enumerate().map(role).collect();
-    blame(frames, &mut roles, errand);
+    blame(frames, &mut roles, operation);
     roles
 }
 
 /// Blames the first own frame that is no helper, or the last helper if there is nothing else.
-fn blame(frames: &[Frame], roles: &mut [Role], errand: Errand) {
-    let errand = errand_of(roles, errand);
+fn blame(frames: &[Frame], roles: &mut [Role], operation: Operation) {
+    let operation = operation_of(roles, operation);
     let own: Vec<usize> = (0..roles.len())
         .filter(|&depth| roles[depth] == Role::Kept)
         .collect();
     let functions: Vec<&str> = own.iter().map(|&depth| name(&frames[depth])).collect();
-    let helpers = count_helpers(&functions, errand);
+    let helpers = count_helpers(&functions, operation);
     // A helper that a test calls directly is what is being tested. One that only dies never is.
     let is_under_test = functions.get(helpers).is_none_or(|caller| is_root(caller));
-    let blamed = if is_under_test && errand != Errand::Dying {
+    let blamed = if is_under_test && operation != Operation::Dying {
         helpers.saturating_sub(1)
     } else {
         helpers
@@ -116,9 +121,9 @@ fn blame(frames: &[Frame], roles: &mut [Role], errand: Errand) {
 }
 
 /// How many of these functions, from the top, only work for their callers.
-fn count_helpers(functions: &[&str], errand: Errand) -> usize {
+fn count_helpers(functions: &[&str], operation: Operation) -> usize {
     let mut known = 0;
-    if errand == Errand::Memory {
+    if operation == Operation::Memory {
         let top = &functions[..functions.len().min(MAX_ALLOCATOR_FRAMES)];
         let allocator = top.iter().rposition(|function| is_allocator(function));
         known = allocator.map_or(0, |depth| depth + 1);
@@ -128,21 +133,21 @@ fn count_helpers(functions: &[&str], errand: Errand) -> usize {
     let mut was_served = false;
     let is_helper = |&rank: &usize| {
         let caller = functions.get(rank + 1).filter(|caller| !is_root(caller));
-        judge(functions[rank], errand) >= Helper::Probably
-            || caller.is_some_and(|caller| serves(functions[rank], caller, errand))
+        judge(functions[rank], operation) >= HelperLikelihood::Probably
+            || caller.is_some_and(|caller| serves(functions[rank], caller, operation))
                 && !std::mem::replace(&mut was_served, true)
     };
     known + (known..functions.len()).take_while(is_helper).count()
 }
 
 /// What the first own frame was doing.
-pub fn errand_of(roles: &[Role], otherwise: Errand) -> Errand {
+pub fn operation_of(roles: &[Role], otherwise: Operation) -> Operation {
     let mut above = roles
         .iter()
         .take_while(|role| matches!(role, Role::Dropped(_)));
     let calls_allocator = above.any(|&role| role == Role::Dropped(DropReason::Allocator));
     if calls_allocator {
-        Errand::Memory
+        Operation::Memory
     } else {
         otherwise
     }
@@ -195,7 +200,7 @@ pub fn interpreter_frame(crash: &Crash) -> Option<&Frame> {
     let is_passed = |frame: &&Frame| {
         frame.function.is_none() && is_in_system_module(frame)
             || FRAMES.runtime.has(name(frame))
-            || judge(name(frame), Errand::Dying) == Helper::Certainly
+            || judge(name(frame), Operation::Dying) == HelperLikelihood::Certainly
     };
     let top = below_handler.iter().find(|frame| !is_passed(frame))?;
     let is_library = name(top).contains("::") || FRAMES.interpreter_modules.has(module_name(top));

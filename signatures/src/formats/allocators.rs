@@ -1,10 +1,10 @@
 //! Allocators that find their heap damaged, and the guards that compilers add.
 
-use super::banner::{Banners, Stage::*, banner};
+use super::banner::{BannerRows, Stage::*, banner};
 use crate::Kind::*;
 
 #[rustfmt::skip]
-pub(super) const BANNERS: Banners = &[
+pub(super) const BANNERS: BannerRows = &[
     // glibc before 2.26. Markdown may have eaten the stars.
     banner(Cause, "glibc", Some(HeapCorruption), &["Error in `", "Error in '", "glibc detected"],
         r"(?:\*+ )?(?:Error in [`']|glibc detected \** ?)(?<program>[^\s']*?)'?:? (?<what>[a-z].*): (?:0x)?[0-9a-f]{8,}"),
@@ -28,7 +28,7 @@ pub(super) const BANNERS: Banners = &[
     banner(Cause, "glibc", Some(DoubleFree), &["double free or corruption"],
         r"^\s*double free or corruption\W*$"),
     banner(Cause, "glibc", Some(HeapCorruption), &["= Backtrace: ="],
-        r"======= Backtrace: =========").remnant(),
+        r"======= Backtrace: =========").fragment(),
     banner(Cause, "bionic", Some(BufferOverflow), &["FORTIFY: ", "stack corruption detected"],
         r"FORTIFY: \w+: prevented|stack corruption detected"),
     banner(Cause, "bionic", Some(Abort), &["FORTIFY: "],

@@ -1,6 +1,6 @@
 //! Failed assertions and checks, and exceptions that nothing caught.
 
-use super::banner::{Banners, Stage::*, banner};
+use super::banner::{BannerRows, Stage::*, banner};
 use crate::Kind::*;
 
 /// A pattern that starts with `program: file:line: function: `. The first and the last may be missing.
@@ -15,7 +15,7 @@ macro_rules! after_place {
 }
 
 #[rustfmt::skip]
-pub(super) const BANNERS: Banners = &[
+pub(super) const BANNERS: BannerRows = &[
     banner(Cause, "C++ runtime", Some(PureVirtual), &["pure virtual method called", "ure virtual function call"],
         r"pure virtual method called(?:$|[^ ]| [^a-z]| terminate)|Pure virtual function called!|- pure virtual function call"),
     banner(Cause, "C++ runtime", Some(UncaughtException), &["erminate called after"],

@@ -1,4 +1,4 @@
-//! The lines that announce a crash.
+//! Banners: the lines that announce a crash, such as `Segmentation fault (core dumped)`.
 //!
 //! A banner's pattern may have these groups:
 //!
@@ -14,11 +14,11 @@ use crate::{
     Frame, Kind, Rules,
     crash::file_name,
     frames::function_name,
+    lazy_regex::{LazyRegex, RegexMatch},
     limits::clip,
-    pattern::{Found, Pattern},
 };
 
-/// One crash is told several times, by one voice after another. The stage says which is speaking.
+/// Who printed a banner. One crash often has several banners, which come in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     /// A frame that suggests a crash, in a stack that nothing announced.
@@ -28,7 +28,7 @@ pub enum Stage {
     /// A message that programs also survive. It counts if a death follows.
     Hint,
     /// A checker's report. The program may go on.
-    Finding,
+    Checker,
     /// Why the program is about to die.
     Cause,
     /// The dying program's signal handler.
@@ -38,32 +38,33 @@ pub enum Stage {
     /// The parent process.
     Exit,
     /// An exit code passed along. It counts if nothing else in the log explains it.
-    Echo,
+    Relayed,
 }
 
-/// How much a banner knows.
+/// How sure a banner is that there was a crash, and of its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Footing {
+pub enum Confidence {
     /// It names the kind.
-    Firm,
+    Certain,
     /// Its kind is the likeliest, and yields to any other word.
     Guess,
     /// The same for a line from the middle of a report. It counts only if the start was cut off.
-    Remnant,
+    Fragment,
     /// It names a signal in words that no row knows. It counts only if a stack follows at once.
-    Rumour,
+    NeedsStack,
 }
 
+/// What a row of the table says about every banner that it matches.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Banner {
+pub(super) struct BannerFormat {
     stage: Stage,
-    footing: Footing,
+    confidence: Confidence,
     tool: &'static str,
     /// The kind if the group `what` names none. Without either, the line announces no crash.
     kind: Option<Kind>,
 }
 
-pub(super) type Banners = &'static [Row<Banner>];
+pub(super) type BannerRows = &'static [Row<BannerFormat>];
 
 pub(super) const fn banner(
     stage: Stage,
@@ -71,43 +72,43 @@ pub(super) const fn banner(
     kind: Option<Kind>,
     literals: &'static [&'static str],
     pattern: &'static str,
-) -> Row<Banner> {
-    row(Banner::new(stage, tool, kind), literals, pattern)
+) -> Row<BannerFormat> {
+    row(BannerFormat::new(stage, tool, kind), literals, pattern)
 }
 
-impl Banner {
+impl BannerFormat {
     const fn new(stage: Stage, tool: &'static str, kind: Option<Kind>) -> Self {
         Self {
             stage,
-            footing: Footing::Firm,
+            confidence: Confidence::Certain,
             tool,
             kind,
         }
     }
 }
 
-impl Row<Banner> {
+impl Row<BannerFormat> {
     pub(super) const fn guess(mut self) -> Self {
-        self.meaning.footing = Footing::Guess;
+        self.meaning.confidence = Confidence::Guess;
         self
     }
 
-    pub(super) const fn remnant(mut self) -> Self {
-        self.meaning.footing = Footing::Remnant;
+    pub(super) const fn fragment(mut self) -> Self {
+        self.meaning.confidence = Confidence::Fragment;
         self
     }
 
-    pub(super) const fn rumour(mut self) -> Self {
-        self.meaning.footing = Footing::Rumour;
+    pub(super) const fn needs_stack(mut self) -> Self {
+        self.meaning.confidence = Confidence::NeedsStack;
         self
     }
 }
 
-/// What a banner says.
+/// One line that announces a crash, with the facts in it.
 #[derive(Clone, Debug)]
-pub struct Announcement {
+pub struct Banner {
     pub stage: Stage,
-    pub footing: Footing,
+    pub confidence: Confidence,
     pub tool: &'static str,
     pub kind: Option<Kind>,
     pub message: String,
@@ -123,7 +124,7 @@ pub struct Announcement {
 }
 
 /// Text that talks about the message after it: a script, source code, a commit or an expectation.
-static MENTION: Pattern = Pattern::new(concat!(
+static MENTION: LazyRegex = LazyRegex::new(concat!(
     r#"^["']$|[\s(=,\[]["'`]$|(?:^|[\s|;(])(?:e?grep|echo|printf|sed|awk) +[-"']|\bCHECK[\w-]*: "#,
     r"|^\s*\d+ \| |^\s*(?://|[0-9a-f]{7,12} [A-Za-z\[])|HEAD is now at |\[  DEATH   \]|Which is: |Expected: ",
     // A passing test's title, a test's parameter, a line of release notes, and a configure check.
@@ -138,13 +139,13 @@ static MENTION: Pattern = Pattern::new(concat!(
     r"|^\s*[-*] +(?:[A-Za-z][\w'-]*,? ){2}|\b(?:on|if|when|for|about|like|against) $",
     r"|(?i:\b(?:fix(?:e[sd])?|avoids?|prevents?|resolves?|expect(?:s|ed|ing)?|revert):? (?:[\w-]+ ){0,3}$)",
 ));
-static SET_UP: Pattern =
-    Pattern::new(r"^\)? handlers? (?:is |are )?(?:installed|registered|set)\b");
+static SET_UP: LazyRegex =
+    LazyRegex::new(r"^\)? handlers? (?:is |are )?(?:installed|registered|set)\b");
 /// What quotes a message because the program died of it.
-static LAST_WORDS: Pattern = Pattern::new(r#"(?i:abort message|stderr|output)\W* b?["']$"#);
+static LAST_WORDS: LazyRegex = LazyRegex::new(r#"(?i:abort message|stderr|output)\W* b?["']$"#);
 
 /// The crash that a line announces, by the repository's patterns or the built-in ones.
-pub fn announcement(text: &str, rules: &Rules) -> Option<Announcement> {
+pub fn parse_banner(text: &str, rules: &Rules) -> Option<Banner> {
     if let Some(pattern) = rules.pattern_in(text) {
         let start = pattern
             .text
@@ -152,14 +153,9 @@ pub fn announcement(text: &str, rules: &Rules) -> Option<Announcement> {
             .next()
             .and_then(|head| text.find(head))
             .unwrap_or(0);
-        let banner = Banner::new(Stage::Cause, "repository rule", None);
+        let banner = BannerFormat::new(Stage::Cause, "repository rule", None);
         let (margin, message) = text.split_at(start);
-        return Some(Announcement::plain(
-            banner,
-            Some(pattern.kind),
-            margin,
-            message,
-        ));
+        return Some(Banner::plain(banner, Some(pattern.kind), margin, message));
     }
     let (banner, found, kind) = BANNERS.matches(text).find_map(|(banner, found)| {
         let kind = found.get("what").and_then(kind_named).or(banner.kind);
@@ -167,20 +163,19 @@ pub fn announcement(text: &str, rules: &Rules) -> Option<Announcement> {
     })?;
     let before = found.before();
     let is_mention = !before.is_empty() && MENTION.is_match(before) && !LAST_WORDS.is_match(before);
-    (!is_mention && !SET_UP.is_match(found.after()))
-        .then(|| Announcement::read(banner, kind, &found))
+    (!is_mention && !SET_UP.is_match(found.after())).then(|| Banner::read(banner, kind, &found))
 }
 
-impl Announcement {
+impl Banner {
     /// Stands in for the banner of a stack that has none.
     pub fn bare_stack(tool: &'static str) -> Self {
-        Self::plain(Banner::new(Stage::Frame, tool, None), None, "", "")
+        Self::plain(BannerFormat::new(Stage::Frame, tool, None), None, "", "")
     }
 
-    fn plain(banner: Banner, kind: Option<Kind>, margin: &str, message: &str) -> Self {
+    fn plain(banner: BannerFormat, kind: Option<Kind>, margin: &str, message: &str) -> Self {
         Self {
             stage: banner.stage,
-            footing: banner.footing,
+            confidence: banner.confidence,
             tool: banner.tool,
             kind,
             message: clip(message.trim()),
@@ -195,7 +190,7 @@ impl Announcement {
         }
     }
 
-    fn read(banner: Banner, kind: Option<Kind>, found: &Found) -> Self {
+    fn read(banner: BannerFormat, kind: Option<Kind>, found: &RegexMatch) -> Self {
         Self {
             subject: found.get("subject").map(clip),
             reason: found.get("reason").map(clip),
@@ -210,7 +205,7 @@ impl Announcement {
 }
 
 /// The place in the groups `function`, `file` and `line`.
-pub fn place(found: &Found) -> Option<Frame> {
+pub fn place(found: &RegexMatch) -> Option<Frame> {
     let frame = Frame {
         function: found
             .get("function")

@@ -1,39 +1,39 @@
 //! The sanitizers, valgrind and Go's race detector.
 
-use super::banner::{Banners, Stage::*, banner};
+use super::banner::{BannerRows, Stage::*, banner};
 use crate::Kind::*;
 
 #[rustfmt::skip]
-pub(super) const BANNERS: Banners = &[
-    banner(Finding, "LeakSanitizer", Some(Leak), &["Direct leak of "],
+pub(super) const BANNERS: BannerRows = &[
+    banner(Checker, "LeakSanitizer", Some(Leak), &["Direct leak of "],
         r"Direct leak of (?<bytes>\d+) byte"),
     // Blocks that only point at each other have no direct leak.
-    banner(Finding, "LeakSanitizer", Some(Leak), &["Indirect leak of ", " leaked in "],
-        r"Indirect leak of (?<bytes>\d+) byte|SUMMARY: \w+Sanitizer: \d+ byte\(s\) leaked").remnant(),
-    banner(Finding, "LeakSanitizer", Some(Leak), &["LeakSanitizer: detected"],
-        r"ERROR: LeakSanitizer: detected memory leaks").remnant(),
+    banner(Checker, "LeakSanitizer", Some(Leak), &["Indirect leak of ", " leaked in "],
+        r"Indirect leak of (?<bytes>\d+) byte|SUMMARY: \w+Sanitizer: \d+ byte\(s\) leaked").fragment(),
+    banner(Checker, "LeakSanitizer", Some(Leak), &["LeakSanitizer: detected"],
+        r"ERROR: LeakSanitizer: detected memory leaks").fragment(),
     // A sanitizer that catches a signal speaks as its handler.
     banner(Signal, "sanitizer", Some(Abort), &["Sanitizer: "],
         r"ERROR: \w+Sanitizer: (?<what>(?:SEGV|BUS|FPE|ILL|ABRT|TRAP|access-violation) on|stack-overflow)"),
-    banner(Finding, "AddressSanitizer", Some(Segfault), &["AddressSanitizer"],
+    banner(Checker, "AddressSanitizer", Some(Segfault), &["AddressSanitizer"],
         r"ERROR: (?:HW)?AddressSanitizer:? (?<what>[a-z].*?)(?: on (?:unknown )?(?:address )?0x|: 0x|$)"),
-    banner(Finding, "AddressSanitizer", None, &["AddressSanitizer"],
+    banner(Checker, "AddressSanitizer", None, &["AddressSanitizer"],
         r"AddressSanitizer: (?<what>[\w -]+) on (?:unknown )?(?:address )?0x"),
     banner(Signal, "sanitizer", Some(Segfault), &["DEADLYSIGNAL", "ASAN:SIGSEGV"],
-        r"(?:\w+Sanitizer|ASAN):(?:DEADLYSIGNAL|SIGSEGV)").remnant(),
-    banner(Finding, "AddressSanitizer", Some(Segfault), &["READ of size", "WRITE of size"],
-        r"(?:READ|WRITE) of size \d+ at 0x\w+ thread T").remnant(),
-    banner(Finding, "ThreadSanitizer", Some(DataRace), &["ThreadSanitizer: "],
+        r"(?:\w+Sanitizer|ASAN):(?:DEADLYSIGNAL|SIGSEGV)").fragment(),
+    banner(Checker, "AddressSanitizer", Some(Segfault), &["READ of size", "WRITE of size"],
+        r"(?:READ|WRITE) of size \d+ at 0x\w+ thread T").fragment(),
+    banner(Checker, "ThreadSanitizer", Some(DataRace), &["ThreadSanitizer: "],
         r"WARNING: ThreadSanitizer: (?<subject>(?<what>[a-z][\w -]+))"),
-    banner(Finding, "MemorySanitizer", None, &["MemorySanitizer: "],
+    banner(Checker, "MemorySanitizer", None, &["MemorySanitizer: "],
         r"(?:WARNING|ERROR): MemorySanitizer: (?<what>.+)"),
-    banner(Finding, "UndefinedBehaviorSanitizer", Some(UndefinedBehavior), &["runtime error: "],
+    banner(Checker, "UndefinedBehaviorSanitizer", Some(UndefinedBehavior), &["runtime error: "],
         concat!(
             r"(?<file>[^\s:]+\.(?i:[ch](?:c|h|pp|xx|\+\+)?|cuh?|mm?|in[cl]?|[it]pp|tcc|def|yy?|ll?|r[el]|pyx|xs)|[^\s:]+/\w+|<unknown>)",
             r"(?::(?<line>\d+)(?::\d+)?)?: runtime error: (?<subject>.+)",
         )),
-    banner(Finding, "UndefinedBehaviorSanitizer", Some(UndefinedBehavior), &["UndefinedBehaviorSanitizer: "],
-        r"SUMMARY: UndefinedBehaviorSanitizer: [a-z][\w-]+ (?<file>[^\s:]+):(?<line>\d+)").remnant(),
+    banner(Checker, "UndefinedBehaviorSanitizer", Some(UndefinedBehavior), &["UndefinedBehaviorSanitizer: "],
+        r"SUMMARY: UndefinedBehaviorSanitizer: [a-z][\w-]+ (?<file>[^\s:]+):(?<line>\d+)").fragment(),
     // All that is left of a report whose start was cut off.
     banner(Exit, "sanitizer", None, &["Sanitizer: "],
         r"SUMMARY: (?:Address|Thread|Memory)Sanitizer: (?<what>[A-Za-z][\w-]+(?: race)?)(?: (?<file>\S+):(?<line>\d+)\S* in (?<function>.+))?"),
@@ -43,25 +43,25 @@ pub(super) const BANNERS: Banners = &[
         r"ERROR: libFuzzer: (?<what>deadly signal|out-of-memory)"),
 
     // The lines after an invalid access tell its kind.
-    banner(Finding, "valgrind", Some(Segfault), &["Invalid read of", "Invalid write of", "Jump to the invalid"],
+    banner(Checker, "valgrind", Some(Segfault), &["Invalid read of", "Invalid write of", "Jump to the invalid"],
         r"Invalid (?:read|write) of size \d+|Jump to the invalid address"),
-    banner(Finding, "valgrind", Some(InvalidFree), &["Invalid free()", "Mismatched free()", "Mismatched new"],
+    banner(Checker, "valgrind", Some(InvalidFree), &["Invalid free()", "Mismatched free()", "Mismatched new"],
         r"(?:Invalid|Mismatched) free\(\) / delete|Mismatched new/delete size"),
-    banner(Finding, "valgrind", Some(Uninitialized), &["uninitialised "],
+    banner(Checker, "valgrind", Some(Uninitialized), &["uninitialised "],
         r"Conditional jump or move depends on uninit|Use of uninitialised value of size|Syscall param .* uninitialised byte"),
-    banner(Finding, "valgrind", Some(BufferOverflow), &["unaddressable byte", "destination overlap"],
+    banner(Checker, "valgrind", Some(BufferOverflow), &["unaddressable byte", "destination overlap"],
         r"Syscall param .* unaddressable byte|Source and destination overlap in"),
-    banner(Finding, "valgrind", Some(Leak), &["are definitely lost"],
+    banner(Checker, "valgrind", Some(Leak), &["are definitely lost"],
         r"(?<bytes>[\d,]+) (?:\([^)]*\) )?bytes in [\d,]+ blocks are definitely lost"),
-    banner(Finding, "valgrind", Some(Leak), &["definitely lost: "],
-        r"definitely lost: (?<bytes>[1-9][\d,]*) bytes in").remnant(),
-    banner(Finding, "valgrind", Some(DataRace), &["Possible data race", "Conflicting load", "Conflicting store"],
+    banner(Checker, "valgrind", Some(Leak), &["definitely lost: "],
+        r"definitely lost: (?<bytes>[1-9][\d,]*) bytes in").fragment(),
+    banner(Checker, "valgrind", Some(DataRace), &["Possible data race", "Conflicting load", "Conflicting store"],
         r"Possible data race during|Conflicting (?:load|store) by thread"),
     banner(Hint, "valgrind", Some(StackOverflow), &["Stack overflow in thread"],
         r"Stack overflow in thread #?\d+: can't grow"),
     banner(Signal, "valgrind", None, &["Process terminating with"],
         r"Process terminating with default action of signal \d+ \((?<what>\w+)\)"),
 
-    banner(Finding, "Go", Some(DataRace), &["WARNING: DATA RACE"],
+    banner(Checker, "Go", Some(DataRace), &["WARNING: DATA RACE"],
         r"WARNING: DATA RACE$"),
 ];

@@ -1,13 +1,13 @@
 //! gdb and lldb, and the crash reports of macOS and Android.
 
-use super::banner::{Banners, Stage::*, banner};
+use super::banner::{BannerRows, Stage::*, banner};
 use crate::Kind::*;
 
 /// The tool of a report that may come long after its crash.
 pub const CORE_FILE: &str = "gdb on a core file";
 
 #[rustfmt::skip]
-pub(super) const BANNERS: Banners = &[
+pub(super) const BANNERS: BannerRows = &[
     banner(Debugger, "gdb", None, &["received signal SIG"],
         r#"(?:Program|Thread (?<thread>\d+)(?:\.\d+)?(?: "[^"]*")?) received signal (?<what>SIG[^T]\w*, [\w /]+)"#),
     banner(Debugger, CORE_FILE, None, &["terminated with signal"],
@@ -18,11 +18,11 @@ pub(super) const BANNERS: Banners = &[
     banner(Debugger, "macOS", None, &["Exception Type:", "\"type\":\"EXC_"],
         r#"(?:Exception Type:\s+|"type":")(?<what>EXC_.*)"#),
     banner(Debugger, "macOS", Some(Segfault), &[" Crashed:"],
-        r"^\s*Thread \d+ Crashed:").remnant(),
+        r"^\s*Thread \d+ Crashed:").fragment(),
     banner(Debugger, "Xcode", None, &["EXC_BAD_", "EXC_BREAKPOINT", "EXC_ARITHMETIC", ": signal SIGABRT"],
         r"(?:Thread \d+: |^\s*|: )(?<what>EXC_[A-Z_]+) (?:\(code|KERN_)|Thread \d+: signal SIGABRT"),
     banner(Debugger, "Crashlytics", Some(Segfault), &["Crashed: "],
-        r"^(?:#\d+\. )?Crashed: (?:com\.|Thread)").remnant(),
+        r"^(?:#\d+\. )?Crashed: (?:com\.|Thread)").fragment(),
     banner(Debugger, "Breakpad", None, &["Crash reason:"],
         r"Crash reason: +(?<what>(?:SIG|EXC)[A-Z_].*)"),
     banner(Debugger, "WinDbg", None, &[" - code c0", "ExceptionCode: "],
@@ -30,7 +30,7 @@ pub(super) const BANNERS: Banners = &[
     banner(Debugger, "systemd", None, &["Signal: ", "code=dumped, ", "code=killed, "],
         r"(?:^\s*Signal: \d+ \(|code=(?:dumped|killed), status=\d+/)(?<what>[A-Z]+)"),
     banner(Debugger, "systemd", Some(Segfault), &[" dumped core."],
-        r"Process \d+ \((?<program>[^)]+)\) of user \d+ dumped core").remnant(),
+        r"Process \d+ \((?<program>[^)]+)\) of user \d+ dumped core").fragment(),
 
     banner(Signal, "Android", None, &["Fatal signal "],
         r"Fatal signal \d+ \((?<what>SIG\w+)\)"),

@@ -1,6 +1,6 @@
 //! How shells, build tools and launchers report a child that died of a signal.
 
-use super::banner::{Banners, Stage::*, banner};
+use super::banner::{BannerRows, Stage::*, banner};
 use crate::Kind::*;
 
 #[rustfmt::skip]
@@ -17,7 +17,7 @@ const CODE_WORDS: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-pub(super) const BANNERS: Banners = &[
+pub(super) const BANNERS: BannerRows = &[
     // bash, then zsh, then fish.
     banner(Exit, "shell", None, SIGNAL_WORDS,
         concat!(
@@ -54,12 +54,12 @@ pub(super) const BANNERS: Banners = &[
         r"didn't exit successfully: `(?<program>[^\s`]+?)(?:-[0-9a-f]{16})?(?:\.exe)?[ `].*\((?:signal|exit code): (?:\d+, )?(?<what>\w+)"),
     banner(Exit, "pytest-xdist", Some(Abort), &["node down: Not properly"],
         r"\[gw\d+\] node down: Not properly terminated").guess(),
-    banner(Echo, "pytest-xdist", Some(Abort), &["eplacing crashed ", " crashed and worker"],
+    banner(Relayed, "pytest-xdist", Some(Abort), &["eplacing crashed ", " crashed and worker"],
         r"[Rr]eplacing crashed (?:worker|slave) gw\d|worker gw\d+ crashed and worker").guess(),
-    banner(Echo, "launcher", None, &["exited on signal", "EXIT STRING: ", "srun: error: "],
+    banner(Relayed, "launcher", None, &["exited on signal", "EXIT STRING: ", "srun: error: "],
         r"(?:exited on signal \d+ \(|EXIT STRING: |srun: error: .* tasks? [\d,-]+: )(?<what>[\w /]+)"),
     // mpirun wraps its sentence.
-    banner(Echo, "launcher", None, SIGNAL_WORDS,
+    banner(Relayed, "launcher", None, SIGNAL_WORDS,
         r"^(?:(?:exited )?on )?(?:signal )?\d+ \((?<what>[A-Z][\w /:]+)\)\.$"),
     banner(Exit, "timeout", Some(Abort), &["the monitored command dumped core"],
         r"timeout: the monitored command dumped core"),
@@ -79,35 +79,35 @@ pub(super) const BANNERS: Banners = &[
         r"unable to execute command: Aborted|Result: (?:Subprocess|Child) aborted"),
 
     // The word or the signal at the end of a line that something else began.
-    banner(Echo, "parent", None, &["Segmentation fault", "Segmentation Fault", "Abort trap: 6", "Bus error: 10", "Illegal instruction: 4"],
+    banner(Relayed, "parent", None, &["Segmentation fault", "Segmentation Fault", "Abort trap: 6", "Bus error: 10", "Illegal instruction: 4"],
         r"(?:^|[^a-zA-Z +\t-] *|[a-z]| - |:\d\d [A-Z]{3,4} )(?<what>Segmentation [Ff]ault(?:: 11)?|Abort trap: 6|Bus error: 10|Illegal instruction: 4)[.!]?$"),
     // The signal with its number.
-    banner(Echo, "parent", None, &["SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE"],
+    banner(Relayed, "parent", None, &["SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE"],
         r"(?:\{|^)(?<what>SIG(?:SEGV|ABRT|BUS|ILL|FPE))\(-?\d+\)"),
-    banner(Echo, "parent", None, &["SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE"],
+    banner(Relayed, "parent", None, &["SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE"],
         r"(?:^|\] )[Ss]ignal \d+ (?:\(|\w+ )?(?<what>SIG(?:SEGV|ABRT|BUS|ILL|FPE))\b"),
-    banner(Echo, "parent", None, &["Termsig=", "signal SEGV", "signal ABRT"],
+    banner(Relayed, "parent", None, &["Termsig=", "signal SEGV", "signal ABRT"],
         r"(?:^(?:\d+\+ )?Termsig=|got signal )(?<what>\d+|SEGV|ABRT)"),
 
-    banner(Echo, "exit code", None, CODE_WORDS,
+    banner(Relayed, "exit code", None, CODE_WORDS,
         concat!(
             r"(?:(?i:exit[ _]?(?:code|status|value)|returncode|(?:exited|died|finished) with(?: code| status| rc)?|exited)",
             r"|non-?zero (?:code|status(?: code)?)|\] Error|: exit|\[code)",
             r#"(?:[ :('"]+|[ :]*=[ '"]*)(?<what>13[24569]|-(?:4|6|8|11)|-1073\d{6}|3221\d{6}|0[xX][cC]0[0-9a-fA-F]{6})\b"#,
         )),
     // npm, without its prefix.
-    banner(Echo, "exit code", None, &["errno 13"], r"^errno (?<what>13[24569])$"),
+    banner(Relayed, "exit code", None, &["errno 13"], r"^errno (?<what>13[24569])$"),
     // Functions also fail with codes, and theirs are small and negative.
-    banner(Echo, "exit code", None, CODE_WORDS,
+    banner(Relayed, "exit code", None, CODE_WORDS,
         r#"(?i:return code|error code|failed with(?: code| status| rc)?)[ :=('"]+(?<what>13[24569])\b"#),
-    banner(Echo, "exit code", None, CODE_WORDS,
+    banner(Relayed, "exit code", None, CODE_WORDS,
         concat!(
             r"(?i:\b(?:process|command|program|script|test|worker|child)\b.*(?:return code|failed with(?: code| status| error code)?)|failed with return code)",
             r#"[ :=('"]+(?<what>-(?:4|6|8|11))\b"#,
         )),
     // A Windows status is unmistakable in decimal.
-    banner(Echo, "exit code", None, &["-107374", "-1073571", "3221225", "3221226"],
+    banner(Relayed, "exit code", None, &["-107374", "-1073571", "3221225", "3221226"],
         r"(?:^|[\s(=:'])(?<what>-1073(?:74\d{4}|571\d{3})|322122[56]\d{3})(?:$|[\s).,;'])"),
-    banner(Echo, "exit code", None, &["0xC0000", "0xc0000"],
+    banner(Relayed, "exit code", None, &["0xC0000", "0xc0000"],
         r"(?i:code|status|exception|error|returned|exit)\W+(?<what>0x[cC]0000[0-9a-fA-F]{3})\b"),
 ];

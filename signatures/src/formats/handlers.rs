@@ -1,10 +1,10 @@
 //! Signal handlers that print a stack. The last rows catch those that have no row of their own.
 
-use super::banner::{Banners, Stage::*, banner};
+use super::banner::{BannerRows, Stage::*, banner};
 use crate::Kind::*;
 
 #[rustfmt::skip]
-pub(super) const BANNERS: Banners = &[
+pub(super) const BANNERS: BannerRows = &[
     // Paddle prints the stack first, and also for errors that it raises as exceptions.
     banner(Signal, "Paddle", None, &["is detected by the operating"],
         r"FatalError: (?<what>.+) is detected by the operating system"),

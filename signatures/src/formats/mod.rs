@@ -20,7 +20,7 @@ mod words;
 use std::sync::LazyLock;
 
 pub use self::{
-    banner::{Announcement, Footing, Stage, announcement, place},
+    banner::{Banner, Confidence, Stage, parse_banner, place},
     debuggers::CORE_FILE,
     details::{Detail, Section},
     runners::Event,
@@ -28,11 +28,11 @@ pub use self::{
 };
 use crate::{
     Rules,
-    pattern::{Found, Pattern},
-    sieve::Sieve,
+    lazy_regex::{LazyRegex, RegexMatch},
+    literal_search::LiteralSearch,
 };
 
-static BANNERS: LazyLock<Table<banner::Banner>> = LazyLock::new(|| {
+static BANNERS: LazyLock<Table<banner::BannerFormat>> = LazyLock::new(|| {
     Table::new(&[
         checkers::BANNERS,
         allocators::BANNERS,
@@ -86,8 +86,8 @@ const fn row<T>(meaning: T, literals: &'static [&'static str], pattern: &'static
 }
 
 pub struct Table<T: 'static> {
-    rows: Vec<(&'static Row<T>, Pattern)>,
-    sieve: Sieve,
+    rows: Vec<(&'static Row<T>, LazyRegex)>,
+    searcher: LiteralSearch,
     row_of_literal: Vec<usize>,
 }
 
@@ -98,15 +98,17 @@ impl<T: Copy> Table<T> {
             .enumerate()
             .flat_map(|(index, row)| vec![index; row.literals.len()]);
         Self {
-            rows: rows().map(|row| (row, Pattern::new(row.pattern))).collect(),
-            sieve: Sieve::new(rows().flat_map(|row| row.literals.iter().copied())),
+            rows: rows()
+                .map(|row| (row, LazyRegex::new(row.pattern)))
+                .collect(),
+            searcher: LiteralSearch::new(rows().flat_map(|row| row.literals.iter().copied())),
             row_of_literal: owners.collect(),
         }
     }
 
     /// The rows that a line matches, in the table's order.
-    pub fn matches<'t>(&self, text: &'t str) -> impl Iterator<Item = (T, Found<'t>)> {
-        let hits = self.sieve.hits(text.as_bytes());
+    pub fn matches<'t>(&self, text: &'t str) -> impl Iterator<Item = (T, RegexMatch<'t>)> {
+        let hits = self.searcher.hits(text.as_bytes());
         let mut indices: Vec<usize> = hits.map(|hit| self.row_of_literal[hit.literal]).collect();
         indices.sort_unstable();
         indices.dedup();

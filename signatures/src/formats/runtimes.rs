@@ -1,10 +1,10 @@
 //! How language runtimes report a native crash.
 
-use super::banner::{Banners, Stage::*, banner};
+use super::banner::{BannerRows, Stage::*, banner};
 use crate::Kind::*;
 
 #[rustfmt::skip]
-pub(super) const BANNERS: Banners = &[
+pub(super) const BANNERS: BannerRows = &[
     banner(Signal, "Python", None, &["Fatal Python error: "],
         r"Fatal Python error: (?:\(pygame parachute\) )?(?<what>Segmentation [Ff]ault|Aborted|Bus error|Illegal instruction|Floating.point exception)"),
     // An interpreter that can't start may just exit.
@@ -22,9 +22,9 @@ pub(super) const BANNERS: Banners = &[
         r"fatal runtime error: (?<what>.+)|thread (?:caused non-unwinding panic|panicked while p[\w ]+)\. aborting"),
     banner(Cause, "Rust", Some(OutOfMemory), &["memory allocation of "],
         r"memory allocation of \d+ bytes failed"),
-    banner(Finding, "Miri", Some(UndefinedBehavior), &["Undefined Behavior: "],
+    banner(Checker, "Miri", Some(UndefinedBehavior), &["Undefined Behavior: "],
         r"(?:^| \.\.\. )error: Undefined Behavior: (?<subject>.+)"),
-    banner(Finding, "Rust", Some(Panic), &[" panicked at "],
+    banner(Checker, "Rust", Some(Panic), &[" panicked at "],
         r"thread '(?:(?<test>\w+::[\w:]+|[a-z]\w*_\w+)|[^']*)'(?: \(\d+\))? panicked at (?:'(?<reason>.*)', )?(?:(?<file>\S+?):(?<line>\d+))?"),
 
     banner(Signal, "Zig", None, &["ault at address", "nstruction at address", "rror at address"],
@@ -35,18 +35,18 @@ pub(super) const BANNERS: Banners = &[
     banner(Signal, "Go", Some(Segfault), &["unexpected signal during", "unexpected fault address"],
         r"fatal error: unexpected signal during runtime execution|^unexpected fault address 0x").guess(),
     banner(Signal, "Go", Some(Segfault), &["signal arrived during"],
-        r"signal arrived during (?:cgo|external code) execution$").remnant(),
+        r"signal arrived during (?:cgo|external code) execution$").fragment(),
     banner(Signal, "Go", None, &["Exception 0x"],
         r"^Exception (?<what>0x[0-9a-f]{8})(?: 0x[0-9a-f]+){3}$"),
     banner(Cause, "Go", Some(Abort), &["fatal error: "],
         r"^fatal error: (?<what>concurrent map .*|stack overflow|(?:runtime: )?out of memory|found (?:bad )?pointer .*|sync: .*)"),
-    banner(Finding, "Go", Some(Panic), &["panic: "],
+    banner(Checker, "Go", Some(Panic), &["panic: "],
         r"^panic: (?<reason>(?:[^t]|t[^e]|te[^s]).*)"),
 
     banner(Signal, "JVM", None, &[") at pc=0x"],
         r"(?<what>SIG[A-Z]+|EXCEPTION_\w+) \(0x[0-9a-f]+\) at pc=0x"),
     banner(Signal, "JVM", Some(Segfault), &["Problematic frame:", "detected by the Java"],
-        r"Problematic frame:|A fatal error has been detected by the Java Runtime").remnant(),
+        r"Problematic frame:|A fatal error has been detected by the Java Runtime").fragment(),
     banner(Signal, "JVM", Some(Assertion), &["Internal Error ("],
         r"Internal Error \((?:(?<file>[^\s:]+):(?<line>\d+)|[^)]*)\), pid=\d+"),
     banner(Cause, "JVM", Some(OutOfMemory), &["insufficient memory for the Java"],
@@ -64,7 +64,7 @@ pub(super) const BANNERS: Banners = &[
     banner(Signal, "Ruby", Some(Abort), &[": [BUG] ", "[BUG] Seg", "[BUG] Bus"],
         r"(?:\.rb:\d+|-e|ruby|>:\d+|:\d+): \[BUG\] (?<what>.+)|^\[BUG\] [A-Z][a-z]+ [a-z]+ at 0x"),
     banner(Signal, "Ruby", Some(Segfault), &["-- C level backtrace", "-- Control frame"],
-        r"-- (?:C level backtrace|Control frame) information -").remnant(),
+        r"-- (?:C level backtrace|Control frame) information -").fragment(),
     banner(Signal, "Julia", None, &["signal (", "] signal "],
         r"(?:\[\d+\] |\b)signal (?:\(\d+[.\d-]*\)|\d+ \(-?\d+\)): (?<what>.+)"),
     banner(Signal, "Julia", None, &["Exception: EXCEPTION_"],

@@ -1,6 +1,6 @@
 //! What any crash leaves behind, whoever reports it. These rows are tried after all others.
 
-use super::banner::{Banners, Stage::*, banner};
+use super::banner::{BannerRows, Stage::*, banner};
 use crate::Kind::Abort;
 
 #[rustfmt::skip]
@@ -11,7 +11,7 @@ const SIGNALS: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-pub(super) const BANNERS: Banners = &[
+pub(super) const BANNERS: BannerRows = &[
     banner(Opening, "backward-cpp", None, &["Stack trace (most recent"],
         r"Stack trace \(most recent call last\)"),
     // These only get a stack read. `frames.txt` says what it proves.
@@ -26,7 +26,7 @@ pub(super) const BANNERS: Banners = &[
         r"^.*(?:0x[0-9a-fA-F]|[0-9a-f]{8}|#\d|\d#|!\w)"),
 
     // A word of death, and then a signal that punctuation sets off, as no sentence about crashes would.
-    banner(Echo, "parent", None, SIGNALS,
+    banner(Relayed, "parent", None, SIGNALS,
         concat!(
             r"(?i:\b(?:(?:fail(?:ed|ure)|crash(?:ed)?|died|killed|terminated|exit(?:ed)?|fatal|error|exception|status|result|reason)\b",
             r#"(?:[^.]{0,40}?(?:[(\[]|\w=|: | - )|(?: with| by| due to)?(?: code| status)?(?:\W+\d+)?[ :=(\[])|signal(?:\W+\d+)?[ :=(\[])[ '"(]*"#,
@@ -35,16 +35,16 @@ pub(super) const BANNERS: Banners = &[
             r"(?:\W*$|\)|:? \(?(?:\d+|signal \d+|core dumped)\b)",
         )),
     // Buses, protocols and databases have errors of these names too, so the word has to be stronger.
-    banner(Echo, "parent", None, SIGNALS,
+    banner(Relayed, "parent", None, SIGNALS,
         concat!(
             r"(?i:\b(?:failed|crash(?:ed)?|died|killed|terminated|exit(?:ed)?|fatal|exception|signal)\b",
             r#"(?:[^.\[]{0,40}?(?:[(\[]|\w=|: | - )|(?: with| by| due to)?(?: code| status)?(?:\W+\d+)?[ :=(\[])[ '"(]*"#,
             r"(?<what>access violation|illegal instruction|bus error))",
             r"(?:\W*$|\)|:? \(?(?:\d+|signal \d+|core dumped)\b)",
         )),
-    banner(Echo, "parent", Some(Abort), SIGNALS,
+    banner(Relayed, "parent", Some(Abort), SIGNALS,
         r" failed:? \(Aborted\): |\bsignal: aborted(?: \(core dumped\)|$)"),
 
     banner(Hint, "signal handler", None, SIGNALS,
-        r"\b(?<what>SIG(?:SEGV|ABRT|BUS|ILL|FPE)|(?i:segmentation (?:fault|violation)|segfault|access violation|bus error|illegal instruction|signal:? (?:11|6)))\b").rumour(),
+        r"\b(?<what>SIG(?:SEGV|ABRT|BUS|ILL|FPE)|(?i:segmentation (?:fault|violation)|segfault|access violation|bus error|illegal instruction|signal:? (?:11|6)))\b").needs_stack(),
 ];

@@ -6,14 +6,14 @@
 use super::symbol::{function_name, is_mangled};
 use crate::{
     Frame,
+    lazy_regex::{LazyRegex, RegexMatch},
     limits::clip,
-    pattern::{Found, Pattern},
 };
 
 /// Higher addresses change from run to run. Lower ones are offsets in all but name.
 const MAX_FIXED_ADDRESS: u64 = 0x100_0000;
 
-static LEAD: Pattern = Pattern::new(concat!(
+static LEAD: LazyRegex = LazyRegex::new(concat!(
     r"^\s*(?:[*-] +)?(?:\[bt\] *)?",
     r"(?:(?<marked>(?:[Ff]rame )?# ?\d+|\d+#|Frame +\d+):?|(?<index>\[ *\d+\]|\(\d+\)|\d+[:.\s])(?:\d+\. )?|(?<nth>\d+)/\d+:)?\s*",
     r"(?:(?<word>@|at|by|pc) +(?<address>(?:0x)?[0-9a-fA-F]{6,16}|0x[0-9a-fA-F]+)\b",
@@ -21,99 +21,100 @@ static LEAD: Pattern = Pattern::new(concat!(
 ));
 
 /// What may stand before the symbol.
-static HEADS: [Pattern; 13] = [
+static HEADS: [LazyRegex; 13] = [
     // Ray and RocksDB add a better name to the line of `backtrace_symbols`.
-    Pattern::new(
+    LazyRegex::new(
         r"^(?<module>\.{0,2}/[^(]+)\([^)]*\) \[(?<address>0x[0-9a-f]+)\]\s+(?<symbol>[\w:~]+[(<].*)",
     ),
     // Intel Fortran's table.
-    Pattern::new(concat!(
+    LazyRegex::new(concat!(
         r"^(?<module>\S+) +(?<address>[0-9A-F]{16}) +(?<symbol>\S+)",
         r" +(?:(?<line>\d+)|Unknown) +(?:Unknown|(?<file>\S+))$",
     )),
     // Julia.
-    Pattern::new(r"^unknown function \(ip: (?<address>0x[0-9a-f]+)\) ?"),
+    LazyRegex::new(r"^unknown function \(ip: (?<address>0x[0-9a-f]+)\) ?"),
     // Dart's frame pointer.
-    Pattern::new(r"^fp 0x[0-9a-f]+ "),
+    LazyRegex::new(r"^fp 0x[0-9a-f]+ "),
     // The arguments that LLVM shows on Windows.
-    Pattern::new(r"^\((?:0x[0-9A-F]+ ?){4}\),? *"),
+    LazyRegex::new(r"^\((?:0x[0-9A-F]+ ?){4}\),? *"),
     // WinDbg's columns of addresses.
-    Pattern::new(r"^(?:[0-9a-f]{2} )?(?:(?:(?:[0-9a-f-]{8}`?){1,2}|\(Inline[^)]*\)|:) +){2,}"),
+    LazyRegex::new(r"^(?:[0-9a-f]{2} )?(?:(?:(?:[0-9a-f-]{8}`?){1,2}|\(Inline[^)]*\)|:) +){2,}"),
     // Python and backward-cpp.
-    Pattern::new(r#"^(?:Binary file|Object) "(?<module>[^"]*)", at (?:0x[0-9a-f]+, in ?)?"#),
+    LazyRegex::new(r#"^(?:Binary file|Object) "(?<module>[^"]*)", at (?:0x[0-9a-f]+, in ?)?"#),
     // Abseil's frame size, and ClickHouse's note.
-    Pattern::new(r"^(?:\(unknown\) +|\d+ {2,}|inlined from )"),
+    LazyRegex::new(r"^(?:\(unknown\) +|\d+ {2,}|inlined from )"),
     // lldb and WinDbg. lldb names the inlined function after its host.
-    Pattern::new(r"^(?<module>[\w.+-]+)[`!] ?(?:.*? \[inlined\] +\b)?"),
+    LazyRegex::new(r"^(?<module>[\w.+-]+)[`!] ?(?:.*? \[inlined\] +\b)?"),
     // macOS, and LLVM without a symbolizer.
-    Pattern::new(r"^(?:\d+ +)?(?<module>[\w.+?-]+(?: [\w.+-]+)?)\s+0x[0-9a-f]{8,16}\b\s*"),
+    LazyRegex::new(r"^(?:\d+ +)?(?<module>[\w.+?-]+(?: [\w.+-]+)?)\s+0x[0-9a-f]{8,16}\b\s*"),
     // The JVM.
-    Pattern::new(r"^(?:# )?[CV] +\[(?<module>[^\]]+)\+(?<base>0x[0-9a-f]+)\]\s*"),
+    LazyRegex::new(r"^(?:# )?[CV] +\[(?<module>[^\]]+)\+(?<base>0x[0-9a-f]+)\]\s*"),
     // ClickHouse, cpptrace and Zig.
-    Pattern::new(
+    LazyRegex::new(
         r"^(?<file>[\w./+-]+):(?<line>\d+)(?::\d+)?: +(?:(?<address>0x[0-9a-f]+) (?:in )?)?",
     ),
     // PyTorch's Windows traces and Intel's runtime.
-    Pattern::new(r"^[0-9A-F]{16,32} +"),
+    LazyRegex::new(r"^[0-9A-F]{16,32} +"),
 ];
 
 /// What may stand after the symbol.
-static TAILS: [Pattern; 14] = [
-    Pattern::new(concat!(
+static TAILS: [LazyRegex; 14] = [
+    LazyRegex::new(concat!(
         r"\s*(?:\((?:BuildId: \w+|discriminator \d+|inlined|\.cold\.\d+)\)",
         r"|\[(?:opt|inlined|artificial)\]| <null>| @ 0x[0-9a-f]+|\t(?:C|C\+\+|Unknown))$",
     )),
-    Pattern::new(r"(?:\s*\[| \()(?<address>0x[0-9a-fA-F]+)(?:\+\d+)?[\])]$"),
+    LazyRegex::new(r"(?:\s*\[| \()(?<address>0x[0-9a-fA-F]+)(?:\+\d+)?[\])]$"),
     // Sanitizers, glog and systemd.
-    Pattern::new(r"(?:^|\s)\((?<module>[^()]+?)(?::\w+)? ?\+ ?(?<base>0x[0-9a-f]+)\)$"),
+    LazyRegex::new(r"(?:^|\s)\((?<module>[^()]+?)(?::\w+)? ?\+ ?(?<base>0x[0-9a-f]+)\)$"),
     // valgrind and PyTorch.
-    Pattern::new(r"\s\((?:0x[0-9a-f]+ )?in (?<module>[^()]+)\)$"),
-    Pattern::new(r"\s\((?<file>[^()\s=]+?):(?<line>\d+)(?::\d+)?\)$"),
+    LazyRegex::new(r"\s\((?:0x[0-9a-f]+ )?in (?<module>[^()]+)\)$"),
+    LazyRegex::new(r"\s\((?<file>[^()\s=]+?):(?<line>\d+)(?::\d+)?\)$"),
     // Stacks that were passed through addr2line.
-    Pattern::new(r" at (?:\?\?:[?0]|(?<address>0x[0-9a-f]+) \((?<module>[^()]*)\))$"),
+    LazyRegex::new(r" at (?:\?\?:[?0]|(?<address>0x[0-9a-f]+) \((?<module>[^()]*)\))$"),
     // LLVM on Windows.
-    Pattern::new(r" \+ 0x\w+ bytes?\(s\)(?:, (?<file>[^,]+), line (?<line>\d+).*)?$"),
+    LazyRegex::new(r" \+ 0x\w+ bytes?\(s\)(?:, (?<file>[^,]+), line (?<line>\d+).*)?$"),
     // WinDbg and Breakpad.
-    Pattern::new(r"\s\[(?<file>[^\[\]]+) [@:] (?<line>\d+)(?: \+ 0x[0-9a-f]+)?\]$"),
+    LazyRegex::new(r"\s\[(?<file>[^\[\]]+) [@:] (?<line>\d+)(?: \+ 0x[0-9a-f]+)?\]$"),
     // A path may hold blanks only if it is absolute.
-    Pattern::new(concat!(
+    LazyRegex::new(concat!(
         r"(?:^|\s)(?:at )?(?<file>(?:/|[A-Z]:\\)[^():]*|[^\s():]+|[A-Z]:[^\s():]+)",
         r":(?<line>\d+)(?::\d+)?(?: \+0x[0-9a-f]+(?: \w+=\w+)*)?$",
     )),
-    Pattern::new(r#"(?:^|\s)Source "(?<file>[^"]+)", line (?<line>\d+)$"#),
+    LazyRegex::new(r#"(?:^|\s)Source "(?<file>[^"]+)", line (?<line>\d+)$"#),
     // gdb, Boost.Stacktrace and Julia.
-    Pattern::new(concat!(
+    LazyRegex::new(concat!(
         r"(?:^|\s)(?:from|at|in) (?<module>\.*/[^()]+|\S+\.(?:so|dll|dylib|exe)[.\d]*)",
         r"(?: \(unknown line\))?$",
     )),
     // Node and TiFlash.
-    Pattern::new(r"(?:^|\s)\[(?<module>[^\[\]\s:=0][^\[\]\s:=]*?)(?:\+\d+)?\]$"),
-    Pattern::new(r"\s(?<file>\S+\.(?:c|cc|cpp|cxx|h|hpp|rs|o))$"),
-    Pattern::new(
+    LazyRegex::new(r"(?:^|\s)\[(?<module>[^\[\]\s:=0][^\[\]\s:=]*?)(?:\+\d+)?\]$"),
+    LazyRegex::new(r"\s(?<file>\S+\.(?:c|cc|cpp|cxx|h|hpp|rs|o))$"),
+    LazyRegex::new(
         r"(?:\s?\+\s?(?<offset>0x[0-9a-fA-F]+|\d+)(?:\(0x[0-9a-f]+\))?|-0x[0-9a-f]+|\b\+[0-9a-f]{1,5})$",
     ),
 ];
 
 /// `backtrace_symbols` and Android: the module, then perhaps the symbol in brackets.
-static IN_MODULE: Pattern = Pattern::new(concat!(
+static IN_MODULE: LazyRegex = LazyRegex::new(concat!(
     r"^(?<module>\.{0,2}/[^(]*|[^\s(:]*(?:/|\.so\b)[^\s(:]*)",
     r"(?:\s*\(offset 0x\w+\))?\s*(?:\((?<symbol>.*)\))?$",
 ));
 /// The same for a program that was found on the search path, has retitled itself, or is left out.
-static IN_PROGRAM: Pattern = Pattern::new(concat!(
+static IN_PROGRAM: LazyRegex = LazyRegex::new(concat!(
     r"^(?:(?<module>[\w.+/-]+)(?: \S+:\d+(?: \[\w+\])?)?)?",
     r"\((?<symbol>(?:[\w.]*|[^()]*\(.*\)(?: const)?)\+(?:0x[0-9a-f]+|0))\)$",
 ));
 /// The same without a symbol. Only after a `#` is this a function without arguments.
-static ONLY_PROGRAM: Pattern =
-    Pattern::new(r"^(?<module>[\w.+-]+)\(\) ?\[(?<address>0x[0-9a-f]+)\]$");
-static AFTER_MODULE: Pattern = Pattern::new(r"\.(?:dll|exe)!|[0-9a-f]{8} +\w+!\w");
-static ONE_NAME: Pattern = Pattern::new(r"^(?:[^\s(<]+(?: ?[(<].*)?|<.*>::.*|[^(']*\w::[\w~].*)$");
-static EMBEDDED: Pattern = Pattern::new(concat!(
+static ONLY_PROGRAM: LazyRegex =
+    LazyRegex::new(r"^(?<module>[\w.+-]+)\(\) ?\[(?<address>0x[0-9a-f]+)\]$");
+static AFTER_MODULE: LazyRegex = LazyRegex::new(r"\.(?:dll|exe)!|[0-9a-f]{8} +\w+!\w");
+static ONE_NAME: LazyRegex =
+    LazyRegex::new(r"^(?:[^\s(<]+(?: ?[(<].*)?|<.*>::.*|[^(']*\w::[\w~].*)$");
+static EMBEDDED: LazyRegex = LazyRegex::new(concat!(
     r"#\d+ +(?:0x[0-9a-f]{6}|pc [0-9a-f])|@ +0x[0-9a-f]{6,} +[^i ]|\b(?:at|by) 0x[0-9A-F]{4,}: ",
     r#"|\[bt\] \(\d| \d+ 0x0000[0-9a-f]{12} \w+\(\)|File "[^"]+", line \d+ in "#,
 ));
-static GO_CALL: Pattern = Pattern::new(r"^(?:[\w./~-]+\.[\w.()*\[\]-]+|panic)\(.*\)$");
+static GO_CALL: LazyRegex = LazyRegex::new(r"^(?:[\w./~-]+\.[\w.()*\[\]-]+|panic)\(.*\)$");
 
 /// A frame, with its number in the stack if the line shows one.
 #[derive(Debug, PartialEq)]
@@ -244,7 +245,7 @@ impl<'a> Parts<'a> {
         }
     }
 
-    fn take(&mut self, found: &Found<'a>, rest: &'a str) {
+    fn take(&mut self, found: &RegexMatch<'a>, rest: &'a str) {
         let frame = &mut self.frame;
         frame.module = frame.module.take().or(found.get("module").map(clip));
         frame.file = frame.file.take().or(found.get("file").map(clip));

@@ -3,32 +3,32 @@
 use cpp_demangle::{DemangleOptions, Symbol};
 use msvc_demangler::DemangleFlags;
 
-use crate::pattern::Pattern;
+use crate::lazy_regex::LazyRegex;
 
 /// Demangling can take time and memory far beyond the symbol's size.
 const MAX_MANGLED_BYTES: usize = 2048;
 const MAX_MSVC_BYTES: usize = 400;
 
-static UNKNOWN: Pattern = Pattern::new(concat!(
+static UNKNOWN: LazyRegex = LazyRegex::new(concat!(
     r"^(?:\?+(?: ?\(.*)?$|[(<\[]?(?i:unknown|null|no symbol|redacted|n/a)(?: function)?(?:[)>\]]|$| \()",
     r"|_*lldb_unnamed_symbol|0[xX][0-9a-fA-F]+$|\()",
 ));
-static NOISE: Pattern = Pattern::new(concat!(
+static NOISE: LazyRegex = LazyRegex::new(concat!(
     r"\(anonymous namespace\)::|\{anonymous\}::|`anonymous namespace'::|\[abi:\w+\]|\[[0-9a-f]{8,16}\]",
     r"|::\{\{?(?:impl|closure|async_fn|async_block|shim|vtable)[^}]*\}\}?|::h[0-9a-f]{16}\b",
     r"|\b__(?:cxx11|1|ndk1)::|\blts_\d+::|decltype ?\((?:[^()]|\([^()]*\))*\) ",
 ));
-static CLONE_SUFFIX: Pattern = Pattern::new(
+static CLONE_SUFFIX: LazyRegex = LazyRegex::new(
     r"(?:\.(?:cold|isra|part|constprop|localalias|lto_priv|llvm|__uniq|_omp_fn)[.\d]*)+$|@@?[\w.]+$",
 );
-static OPERATOR: Pattern = Pattern::new(
+static OPERATOR: LazyRegex = LazyRegex::new(
     r"^operator(?: ?\(\)| ?\[\]| (?:new|delete)(?: ?\[\])?| [\w:]+| ?(?:<=>|<<=?|>>=?|->\*?|[-+*/%^&|~!=<>,]{1,2}))",
 );
 /// Rust's `<Type as Trait>::method`.
-static QUALIFIED_SELF: Pattern =
-    Pattern::new(r"^<[&*]?(?:mut |const |dyn )?(?<type>[\w:]+).*>::(?<method>\w+)");
-static RUST_ESCAPE: Pattern = Pattern::new(r"\$(?:LT|u7b)\$");
-static OBJECTIVE_C: Pattern = Pattern::new(r"^[-+]\[\w+(?:\(\w*\))? [\w:]+\]$");
+static QUALIFIED_SELF: LazyRegex =
+    LazyRegex::new(r"^<[&*]?(?:mut |const |dyn )?(?<type>[\w:]+).*>::(?<method>\w+)");
+static RUST_ESCAPE: LazyRegex = LazyRegex::new(r"\$(?:LT|u7b)\$");
+static OBJECTIVE_C: LazyRegex = LazyRegex::new(r"^[-+]\[\w+(?:\(\w*\))? [\w:]+\]$");
 
 pub fn is_mangled(symbol: &str) -> bool {
     ["_Z", "__Z", "_RN", "_RI", "?"]

@@ -15,20 +15,20 @@ use crate::{
 /// How far edits may have moved a check that nothing else identifies.
 const MAX_MOVED_LINES: u32 = 100;
 
-/// From the furthest to the closest.
+/// How two fingerprints relate, from the furthest to the closest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Relation {
     /// Both show enough to tell that they are two bugs.
     Different,
     /// Nothing links them, and nothing rules a link out.
     Unrelated,
-    Near(Doubt),
-    Same(Ground),
+    Near(NearReason),
+    Same(JoinReason),
 }
 
 /// Why two crashes are one bug, from the weakest to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ground {
+pub enum JoinReason {
     Test,
     Inlined,
     Shape,
@@ -48,7 +48,7 @@ pub enum Ground {
 
 /// Why two crashes only resemble each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Doubt {
+pub enum NearReason {
     OtherKindInTest,
     OtherScript,
     OtherVictim,
@@ -65,33 +65,33 @@ pub enum Doubt {
 }
 
 impl Relation {
-    /// The weakest ground on which another member may still speak for this member's signature.
-    pub fn outweighed_by(self) -> Ground {
-        use Doubt::*;
+    /// The weakest reason for which another member may still speak for this member's signature.
+    pub fn outweighed_by(self) -> JoinReason {
+        use NearReason::*;
         match self {
             // Where a checker tells two sites apart, it is believed.
-            Relation::Near(OtherSite) => Ground::Race,
+            Relation::Near(OtherSite) => JoinReason::Race,
             Relation::Different | Relation::Near(OtherVictim | OtherSubject | OtherScript) => {
-                Ground::Overrun
+                JoinReason::Overrun
             }
-            Relation::Near(OtherCaller) => Ground::InlinedInTest,
-            _ => Ground::Test,
+            Relation::Near(OtherCaller) => JoinReason::InlinedInTest,
+            _ => JoinReason::Test,
         }
     }
 }
 
 pub fn compare(a: &Fingerprint, b: &Fingerprint) -> Relation {
     if a == b {
-        return Relation::Same(Ground::Equal);
+        return Relation::Same(JoinReason::Equal);
     }
     match (&a.basis, &b.basis) {
         (Basis::Message { .. }, _) | (_, Basis::Message { .. }) => Relation::Unrelated,
         (Basis::Calls(ours), Basis::Calls(theirs)) => compare_calls(a, ours, b, theirs),
         (Basis::Offsets(ours), Basis::Offsets(theirs)) if have_one_shape(ours, theirs) => {
-            alike(a, b, Ground::Shape)
+            alike(a, b, JoinReason::Shape)
         }
         (Basis::Script(ours), Basis::Script(theirs)) if ours == theirs => {
-            alike(a, b, Ground::Stack)
+            alike(a, b, JoinReason::Stack)
         }
         _ => compare_places(a, b).unwrap_or_else(|| compare_tests(a, b)),
     }
@@ -117,12 +117,12 @@ pub fn is_repeat(a: &Fingerprint, b: &Fingerprint) -> bool {
         _ => match compare(a, b) {
             Relation::Same(_) => true,
             // One bug may stop every test of a run at one line.
-            Relation::Near(Doubt::OtherTest) => a.line == b.line,
+            Relation::Near(NearReason::OtherTest) => a.line == b.line,
             // Another rank's output may tear a frame out of a stack, or garble a type's name.
-            Relation::Near(Doubt::Inlined) => {
+            Relation::Near(NearReason::Inlined) => {
                 share_test(a, b) && a.file.is_none() && b.file.is_none()
             }
-            Relation::Near(Doubt::OtherSubject) => {
+            Relation::Near(NearReason::OtherSubject) => {
                 share_test(a, b) && a.kind() == Kind::UncaughtException
             }
             _ => false,
@@ -132,7 +132,7 @@ pub fn is_repeat(a: &Fingerprint, b: &Fingerprint) -> bool {
 
 /// Whether a repeat would be only a near match if it were in another log.
 pub fn is_doubtful_repeat(a: &Fingerprint, b: &Fingerprint) -> bool {
-    compare(a, b) == Relation::Near(Doubt::OtherTest)
+    compare(a, b) == Relation::Near(NearReason::OtherTest)
 }
 
 /// valgrind lets a program go on, and reports each use of one bad pointer.
@@ -173,13 +173,13 @@ fn compare_places(a: &Fingerprint, b: &Fingerprint) -> Option<Relation> {
     // These two fail on what a caller passed, and each test may have another caller.
     let blames_caller = is_assertion || a.subject.as_deref().is_some_and(is_null_pointer);
     Some(if blames_caller && are_in_other_tests(a, b) {
-        Relation::Near(Doubt::OtherTest)
+        Relation::Near(NearReason::OtherTest)
     } else if a.line == b.line || is_assertion && !are_far_apart {
-        Relation::Same(Ground::Place)
+        Relation::Same(JoinReason::Place)
     } else if share_test(a, b) {
-        Relation::Same(Ground::Test)
+        Relation::Same(JoinReason::Test)
     } else {
-        Relation::Near(Doubt::OtherLine)
+        Relation::Near(NearReason::OtherLine)
     })
 }
 
@@ -198,21 +198,21 @@ fn compare_tests(a: &Fingerprint, b: &Fingerprint) -> Relation {
         is_in_python(a) && is_in_python(b) && differ(&a.culprit(), &b.culprit());
     match share_test(a, b) {
         false => Relation::Unrelated,
-        true if are_other_scripts => Relation::Near(Doubt::OtherScript),
+        true if are_other_scripts => Relation::Near(NearReason::OtherScript),
         true if are_other_checks || are_other_files => Relation::Different,
-        true if die_alike(a, b) => Relation::Same(Ground::Test),
-        true if may_be_one_bug(a, b) => Relation::Near(Doubt::OtherKindInTest),
+        true if die_alike(a, b) => Relation::Same(JoinReason::Test),
+        true if may_be_one_bug(a, b) => Relation::Near(NearReason::OtherKindInTest),
         true => Relation::Unrelated,
     }
 }
 
-fn alike(a: &Fingerprint, b: &Fingerprint, ground: Ground) -> Relation {
+fn alike(a: &Fingerprint, b: &Fingerprint, join_reason: JoinReason) -> Relation {
     if differ(&a.subject, &b.subject) {
-        Relation::Near(Doubt::OtherSubject)
+        Relation::Near(NearReason::OtherSubject)
     } else if die_alike(a, b) {
-        Relation::Same(ground)
+        Relation::Same(join_reason)
     } else {
-        Relation::Near(Doubt::OtherKind)
+        Relation::Near(NearReason::OtherKind)
     }
 }
 
@@ -234,76 +234,78 @@ pub fn differ<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
     a.is_some() && b.is_some() && a != b
 }
 
-impl fmt::Display for Ground {
+impl fmt::Display for JoinReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Ground::Equal => "The fingerprints are equal.",
-            Ground::Stack => "The project's own frames are the same.",
-            Ground::Site => "Both crash in the same function, and their second stacks agree.",
-            Ground::Caller => "Both crash in the same function, called from the same place.",
-            Ground::Function => {
+            JoinReason::Equal => "The fingerprints are equal.",
+            JoinReason::Stack => "The project's own frames are the same.",
+            JoinReason::Site => "Both crash in the same function, and their second stacks agree.",
+            JoinReason::Caller => "Both crash in the same function, called from the same place.",
+            JoinReason::Function => {
                 "Both crash the same way in the same function, and nothing tells them apart."
             }
-            Ground::FunctionAndTest => "Both crash in the same function, in the same test.",
-            Ground::Alone => {
+            JoinReason::FunctionAndTest => "Both crash in the same function, in the same test.",
+            JoinReason::Alone => {
                 "Both crash the same way in a function that also does so when a test calls it."
             }
-            Ground::Class => {
+            JoinReason::Class => {
                 "Both crash the same way in the same method, called from its own class."
             }
-            Ground::Race => "The same functions race, whichever came first.",
-            Ground::Overrun => {
+            JoinReason::Race => "The same functions race, whichever came first.",
+            JoinReason::Overrun => {
                 "One overruns a block, and the other finds the heap damaged where that block is made."
             }
-            Ground::InlinedInTest => {
+            JoinReason::InlinedInTest => {
                 "The test is the same, and so are the stacks but for frames that may be inlined."
             }
-            Ground::Place => "The same check fails in the same file.",
-            Ground::Shape => {
+            JoinReason::Place => "The same check fails in the same file.",
+            JoinReason::Shape => {
                 "The stripped stacks have the same modules and the same distances between frames."
             }
-            Ground::Inlined => {
+            JoinReason::Inlined => {
                 "The stacks are the same but for frames that a compiler may have inlined."
             }
-            Ground::Test => "The same test dies the same way, and no stack tells them apart.",
+            JoinReason::Test => "The same test dies the same way, and no stack tells them apart.",
         })
     }
 }
 
-impl fmt::Display for Doubt {
+impl fmt::Display for NearReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Doubt::SeveralFit => "It would fit, but so does another signature.",
-            Doubt::Contradicted => {
+            NearReason::SeveralFit => "It would fit, but so does another signature.",
+            NearReason::Contradicted => {
                 "It fits one crash of this signature, but another of them has a different stack."
             }
-            Doubt::OtherCaller => {
+            NearReason::OtherCaller => {
                 "Both crash in the same function, but were called from different places."
             }
-            Doubt::UnknownCaller => {
+            NearReason::UnknownCaller => {
                 "Both crash in a function that may be a helper, and one doesn't show who called it."
             }
-            Doubt::OtherSite => "Both crash in the same function, but their second stacks differ.",
-            Doubt::OtherSubject => {
+            NearReason::OtherSite => {
+                "Both crash in the same function, but their second stacks differ."
+            }
+            NearReason::OtherSubject => {
                 "Both crash in the same place, but with different conditions or exceptions."
             }
-            Doubt::OtherKind => "Both crash in the same place, but in different ways.",
-            Doubt::Inlined => {
+            NearReason::OtherKind => "Both crash in the same place, but in different ways.",
+            NearReason::Inlined => {
                 "One crashes in a caller of the other, which inlining may or may not explain."
             }
-            Doubt::OtherLine => {
+            NearReason::OtherLine => {
                 "The same kind of check fails in the same file, perhaps on another line."
             }
-            Doubt::OtherTest => {
+            NearReason::OtherTest => {
                 "The same check fails in another test, and no stack shows who called it."
             }
-            Doubt::OtherVictim => {
+            NearReason::OtherVictim => {
                 "Both damage the heap in the same test, but different code notices."
             }
-            Doubt::OtherScript => {
+            NearReason::OtherScript => {
                 "A test of the same name dies, but in another call of the script."
             }
-            Doubt::OtherKindInTest => "The same test dies, but in a different way.",
+            NearReason::OtherKindInTest => "The same test dies, but in a different way.",
         })
     }
 }

@@ -9,7 +9,7 @@ mod stacks;
 use std::{cmp::Reverse, collections::BTreeMap};
 
 pub use self::catalog::{Catalog, Filed};
-use self::compare::{Doubt, Ground, Relation, compare, share_test};
+use self::compare::{JoinReason, NearReason, Relation, compare, share_test};
 pub(crate) use self::compare::{is_doubtful_repeat, is_repeat};
 use crate::{Evidence, Fingerprint, FingerprintId, SignatureId};
 
@@ -95,33 +95,30 @@ pub fn nominate(postings: &[Vec<FingerprintId>]) -> Vec<FingerprintId> {
 
 /// Compares a fingerprint with the nominated ones. An equal one among them is always the join.
 pub fn find_match(fingerprint: &Fingerprint, candidates: &[Candidate]) -> Match {
-    let mut standings = standings(fingerprint, candidates);
-    let with_stack_in_test = standings
-        .iter()
-        .filter(|standing| standing.has_stack_in_test)
-        .count();
+    let mut fits = fits(fingerprint, candidates);
+    let with_stack_in_test = fits.iter().filter(|fit| fit.has_stack_in_test).count();
     let ambiguous = fingerprint.evidence() == Evidence::Test && with_stack_in_test > 1;
 
-    let rank_of = |place: usize| standings.get(place).and_then(Standing::rank);
+    let rank_of = |place: usize| fits.get(place).and_then(SignatureFit::rank);
     let join = match rank_of(0) {
-        Some((Ground::Equal, _)) => Some(Ground::Equal),
+        Some((JoinReason::Equal, _)) => Some(JoinReason::Equal),
         // Two signatures that fit equally well were kept apart for a reason.
         best if ambiguous || best == rank_of(1) => None,
-        best => best.map(|(ground, _)| ground),
+        best => best.map(|(join_reason, _)| join_reason),
     };
-    let join = join.map(|ground| {
-        let Standing { best, .. } = standings.remove(0);
+    let join = join.map(|join_reason| {
+        let SignatureFit { best, .. } = fits.remove(0);
         Join {
             signature: best.signature,
             via: best.fingerprint.id(),
-            reason: ground.to_string(),
+            reason: join_reason.to_string(),
         }
     });
     Match {
         join,
-        near: standings
+        near: fits
             .iter()
-            .filter_map(Standing::near)
+            .filter_map(SignatureFit::near)
             .take(MAX_NEAR)
             .collect(),
         ambiguous,
@@ -129,69 +126,71 @@ pub fn find_match(fingerprint: &Fingerprint, candidates: &[Candidate]) -> Match 
 }
 
 /// How a fingerprint relates to one signature.
-struct Standing<'a> {
+struct SignatureFit<'a> {
     best: &'a Candidate,
     relation: Relation,
-    /// The ground that it takes to outweigh the members that speak against this crash.
-    needed: Ground,
+    /// The reason that it takes to outweigh the members that speak against this crash.
+    needed: JoinReason,
     shares_test: bool,
     has_stack_in_test: bool,
 }
 
-impl Standing<'_> {
-    fn ground(&self) -> Option<Ground> {
+impl SignatureFit<'_> {
+    fn join_reason(&self) -> Option<JoinReason> {
         match self.relation {
-            Relation::Same(ground) if ground >= self.needed => Some(ground),
+            Relation::Same(join_reason) if join_reason >= self.needed => Some(join_reason),
             _ => None,
         }
     }
 
-    fn rank(&self) -> Option<(Ground, bool)> {
-        Some((self.ground()?, self.shares_test))
+    fn rank(&self) -> Option<(JoinReason, bool)> {
+        Some((self.join_reason()?, self.shares_test))
     }
 
     fn near(&self) -> Option<Near> {
-        let doubt = match self.relation {
-            Relation::Same(_) if self.ground().is_some() => Doubt::SeveralFit,
-            Relation::Same(_) => Doubt::Contradicted,
-            Relation::Near(doubt) => doubt,
+        let near_reason = match self.relation {
+            Relation::Same(_) if self.join_reason().is_some() => NearReason::SeveralFit,
+            Relation::Same(_) => NearReason::Contradicted,
+            Relation::Near(near_reason) => near_reason,
             Relation::Different | Relation::Unrelated => return None,
         };
         Some(Near {
             signature: self.best.signature,
-            reason: doubt.to_string(),
+            reason: near_reason.to_string(),
         })
     }
 }
 
-/// One standing for each signature among the candidates, best first.
-fn standings<'a>(fingerprint: &Fingerprint, candidates: &'a [Candidate]) -> Vec<Standing<'a>> {
-    let mut standings: BTreeMap<SignatureId, Standing> = BTreeMap::new();
+/// One fit for each signature among the candidates, best first.
+fn fits<'a>(fingerprint: &Fingerprint, candidates: &'a [Candidate]) -> Vec<SignatureFit<'a>> {
+    let mut fits: BTreeMap<SignatureId, SignatureFit> = BTreeMap::new();
     for candidate in candidates {
         let relation = match compare(fingerprint, &candidate.fingerprint) {
             // Step by step, inlining could lead from any function to any other.
-            Relation::Same(Ground::Inlined) if !candidate.founder => Relation::Near(Doubt::Inlined),
+            Relation::Same(JoinReason::Inlined) if !candidate.founder => {
+                Relation::Near(NearReason::Inlined)
+            }
             relation => relation,
         };
-        let first = Standing {
+        let first = SignatureFit {
             best: candidate,
             relation,
-            needed: Ground::Test,
+            needed: JoinReason::Test,
             shares_test: false,
             has_stack_in_test: false,
         };
-        let standing = standings.entry(candidate.signature).or_insert(first);
-        if relation > standing.relation {
-            (standing.best, standing.relation) = (candidate, relation);
+        let fit = fits.entry(candidate.signature).or_insert(first);
+        if relation > fit.relation {
+            (fit.best, fit.relation) = (candidate, relation);
         }
-        standing.needed = standing.needed.max(relation.outweighed_by());
-        standing.shares_test |= share_test(fingerprint, &candidate.fingerprint);
-        standing.has_stack_in_test |= relation == Relation::Same(Ground::Test)
+        fit.needed = fit.needed.max(relation.outweighed_by());
+        fit.shares_test |= share_test(fingerprint, &candidate.fingerprint);
+        fit.has_stack_in_test |= relation == Relation::Same(JoinReason::Test)
             && candidate.fingerprint.evidence() == Evidence::Stack;
     }
-    let mut standings: Vec<Standing> = standings.into_values().collect();
-    standings.sort_by_key(|standing| Reverse((standing.rank(), standing.relation)));
-    standings
+    let mut fits: Vec<SignatureFit> = fits.into_values().collect();
+    fits.sort_by_key(|fit| Reverse((fit.rank(), fit.relation)));
+    fits
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Compares two crashes that both show a stack.
 
 use super::{
-    compare::{Doubt, Ground, Relation, are_in_other_tests, differ, share_test},
+    compare::{JoinReason, NearReason, Relation, are_in_other_tests, differ, share_test},
     kinds::{die_alike, may_be_one_bug},
     paths::{Overlap, position},
 };
@@ -18,9 +18,9 @@ const MAX_PLAIN_HIDDEN: usize = 2;
 pub fn compare_calls(a: &Fingerprint, ours: &Calls, b: &Fingerprint, theirs: &Calls) -> Relation {
     let pair = Pair { a, ours, b, theirs };
     match pair.relation() {
-        Relation::Same(_) if !may_be_one_bug(a, b) => Relation::Near(Doubt::OtherKind),
+        Relation::Same(_) if !may_be_one_bug(a, b) => Relation::Near(NearReason::OtherKind),
         Relation::Same(_) if a.kind() == b.kind() && differ(&a.subject, &b.subject) => {
-            Relation::Near(Doubt::OtherSubject)
+            Relation::Near(NearReason::OtherSubject)
         }
         // One function may throw one type for several reasons.
         Relation::Same(_)
@@ -28,7 +28,7 @@ pub fn compare_calls(a: &Fingerprint, ours: &Calls, b: &Fingerprint, theirs: &Ca
                 && differ(&a.reason, &b.reason)
                 && !share_test(a, b) =>
         {
-            Relation::Near(Doubt::OtherSubject)
+            Relation::Near(NearReason::OtherSubject)
         }
         Relation::Near(_) if !may_be_one_bug(a, b) => Relation::Different,
         relation => relation,
@@ -56,7 +56,7 @@ impl Pair<'_> {
             return self.compare_cycles();
         }
         if are_both(Kind::DataRace) && self.are_one_race() {
-            return Relation::Same(Ground::Race);
+            return Relation::Same(JoinReason::Race);
         }
         // A race is in the functions that touch the variable, however general their names.
         let may_meet_below = !are_both(Kind::DataRace) || a.culprit() == b.culprit();
@@ -74,7 +74,7 @@ impl Pair<'_> {
         };
         let is_victim = a.kind() == Kind::HeapCorruption || b.kind() == Kind::HeapCorruption;
         let apart = if is_victim && share_test(a, b) && die_alike(a, b) {
-            Relation::Near(Doubt::OtherVictim)
+            Relation::Near(NearReason::OtherVictim)
         } else {
             Relation::Different
         };
@@ -88,7 +88,7 @@ impl Pair<'_> {
             is_within(&theirs.functions, &ours.functions),
         ) {
             (true, true) if ours.is_whole || theirs.is_whole => {
-                return Relation::Same(Ground::Stack);
+                return Relation::Same(JoinReason::Stack);
             }
             (false, false) => return Relation::Different,
             (true, _) => ours,
@@ -96,11 +96,11 @@ impl Pair<'_> {
         };
         // Inlining shortens a cycle, but a stack that was cut short may be of any cycle.
         if share_test(a, b) {
-            Relation::Same(Ground::InlinedInTest)
+            Relation::Same(JoinReason::InlinedInTest)
         } else if part.is_whole {
-            Relation::Same(Ground::Inlined)
+            Relation::Same(JoinReason::Inlined)
         } else {
-            Relation::Near(Doubt::UnknownCaller)
+            Relation::Near(NearReason::UnknownCaller)
         }
     }
 
@@ -151,7 +151,7 @@ impl Pair<'_> {
         let Self { a, ours, b, theirs } = *self;
         let sites = Overlap::of(&ours.site, &theirs.site);
         if sites.is_conflict() {
-            return Relation::Near(Doubt::OtherSite);
+            return Relation::Near(NearReason::OtherSite);
         }
         let (our_helpers, our_path) = ours.functions.split_at(our_depth);
         let (their_helpers, their_path) = theirs.functions.split_at(their_depth);
@@ -159,18 +159,18 @@ impl Pair<'_> {
         if Overlap::of(our_helpers, their_helpers).fork.is_some()
             || is_far && ours.hidden.abs_diff(theirs.hidden) > MAX_PLAIN_HIDDEN
         {
-            return Relation::Near(Doubt::Inlined);
+            return Relation::Near(NearReason::Inlined);
         }
         // A second stack that stands in the same function adds no fact.
         let is_elsewhere = |site: &String| position(&ours.functions, site).is_none();
         let is_one_site = sites.is_agreement() || sites.shared > 1 && ours.anchor == 0;
         if is_one_site && ours.site.first().is_some_and(is_elsewhere) {
-            return Relation::Same(Ground::Site);
+            return Relation::Same(JoinReason::Site);
         }
         let are_two_places = is_further_out(a, our_helpers, their_helpers)
             || is_further_out(b, their_helpers, our_helpers);
         if are_two_places && a.kind() == b.kind() && !share_test(a, b) {
-            return Relation::Near(Doubt::Inlined);
+            return Relation::Near(NearReason::Inlined);
         }
         let path = Overlap::of(our_path, their_path);
         let is_alone = ours.is_tested(our_depth) || theirs.is_tested(their_depth);
@@ -178,10 +178,10 @@ impl Pair<'_> {
         match path.fork {
             Some([in_ours, in_theirs]) => self.forked(our_depth + in_ours, their_depth + in_theirs),
             None if ours.functions == theirs.functions && (path.shared > 1 || share_test(a, b)) => {
-                Relation::Same(Ground::Stack)
+                Relation::Same(JoinReason::Stack)
             }
-            None if path.shared > 1 => Relation::Same(Ground::Caller),
-            None if share_test(a, b) => Relation::Same(Ground::FunctionAndTest),
+            None if path.shared > 1 => Relation::Same(JoinReason::Caller),
+            None if share_test(a, b) => Relation::Same(JoinReason::FunctionAndTest),
             None if ours.is_cut || theirs.is_cut => self.without_caller(),
             // A name that lost its class may be any class's.
             None if our_path.first() != their_path.first() && a.file != b.file => {
@@ -189,23 +189,23 @@ impl Pair<'_> {
             }
             // Only a general name is shared, and one stack doesn't show who called it.
             None if is_general && !(is_alone && a.culprit() == b.culprit()) => {
-                Relation::Near(Doubt::UnknownCaller)
+                Relation::Near(NearReason::UnknownCaller)
             }
-            None if is_far && ours.hidden != theirs.hidden => Relation::Near(Doubt::Inlined),
-            None if !die_alike(a, b) => Relation::Near(Doubt::OtherKind),
-            None if is_alone => Relation::Same(Ground::Alone),
-            None => Relation::Same(Ground::Function),
+            None if is_far && ours.hidden != theirs.hidden => Relation::Near(NearReason::Inlined),
+            None if !die_alike(a, b) => Relation::Near(NearReason::OtherKind),
+            None if is_alone => Relation::Same(JoinReason::Alone),
+            None => Relation::Same(JoinReason::Function),
         }
     }
 
     /// For a function whose caller one stack doesn't show, unless both are in one test.
     fn without_caller(&self) -> Relation {
         if !self.fail_one_check() {
-            Relation::Near(Doubt::UnknownCaller)
+            Relation::Near(NearReason::UnknownCaller)
         } else if are_in_other_tests(self.a, self.b) {
-            Relation::Near(Doubt::OtherTest)
+            Relation::Near(NearReason::OtherTest)
         } else {
-            Relation::Same(Ground::Function)
+            Relation::Same(JoinReason::Function)
         }
     }
 
@@ -214,11 +214,11 @@ impl Pair<'_> {
         let Self { a, ours, b, theirs } = *self;
         let is_private = ours.is_private(our_depth) && theirs.is_private(their_depth);
         if our_depth >= ours.telling && their_depth >= theirs.telling {
-            Relation::Same(Ground::Caller)
+            Relation::Same(JoinReason::Caller)
         } else if is_private && die_alike(a, b) && (a.subject.is_none() || self.fail_one_check()) {
-            Relation::Same(Ground::Class)
+            Relation::Same(JoinReason::Class)
         } else {
-            Relation::Near(Doubt::OtherCaller)
+            Relation::Near(NearReason::OtherCaller)
         }
     }
 
@@ -260,13 +260,13 @@ impl Pair<'_> {
         Some(if Overlap::of(&ours.site, &theirs.site).is_conflict() {
             Relation::Different
         } else if is_victim {
-            Relation::Same(Ground::Overrun)
+            Relation::Same(JoinReason::Overrun)
         } else if is_explained && share_test(a, b) {
-            Relation::Same(Ground::InlinedInTest)
+            Relation::Same(JoinReason::InlinedInTest)
         } else if is_explained {
-            Relation::Same(Ground::Inlined)
+            Relation::Same(JoinReason::Inlined)
         } else {
-            Relation::Near(Doubt::Inlined)
+            Relation::Near(NearReason::Inlined)
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::line::{Line, Stream};
-use crate::{limits::clip, pattern::Pattern};
+use crate::{lazy_regex::LazyRegex, limits::clip};
 
 const MAX_STREAMS: usize = 256;
 /// For how many lines a title names the case that a report is about.
@@ -16,16 +16,18 @@ const STOP_LINES: u64 = 30;
 const RULE_WIDTH: usize = 79;
 
 /// A shell traces its next command, or says that the last one was stopped.
-static SHELL_WENT_ON: Pattern =
-    Pattern::new(r"^\++ [\w./]|^(?:.*line \d+: +\d+ )?(?:Killed|Terminated)(?:: \d+)?(?:$|  )");
+static SHELL_WENT_ON: LazyRegex =
+    LazyRegex::new(r"^\++ [\w./]|^(?:.*line \d+: +\d+ )?(?:Killed|Terminated)(?:: \d+)?(?:$|  )");
 /// GLib names a case by a path. Its output follows in a column, and a failed check after two stars.
-static GLIB_CASE: Pattern = Pattern::new(r"^\s*(?<test>(?:/[\w-]+){2,}):(?: +\*\*$| {4,}[^O ])");
-static FILE_SYSTEM: Pattern = Pattern::new(r"^/(?:usr|s?bin|lib\d*|opt|home|tmp|var|etc|root)/");
+static GLIB_CASE: LazyRegex =
+    LazyRegex::new(r"^\s*(?<test>(?:/[\w-]+){2,}):(?: +\*\*$| {4,}[^O ])");
+static FILE_SYSTEM: LazyRegex =
+    LazyRegex::new(r"^/(?:usr|s?bin|lib\d*|opt|home|tmp|var|etc|root)/");
 /// What an indented quotation follows: a commit's last header, or the verdict on a death test.
-static QUOTATION: Pattern =
-    Pattern::new(r"^(?:Date:   |CommitDate: )\w.*\d\d:\d\d|^\s*Result: died but not with");
+static QUOTATION: LazyRegex =
+    LazyRegex::new(r"^(?:Date:   |CommitDate: )\w.*\d\d:\d\d|^\s*Result: died but not with");
 /// A signal from outside, or a reason to send one.
-static STOP: Pattern = Pattern::new(concat!(
+static STOP: LazyRegex = LazyRegex::new(concat!(
     r"\bSIG(?:TERM|INT|QUIT|ALRM|USR[12]|HUP|PIPE|PROF|XCPU)\b|(?i:\bsignal\W{1,3}(?:[123]|1[02-5])\b",
     r"|\bterminated$|termination signal|\btimed out\b|\bwatchdog\b|\bstall(?:ed)?\b)",
 ));

@@ -5,15 +5,16 @@
 use super::line::Line;
 use crate::{
     formats::{EVENTS, Event},
-    pattern::Pattern,
+    lazy_regex::LazyRegex,
 };
 
 const MAX_BRANCHES: usize = 64;
 
-static LABEL: Pattern = Pattern::new(r"^\[(?<label>[A-Za-z][\w .,:=+/-]{0,60})\] ");
+static LABEL: LazyRegex = LazyRegex::new(r"^\[(?<label>[A-Za-z][\w .,:=+/-]{0,60})\] ");
 /// What one writer puts on some of its lines.
-static LEVEL: Pattern =
-    Pattern::new(r"(?i)^(?:trace|debug|info|warn(?:ing)?|(?:std)?(?:out|err)|error|fatal)\b|\d:\d");
+static LEVEL: LazyRegex = LazyRegex::new(
+    r"(?i)^(?:trace|debug|info|warn(?:ing)?|(?:std)?(?:out|err)|error|fatal)\b|\d:\d",
+);
 
 #[derive(Clone, Debug, Default)]
 pub struct Branches(Vec<String>);

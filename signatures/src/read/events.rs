@@ -3,19 +3,19 @@
 use super::{
     Reader,
     draft::Draft,
-    findings::Death,
     line::{Line, Stream},
+    results::TestDeath,
 };
 use crate::{
     Kind,
     formats::{Event, kind_named},
+    lazy_regex::RegexMatch,
     limits::clip,
-    pattern::Found,
     test_names::SCOPES,
 };
 
 impl Reader {
-    pub(super) fn on_event(&mut self, event: Event, found: &Found, line: &Line) {
+    pub(super) fn on_event(&mut self, event: Event, found: &RegexMatch, line: &Line) {
         let stream = &line.stream;
         let labelled = found.get("number").map(|number| stream.child(number));
         match (event, test_name(found)) {
@@ -27,24 +27,24 @@ impl Reader {
             (Event::CasePassed, case) => {
                 if let Some(case) = case {
                     self.end_case(&case, stream);
-                    self.forgive_panics(stream, Some(&case));
+                    self.forget_panics(stream, Some(&case));
                 }
                 self.set_case(None, stream);
             }
             (Event::CaseFailed, Some(case)) => {
                 if self
                     .drafts_in(stream)
-                    .any(|draft| draft.just_heard("pytest-xdist"))
+                    .any(|draft| draft.last_tool_is("pytest-xdist"))
                 {
                     self.on_worker_death(case.clone(), line);
                 }
                 self.rule_out_children(stream);
                 self.set_case(None, stream);
-                self.dispel_rumours(stream);
+                self.note_runner_went_on(stream);
                 self.activities
                     .of(stream)
                     .note_failure(case.clone(), line.number);
-                self.findings.add_failure(case);
+                self.results.add_failure(case);
             }
             (Event::CaseDied, Some(case)) => self.on_worker_death(case, line),
             (Event::Title, Some(case)) => self.activities.of(stream).set_title(case, line.number),
@@ -59,7 +59,7 @@ impl Reader {
                     let was_childs = draft.may_be_childs && draft.is_fatal() && !draft.has_ended();
                     draft.stream != *stream || !was_childs
                 });
-                self.forgive_panics(stream, None);
+                self.forget_panics(stream, None);
                 self.end_run(stream);
             }
             (Event::SuiteExcused, _) => {
@@ -125,19 +125,19 @@ impl Reader {
     }
 
     /// A runner that goes on has only printed a signal's name, and an ordinary failure's stack.
-    fn dispel_rumours(&mut self, stream: &Stream) {
+    fn note_runner_went_on(&mut self, stream: &Stream) {
         for draft in self.drafts_in(stream) {
-            draft.was_outrun = true;
+            draft.runner_went_on = true;
         }
     }
 
     /// Forgets the panics of a case that passed, or of a whole run.
-    fn forgive_panics(&mut self, stream: &Stream, case: Option<&str>) {
+    fn forget_panics(&mut self, stream: &Stream, case: Option<&str>) {
         self.drafts.retain(|draft| {
             let is_covered = case.is_none_or(|case| draft.case.as_deref() == Some(case));
             !(draft.stream == *stream && draft.is_panic() && is_covered)
         });
-        self.findings.forgive_panics(case);
+        self.results.forget_panics(case);
     }
 
     fn end_case(&mut self, case: &str, stream: &Stream) {
@@ -162,8 +162,8 @@ impl Reader {
         self.drafts
             .retain(|draft| draft.stream != *stream || draft.cases_outlived == 0);
         self.close(|draft| draft.stream == *stream && draft.is_panic());
-        self.dispel_rumours(stream);
-        self.findings.end_run();
+        self.note_runner_went_on(stream);
+        self.results.end_run();
         self.activities.of(stream).is_in_run = false;
         self.set_case(None, stream);
     }
@@ -171,7 +171,7 @@ impl Reader {
     fn set_case(&mut self, case: Option<String>, stream: &Stream) {
         let activity = self.activities.of(stream);
         if let Some(suite) = &activity.suite {
-            self.findings.set_last_case(suite, case.clone());
+            self.results.set_last_case(suite, case.clone());
         }
         activity.set_case(case);
     }
@@ -181,12 +181,12 @@ impl Reader {
         if let Some(case) = case.or_else(|| activity.title_at(line.number)) {
             activity.set_title(case.clone(), line.number);
             activity.case = None;
-            self.findings.add_failure(case);
+            self.results.add_failure(case);
         }
     }
 
     fn on_worker_death(&mut self, case: String, line: &Line) {
-        if self.findings.death_of(&case).is_some() {
+        if self.results.death_of(&case).is_some() {
             return;
         }
         let unnamed = |draft: &&mut Draft| draft.is_fatal() && draft.suite.is_none();
@@ -195,7 +195,8 @@ impl Reader {
             draft.case = None;
             draft.suite = Some(case.clone());
         }
-        self.findings.add_death(Death::new(case, Kind::Abort, line));
+        self.results
+            .add_death(TestDeath::new(case, Kind::Abort, line));
     }
 
     fn on_verdict(
@@ -206,12 +207,12 @@ impl Reader {
         labelled: Option<Stream>,
         line: &Line,
     ) {
-        let is_known = self.findings.has_failed(suite);
-        self.findings.add_failure(suite.to_owned());
+        let is_known = self.results.has_failed(suite);
+        self.results.add_failure(suite.to_owned());
         if let Some(kind) = kind {
-            let mut death = Death::new(suite.to_owned(), kind, line);
+            let mut death = TestDeath::new(suite.to_owned(), kind, line);
             death.scope = scope;
-            self.findings.add_death(death);
+            self.results.add_death(death);
         }
         // The output that came before the verdict: under the suite's label, or just above it.
         let own = labelled.as_ref().unwrap_or(&line.stream);
@@ -237,7 +238,7 @@ impl Reader {
         if let Some(activity) = labelled.and_then(|labelled| self.activities.end(&labelled))
             && activity.case.is_some()
         {
-            self.findings.set_last_case(suite, activity.case);
+            self.results.set_last_case(suite, activity.case);
         }
     }
 
@@ -251,7 +252,7 @@ impl Reader {
             .activities
             .end(stream)
             .and_then(|activity| activity.suite);
-        let death = suite.and_then(|suite| self.findings.death_of(&suite));
+        let death = suite.and_then(|suite| self.results.death_of(&suite));
         for draft in self.drafts_in(stream) {
             draft.confirm(death);
             draft.has_left_suite = true;
@@ -266,7 +267,7 @@ impl Reader {
 }
 
 /// The group `test`, after the group `scope` unless that ends with it.
-fn test_name(found: &Found) -> Option<String> {
+fn test_name(found: &RegexMatch) -> Option<String> {
     // CMake adds a comment such as `# GetParam() = 4` to the names that it discovers.
     let test = found.get("test")?.split("  # ").next()?;
     Some(match found.get("scope") {
@@ -277,7 +278,7 @@ fn test_name(found: &Found) -> Option<String> {
 }
 
 /// The crate, package or suite that a runner's line names, after the word for it.
-pub(super) fn scope(found: &Found) -> Option<String> {
+pub(super) fn scope(found: &RegexMatch) -> Option<String> {
     let named = |sort: &&str| Some(clip(&format!("{sort} {}", found.get(sort)?)));
     SCOPES.iter().find_map(named)
 }

@@ -2,68 +2,68 @@
 
 use std::borrow::Cow;
 
-use crate::pattern::Pattern;
+use crate::lazy_regex::LazyRegex;
 
 /// Colours, Buildkite's timestamps, links and titles, byte order marks, and control characters.
-static INVISIBLE: Pattern = Pattern::new(concat!(
+static INVISIBLE: LazyRegex = LazyRegex::new(concat!(
     r"(?:\x1b|\^\[|\xE2\x90\x9B|\xEF\xBF\xBD)\[[0-9;?]*[A-Za-z]|\x1b[\]_][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b\(B",
     r"|^_bk;t=\d{13}|&#8203;|\xE2\x80\x8B|\[(?:[0-9]{1,2}(?:;[0-9]{1,3})*)m|\xEF\xBB\xBF|[\x00-\x08\x0b-\x1f\x7f]",
 ));
 /// An escape, or the link that GitHub makes of a number.
-static MARKDOWN: Pattern = Pattern::new(r"\\([#*_<>~\[\]])|\[(#?\d+)\]\(https?://[^)]*\)");
+static MARKDOWN: LazyRegex = LazyRegex::new(r"\\([#*_<>~\[\]])|\[(#?\d+)\]\(https?://[^)]*\)");
 /// GitHub Actions shows a step's script in this colour before it runs it.
-static ECHOED_SCRIPT: Pattern = Pattern::new(r"^\S+Z \x1b\[36;1m[^\x1b]*\x1b\[0m$");
+static ECHOED_SCRIPT: LazyRegex = LazyRegex::new(r"^\S+Z \x1b\[36;1m[^\x1b]*\x1b\[0m$");
 
 const MAX_PREFIXES: usize = 8;
 
 /// The group `stream` tells interleaved writers apart, and `process` those within one stream.
-static PREFIXES: [Pattern; 16] = [
+static PREFIXES: [LazyRegex; 16] = [
     // Dates: Actions, Azure, Jenkins, GitLab, Taskcluster, and `gh run view --log`.
-    Pattern::new(concat!(
+    LazyRegex::new(concat!(
         r"^(?:[^\t]+\t[^\t]+\t)?(?:\[(?:\w+ )?)?\d{4}[-/.]\d\d[-/.]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?",
         r"(?:Z|[+-]\d\d:?\d\d| UTC)?(?: \d\d[OE]\+?| std(?:out|err) F)?\]?:?(?: |$)",
     )),
     // Times: Jenkins, TeamCity and the kernel.
-    Pattern::new(
+    LazyRegex::new(
         r"^(?:\[?\d\d:\d\d:\d\d(?:[.,]\d+)?\]?(?:[ WEi]:\s*\[Step [\d/]+\])?|\[ *\d+(?:\.\d+)?s\]|\[ *\d+\.\d+\])(?: |$)",
     ),
     // syslog, `ts`, and mpirun's timestamps.
-    Pattern::new(
+    LazyRegex::new(
         r"^(?:[A-Z][a-z]{2} ){1,2} ?\d+ \d\d:\d\d:\d\d(?:\.\d+)?(?:$| (?:\d{4}\b|\S+ [\w.@-]+\[\d+\]: ?)?)",
     ),
     // Other dates, Unix time, Drone, Cloud Build, Nix, Ant and lit.
-    Pattern::new(concat!(
+    LazyRegex::new(concat!(
         r"^(?:\[?(?:\d\d/\d\d/\d{4} \d\d:\d\d:\d\d|\d\d-[A-Z][a-z]{2}-\d{4} \d\d:\d\d:\d\d|1\d{9})(?:\.\d+)?\]?|\[[\w -]+:L\d+:\d+s\]",
         r#"|Step #\d+(?: - "[^"]*")?:|[a-z][\w.+-]*>| *\[exec\]|# \|)(?:\s|$)"#,
     )),
     // A level or an output, as Maven, npm and others tag what a child printed.
-    Pattern::new(
+    LazyRegex::new(
         r"^(?:\[(?:[\d:. -]+)?(?:INFO|WARN(?:ING)?|ERROR|DEBUG|debug|std(?:out|err))\]|npm ERR!|std(?:out|err):)(?: |$)",
     ),
     // logcat.
-    Pattern::new(concat!(
+    LazyRegex::new(concat!(
         r"^(?:\d\d-\d\d [\d:.]+ +)? *(?:(?:\d+ +\d+ |\d+-\d+\S* )?[AFEI][ /](?:DEBUG|libc)\s*(?:\( *\d+\))?: ?",
         r"|\d+-\d+ +(?:DEBUG|libc) +\S+ +[AFE]  )",
     )),
     // Docker Compose and BuildKit.
-    Pattern::new(r"^(?<stream>[A-Za-z][\w.-]*) +\|(?: |$)"),
-    Pattern::new(r"^(?<stream>#\d+) \d+\.\d+(?: |$)"),
+    LazyRegex::new(r"^(?<stream>[A-Za-z][\w.-]*) +\|(?: |$)"),
+    LazyRegex::new(r"^(?<stream>#\d+) \d+\.\d+(?: |$)"),
     // Open MPI's ranks.
-    Pattern::new(r"^\[(?<stream>(?:[\w@.-]+,)?\d+)\] ?<std(?:out|err)>:"),
+    LazyRegex::new(r"^\[(?<stream>(?:[\w@.-]+,)?\d+)\] ?<std(?:out|err)>:"),
     // torchrun, ROS, kubectl and Ray.
-    Pattern::new(r"^\[(?<stream>(?:rank|default)\d+|[A-Za-z][\w.]*-\d+|pod/\S+)\]:? ?"),
-    Pattern::new(r"^\((?<stream>[\w.]* ?pid=\d+)[^)]*\) "),
+    LazyRegex::new(r"^\[(?<stream>(?:rank|default)\d+|[A-Za-z][\w.]*-\d+|pod/\S+)\]:? ?"),
+    LazyRegex::new(r"^\((?<stream>[\w.]* ?pid=\d+)[^)]*\) "),
     // ctest and srun.
-    Pattern::new(r"^(?<stream>\d{1,5}):(?: |$)"),
+    LazyRegex::new(r"^(?<stream>\d{1,5}):(?: |$)"),
     // Open MPI and UCX, then valgrind and the sanitizers.
-    Pattern::new(r"^\s*\[[A-Za-z\d][\w.-]*:(?<process>\d{3,}) *(?::\d+ *)*\] "),
-    Pattern::new(r"^\s*={1,2}(?:[\d:.]+ )?(?<process>\d+)== ?"),
+    LazyRegex::new(r"^\s*\[[A-Za-z\d][\w.-]*:(?<process>\d{3,}) *(?::\d+ *)*\] "),
+    LazyRegex::new(r"^\s*={1,2}(?:[\d:.]+ )?(?<process>\d+)== ?"),
     // Quotations in Markdown, and Actions' annotations.
-    Pattern::new(r"^>(?:\s|$|\b)"),
-    Pattern::new(r"^##\[(?:error|warning|debug)\]"),
+    LazyRegex::new(r"^>(?:\s|$|\b)"),
+    LazyRegex::new(r"^##\[(?:error|warning|debug)\]"),
 ];
 /// Node's frames, which look as if ctest had numbered them.
-static NUMBERED_FRAME: Pattern = Pattern::new(
+static NUMBERED_FRAME: LazyRegex = LazyRegex::new(
     r"^\d+: (?:0x[0-9a-f]+(?:$|.*\]$| [\w:]+\()|[0-9A-F]{16} |[^#\s].*(?:node:|\.[cm]?[jt]s)\S*:\d+:\d+\)?$)",
 );
 

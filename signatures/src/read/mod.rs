@@ -1,4 +1,4 @@
-//! Turns the lines that the skimmer picks into crashes and failed tests.
+//! Turns the lines that the prefilter picks into crashes and failed tests.
 //!
 //! A banner opens a [`Draft`] in its stream. Later lines add to it, and later banners too while
 //! they tell of the same death. Beside that, runners' lines say which test each stream is in.
@@ -9,9 +9,9 @@ mod cores;
 mod draft;
 mod events;
 mod excerpt;
-mod findings;
 mod line;
 mod ranks;
+mod results;
 mod stacks;
 mod unflatten;
 
@@ -19,17 +19,17 @@ use self::{
     activity::Activities,
     branches::Branches,
     draft::{BACKTRACE, Draft},
-    findings::Findings,
     line::{Line, plain},
     ranks::Ranks,
+    results::LogResults,
     unflatten::unflatten,
 };
 use crate::{
     Kind, Limit, Report, Rules,
-    formats::{Announcement, CORE_FILE, EVENTS, Event, Footing, Stage, Urgency, announcement},
+    formats::{Banner, CORE_FILE, Confidence, EVENTS, Event, Stage, Urgency, parse_banner},
     frames::{embedded, parse_native},
+    lazy_regex::{LazyRegex, RegexMatch},
     limits::clip,
-    pattern::{Found, Pattern},
 };
 
 /// For how many lines after a report's last word every line is read.
@@ -42,7 +42,7 @@ const DEBUGGER: &str = "debugger";
 
 /// How much of the log has to be read to understand a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Need {
+pub enum LinesNeeded {
     Line,
     /// Also the lines before it.
     Context,
@@ -54,7 +54,7 @@ pub struct Reader {
     drafts: Vec<Draft>,
     activities: Activities,
     branches: Branches,
-    findings: Findings,
+    results: LogResults,
     ranks: Ranks,
     line_number: u64,
     /// Pieces of lines read since any report last grew. A log may have no line breaks to count.
@@ -68,7 +68,7 @@ impl Reader {
             drafts: Vec::new(),
             activities: Activities::default(),
             branches: Branches::default(),
-            findings: Findings::default(),
+            results: LogResults::default(),
             ranks: Ranks::default(),
             line_number: 0,
             idle: LISTENING_LINES,
@@ -76,19 +76,21 @@ impl Reader {
     }
 
     /// What it takes to act on a line. Nothing if it announces no crash and no failure.
-    pub fn need_for(&self, raw: &[u8]) -> Option<Need> {
-        let need_for = |text: &str| {
+    pub fn lines_needed(&self, raw: &[u8]) -> Option<LinesNeeded> {
+        let lines_needed = |text: &str| {
             let Line { text, .. } = Line::new(text, 0);
             match EVENTS.matches(text).next() {
-                _ if announcement(text, &self.rules).is_some() => Some(Need::Context),
-                Some((Event::CaseFailed, _)) => Some(Need::Line),
-                Some((event, _)) if event.urgency() == Some(Urgency::Now) => Some(Need::Context),
+                _ if parse_banner(text, &self.rules).is_some() => Some(LinesNeeded::Context),
+                Some((Event::CaseFailed, _)) => Some(LinesNeeded::Line),
+                Some((event, _)) if event.urgency() == Some(Urgency::Now) => {
+                    Some(LinesNeeded::Context)
+                }
                 _ => None,
             }
         };
         unflatten(&plain(raw))
             .into_iter()
-            .filter_map(need_for)
+            .filter_map(lines_needed)
             .max()
     }
 
@@ -98,7 +100,7 @@ impl Reader {
     }
 
     pub fn has_open_reports(&self) -> bool {
-        !self.drafts.is_empty() || self.findings.is_unsettled()
+        !self.drafts.is_empty() || self.results.is_unsettled()
     }
 
     pub fn read(&mut self, raw: &[u8], number: u64) {
@@ -134,12 +136,12 @@ impl Reader {
     }
 
     pub fn note_limit(&mut self, limit: Limit) {
-        self.findings.note_limit(limit);
+        self.results.note_limit(limit);
     }
 
     pub fn finish(mut self) -> Report {
         self.close(|_| true);
-        self.findings.finish(&self.rules)
+        self.results.finish(&self.rules)
     }
 
     fn read_line(&mut self, line: &Line) {
@@ -155,7 +157,7 @@ impl Reader {
             self.drafts[index].follows_stop = true;
         }
         let mut scope = None;
-        let mut banner = announcement(line.text, &self.rules);
+        let mut banner = parse_banner(line.text, &self.rules);
         if let Some((event, found)) = EVENTS.matches(line.text).next() {
             match (event, &mut banner) {
                 (Event::Aside, Some(banner)) if found.after().contains(&banner.message) => {
@@ -184,8 +186,8 @@ impl Reader {
                     return self.on_event(event, &found, line);
                 }
                 // A test's name.
-                (_, Some(said)) if said.footing == Footing::Rumour => banner = None,
-                (_, Some(said)) if said.stage == Stage::Echo && is_in_name(said, &found) => {
+                (_, Some(said)) if said.confidence == Confidence::NeedsStack => banner = None,
+                (_, Some(said)) if said.stage == Stage::Relayed && is_in_name(said, &found) => {
                     banner = None
                 }
                 _ => {}
@@ -205,18 +207,18 @@ impl Reader {
     }
 
     /// Whether a banner that knows little is only one more line of the open report.
-    fn is_within_report(&self, banner: &Announcement, line: &Line) -> bool {
+    fn is_within_report(&self, banner: &Banner, line: &Line) -> bool {
         let Some(draft) = self.draft_for(line).map(|index| &self.drafts[index]) else {
             return false;
         };
-        match banner.footing {
-            Footing::Remnant => draft.is_under_way(),
-            Footing::Rumour => draft.is_confirmed() || !draft.is_stale(),
-            Footing::Firm | Footing::Guess => false,
+        match banner.confidence {
+            Confidence::Fragment => draft.is_under_way(),
+            Confidence::NeedsStack => draft.is_confirmed() || !draft.is_stale(),
+            Confidence::Certain | Confidence::Guess => false,
         }
     }
 
-    fn on_banner(&mut self, mut banner: Announcement, line: &Line) {
+    fn on_banner(&mut self, mut banner: Banner, line: &Line) {
         self.idle = 0;
         let activity = self.activities.of(&line.stream);
         let title = activity
@@ -244,9 +246,9 @@ impl Reader {
             // After several crashes, a core file need not be the last one's.
             let is_of_any_crash = banner.tool == CORE_FILE
                 && self.drafts[index].has_ended()
-                && (self.drafts.len() > 1 || self.findings.has_several_victims());
+                && (self.drafts.len() > 1 || self.results.has_several_victims());
             if !is_of_any_crash && self.drafts[index].is_continued_by(&banner) {
-                return self.drafts[index].hear(banner, line);
+                return self.drafts[index].add_banner(banner, line);
             }
             if banner.stage == Stage::Hint
                 && !self.drafts[index].is_stale()
@@ -270,7 +272,7 @@ impl Reader {
         let is_free = index.is_none_or(|index| self.drafts[index].is_stale());
         if is_free && let Some(tool) = unannounced_stack(line.text, is_telling) {
             let case = self.activities.of(&line.stream).case.clone();
-            self.open(Announcement::bare_stack(tool), case, line);
+            self.open(Banner::bare_stack(tool), case, line);
         }
         if let Some(index) = self.draft_for(line) {
             let draft = &mut self.drafts[index];
@@ -280,7 +282,7 @@ impl Reader {
         }
     }
 
-    fn open(&mut self, banner: Announcement, case: Option<String>, line: &Line) {
+    fn open(&mut self, banner: Banner, case: Option<String>, line: &Line) {
         if self.drafts.len() == MAX_DRAFTS {
             self.close_at(0);
         }
@@ -317,24 +319,24 @@ impl Reader {
         if draft.was_survived() {
             return;
         }
-        let is_echo = draft.is_echo();
+        let is_fallback = draft.is_fallback();
         match draft.finish() {
-            Some(finished) if is_echo => self.findings.add_echo(finished.crash),
-            Some(finished) => self.findings.add(finished, &self.rules),
+            Some(finished) if is_fallback => self.results.add_fallback(finished.crash),
+            Some(finished) => self.results.add(finished, &self.rules),
             None => {}
         }
     }
 }
 
 /// Whether a banner starts within the name of a test, which may be about signals.
-fn is_in_name(banner: &Announcement, event: &Found) -> bool {
+fn is_in_name(banner: &Banner, event: &RegexMatch) -> bool {
     let start = banner.message.split(' ').next().unwrap_or_default();
     event.get("test").is_some_and(|name| name.contains(start)) && !event.after().contains(start)
 }
 
 /// A linker's map and gdb's breakpoints also give addresses and names.
 fn is_listing(text: &str) -> bool {
-    static LISTING: Pattern = Pattern::new(r"^\s*0x\w+(?:[^(]*$| {8})|^Breakpoint \d+ at ");
+    static LISTING: LazyRegex = LazyRegex::new(r"^\s*0x\w+(?:[^(]*$| {8})|^Breakpoint \d+ at ");
     LISTING.is_match(text)
 }
 

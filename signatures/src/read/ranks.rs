@@ -5,11 +5,11 @@
 
 use std::{borrow::Cow, collections::HashMap};
 
-use crate::{limits::MAX_LINE_BYTES, pattern::Pattern};
+use crate::{lazy_regex::LazyRegex, limits::MAX_LINE_BYTES};
 
 const MAX_UNFINISHED: usize = 64;
 
-static TAG: Pattern = Pattern::new(
+static TAG: LazyRegex = LazyRegex::new(
     r"(?:(?:[A-Z][a-z]{2} ){2} ?\d+ [\d:]{8} \d{4})?\[[\w@.-]{1,64},\d{1,9}\] ?<std(?:out|err)>:",
 );
 

@@ -14,7 +14,7 @@ const MAX_CANDIDATES: usize = 4;
 #[derive(Clone, Debug)]
 pub struct Stacks {
     /// Each stack that claims to be the crashing thread's.
-    candidates: Vec<Candidate>,
+    candidates: Vec<CandidateStack>,
     others: Vec<Stack>,
     /// Where the next frame goes.
     section: Section,
@@ -26,7 +26,7 @@ pub struct Stacks {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Candidate {
+struct CandidateStack {
     frames: Vec<Frame>,
     is_from_handler: bool,
     /// Only a signal handler in it suggests that, and not every signal is a crash.
@@ -34,7 +34,7 @@ struct Candidate {
 }
 
 /// The stacks of a finished report.
-pub struct Chosen {
+pub struct ChosenStacks {
     pub frames: Vec<Frame>,
     pub is_from_handler: bool,
     pub others: Vec<Stack>,
@@ -114,7 +114,7 @@ impl Stacks {
             Section::Other(role) => self.push_other(role, frame),
             Section::Crashing | Section::Reversed if !is_first => self.push_crashing(frame),
             Section::Crashing | Section::Reversed if self.candidates.len() < MAX_CANDIDATES => {
-                self.candidates.push(Candidate {
+                self.candidates.push(CandidateStack {
                     frames: vec![frame],
                     is_from_handler,
                     is_interrupted,
@@ -146,13 +146,13 @@ impl Stacks {
     }
 
     /// With no announcement to go by, the stack that shows a death is preferred.
-    pub fn choose(mut self, is_announced: bool) -> Chosen {
-        let is_suspect = |it: &Candidate| !it.is_interrupted && !is_waiting(&it.frames);
+    pub fn choose(mut self, is_announced: bool) -> ChosenStacks {
+        let is_suspect = |it: &CandidateStack| !it.is_interrupted && !is_waiting(&it.frames);
         if is_announced && self.candidates.iter().any(is_suspect) {
             self.candidates.retain(|it| !it.is_interrupted);
         }
         // A debugger shows the top frame alone before the whole stack.
-        let worth = |Candidate { frames, .. }: &Candidate| {
+        let worth = |CandidateStack { frames, .. }: &CandidateStack| {
             let is_proof = !is_announced && shows_death(frames);
             (
                 is_proof,
@@ -162,7 +162,7 @@ impl Stacks {
             )
         };
         self.candidates.reverse();
-        let Candidate {
+        let CandidateStack {
             mut frames,
             is_from_handler,
             ..
@@ -177,7 +177,7 @@ impl Stacks {
             frames.insert(handler_depth(&frames, is_from_handler), top);
             frames.truncate(MAX_FRAMES);
         }
-        Chosen {
+        ChosenStacks {
             frames,
             is_from_handler,
             others: self.others,
@@ -185,7 +185,7 @@ impl Stacks {
     }
 
     fn push_crashing(&mut self, frame: Frame) {
-        let Some(Candidate { frames, .. }) = self.candidates.last_mut() else {
+        let Some(CandidateStack { frames, .. }) = self.candidates.last_mut() else {
             return;
         };
         let position = if self.section == Section::Reversed {

@@ -11,7 +11,7 @@ use super::lines::line_start;
 use crate::{
     Rules,
     formats::{self, Urgency},
-    sieve::{STRIDE, Sieve},
+    literal_search::{LiteralSearch, STRIDE},
 };
 
 const MAX_MARKERS: usize = 256;
@@ -19,8 +19,8 @@ const MAX_MARKERS: usize = 256;
 pub const MARKER_REACH: usize = 1024;
 const BLOCK_BYTES: usize = 4096;
 
-static SIEVE: LazyLock<Sieve> =
-    LazyLock::new(|| Sieve::new(formats::literals(&Rules::default(), Urgency::Later)));
+static SEARCHER: LazyLock<LiteralSearch> =
+    LazyLock::new(|| LiteralSearch::new(formats::literals(&Rules::default(), Urgency::Later)));
 
 #[derive(Clone, Debug, Default)]
 pub struct Markers {
@@ -36,7 +36,7 @@ impl Markers {
         let mut latest_first = Vec::new();
         for block in (first..last).step_by(BLOCK_BYTES).rev() {
             let known = latest_first.len();
-            SIEVE.search(window, block..last.min(block + BLOCK_BYTES), |hit| {
+            SEARCHER.search(window, block..last.min(block + BLOCK_BYTES), |hit| {
                 latest_first.push(hit.start);
                 false
             });

@@ -1,12 +1,12 @@
-//! Streams a log: decodes it, skims it for literals, and hands the lines round a hit to the reader.
+//! Streams a log: decodes it, searches it for literals, and hands the lines round a hit to the reader.
 
 mod encoding;
 mod lines;
 mod markdown;
 mod markers;
-mod skimmer;
+mod prefilter;
 
-use self::{encoding::Decoder, skimmer::Skimmer};
+use self::{encoding::Decoder, prefilter::Prefilter};
 use crate::{Report, Rules};
 
 /// Reads a log of any size in constant memory and linear time.
@@ -17,7 +17,7 @@ use crate::{Report, Rules};
 #[derive(Clone, Debug)]
 pub struct Scanner {
     decoder: Decoder,
-    skimmer: Skimmer,
+    prefilter: Prefilter,
 }
 
 impl Scanner {
@@ -25,20 +25,20 @@ impl Scanner {
     pub fn new(rules: &Rules) -> Self {
         Self {
             decoder: Decoder::new(),
-            skimmer: Skimmer::new(rules),
+            prefilter: Prefilter::new(rules),
         }
     }
 
     /// Reads the next bytes. Where the chunks are cut makes no difference.
     pub fn feed(&mut self, chunk: &[u8]) {
-        for piece in chunk.chunks(skimmer::MAX_PUSH_BYTES) {
-            self.skimmer.push(&self.decoder.decode(piece));
+        for piece in chunk.chunks(prefilter::MAX_PUSH_BYTES) {
+            self.prefilter.push(&self.decoder.decode(piece));
         }
     }
 
     /// Ends the log.
     pub fn finish(self) -> Report {
-        self.skimmer.finish()
+        self.prefilter.finish()
     }
 }
 

@@ -148,3 +148,18 @@ fn pasted_as_a_markdown_quote() {
         scan_text(&quoted, &Rules::default())
     });
 }
+
+#[test]
+fn pasted_with_fences_on_the_lines_of_the_log() {
+    assert_unchanged_when(|log| {
+        let text = format!("It died:\n```{}```\nAny idea?", log.trim_end());
+        scan_text(&text, &Rules::default())
+    });
+}
+
+#[test]
+fn pasted_as_a_quoted_code_span_with_a_backtick_inside() {
+    let line = "kiln: kiln.c:12: kiln_fire: Assertion `heat < limit' failed.";
+    let pasted = scan_text(&format!("> `{line}`\n"), &Rules::default());
+    assert_eq!(pasted.crashes[0].message, scan(line).crashes[0].message);
+}

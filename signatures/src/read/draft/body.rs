@@ -6,8 +6,8 @@ use crate::{
     crash::file_name,
     formats::{self, CORE_FILE, DETAILS, Detail, Section, Stage},
     frames::{self, Call},
+    lazy_regex::RegexMatch,
     limits::clip,
-    pattern::Found,
     read::line::Line,
 };
 
@@ -52,7 +52,7 @@ impl Draft {
         {
             Some(call) => {
                 let is_from_handler =
-                    self.stage == Stage::Signal || self.is_unannounced || self.is_rumour();
+                    self.stage == Stage::Signal || self.is_unannounced || self.needs_stack();
                 self.stacks.push(call, is_from_handler);
             }
             None => return self.complete_frame(text),
@@ -62,7 +62,7 @@ impl Draft {
 
     /// gdb shows where the program stopped without a number, and may wrap the arguments.
     fn stopping_point(&self, text: &str) -> Option<Call> {
-        let is_due = self.just_heard("gdb") && self.stacks.depth() == 0 && text.ends_with(',');
+        let is_due = self.last_tool_is("gdb") && self.stacks.depth() == 0 && text.ends_with(',');
         let call = is_due.then(|| frames::parse_native(&format!("#0 {text}")))??;
         Some(Call {
             index: None,
@@ -74,7 +74,7 @@ impl Draft {
     fn expects(&self, call: &Call, text: &str) -> bool {
         let is_plain = call.frame.module.is_none() && call.frame.offset.is_none();
         let is_bare = is_plain && call.frame.file.is_none();
-        let lists_source = matches!(self.voices.last(), Some(&("gdb" | "lldb" | CORE_FILE)));
+        let lists_source = matches!(self.tools.last(), Some(&("gdb" | "lldb" | CORE_FILE)));
         match call.index {
             Some(_) if lists_source && !text.contains('#') => false,
             Some(index)
@@ -106,7 +106,7 @@ impl Draft {
         true
     }
 
-    pub(super) fn add_detail(&mut self, detail: Detail, found: &Found) {
+    pub(super) fn add_detail(&mut self, detail: Detail, found: &RegexMatch) {
         let head = &mut self.head;
         match detail {
             // In a core file, gdb numbers the thread that crashed 1.

@@ -1,7 +1,7 @@
 //! A report that is still being read.
 
+mod banners;
 mod body;
-mod voices;
 
 use super::{
     excerpt::Excerpt,
@@ -11,8 +11,8 @@ use super::{
 use crate::{
     Crash, Frame, Kind,
     fingerprint::{handler_depth, kind_shown_by, shows_death, shows_fault},
-    formats::{Announcement, CORE_FILE, Footing, Stage},
-    pattern::Pattern,
+    formats::{Banner, CORE_FILE, Confidence, Stage},
+    lazy_regex::LazyRegex,
     test_names,
 };
 
@@ -25,8 +25,8 @@ const MAX_CASES_OUTLIVED: u32 = 3;
 /// The tool of a stack that has neither a banner nor numbers.
 pub const BACKTRACE: &str = "backtrace";
 
-static ORDINARY_EXIT: Pattern =
-    Pattern::new(r"(?i:exit(?:ed with)? (?:code|status)):? [01]\b|\] Error 1$");
+static ORDINARY_EXIT: LazyRegex =
+    LazyRegex::new(r"(?i:exit(?:ed with)? (?:code|status)):? [01]\b|\] Error 1$");
 
 #[derive(Clone, Debug)]
 pub struct Draft {
@@ -48,15 +48,15 @@ pub struct Draft {
     pub may_be_childs: bool,
     /// The program had just been told to stop, so a handler in its stack proves nothing.
     pub follows_stop: bool,
-    /// The runner has spoken since, so it takes more than a rumour and any stack.
-    pub was_outrun: bool,
+    /// The runner has printed more since, so a signal's name and a stack no longer prove a crash.
+    pub runner_went_on: bool,
     /// The banner that tells most, with the facts that later lines added.
-    head: Announcement,
+    head: Banner,
     first_line: u64,
-    /// The furthest stage that was heard.
+    /// The furthest stage among its banners.
     stage: Stage,
     /// The handlers, debuggers and parents that have spoken.
-    voices: Vec<&'static str>,
+    tools: Vec<&'static str>,
     /// Lines of its stream since `last_line`.
     gap: u32,
     margin: String,
@@ -68,7 +68,7 @@ pub struct Draft {
 }
 
 /// A finished report.
-pub struct Finished {
+pub struct FinishedReport {
     pub crash: Crash,
     pub suite: Option<String>,
     pub stack_was_cut: bool,
@@ -77,7 +77,7 @@ pub struct Finished {
 }
 
 impl Draft {
-    pub fn new(head: Announcement, line: &Line) -> Self {
+    pub fn new(head: Banner, line: &Line) -> Self {
         let mut draft = Self {
             stream: line.stream.clone(),
             process: line.process,
@@ -90,10 +90,10 @@ impl Draft {
             cases_outlived: 0,
             may_be_childs: false,
             follows_stop: false,
-            was_outrun: false,
+            runner_went_on: false,
             first_line: line.number,
             stage: head.stage,
-            voices: Vec::new(),
+            tools: Vec::new(),
             gap: 0,
             margin: String::new(),
             is_go: false,
@@ -103,32 +103,33 @@ impl Draft {
             head: head.clone(),
         };
         if head.stage != Stage::Frame {
-            draft.hear(head, line);
+            draft.add_banner(head, line);
         }
         draft
     }
 
     /// Whether the program can't have gone on after this.
     pub fn is_fatal(&self) -> bool {
-        self.stage >= Stage::Cause && self.head.stage != Stage::Finding
+        self.stage >= Stage::Cause && self.head.stage != Stage::Checker
     }
 
     /// Whether anything but a hint or a bare stack speaks of a crash.
     pub fn is_confirmed(&self) -> bool {
-        self.stage >= Stage::Finding
+        self.stage >= Stage::Checker
     }
 
-    /// Whether it rests on an exit code alone, or on the tail of a report.
-    pub fn is_echo(&self) -> bool {
-        let is_echo = self.head.stage == Stage::Echo && self.suite.is_none();
-        (is_echo || self.head.footing == Footing::Remnant) && self.stacks.depth() == 0
+    /// Whether it counts only in a log with no other crash: it rests on an exit code alone, or on
+    /// the tail of a report.
+    pub fn is_fallback(&self) -> bool {
+        let is_fallback = self.head.stage == Stage::Relayed && self.suite.is_none();
+        (is_fallback || self.head.confidence == Confidence::Fragment) && self.stacks.depth() == 0
     }
 
     /// Whether it has been announced, and nothing since has ended it.
     pub fn is_under_way(&self) -> bool {
-        let has_ended = self.is_past && self.stage != Stage::Finding || self.has_left_suite;
+        let has_ended = self.is_past && self.stage != Stage::Checker || self.has_left_suite;
         // A checker's reports are not parts of each other.
-        let is_whole = self.head.footing == Footing::Remnant && self.stacks.depth() == 0;
+        let is_whole = self.head.confidence == Confidence::Fragment && self.stacks.depth() == 0;
         self.is_confirmed() && !has_ended && !is_whole
     }
 
@@ -139,19 +140,19 @@ impl Draft {
     }
 
     /// Whether a banner takes its place, such as another death after its case passed.
-    pub fn is_replaced_by(&self, next: &Announcement) -> bool {
+    pub fn is_replaced_by(&self, next: &Banner) -> bool {
         let aborts = |kind| !matches!(kind, Some(Kind::Segfault | Kind::BusError));
         // lit and TAP print a suite's exit code first, and then its output.
-        let is_explained = self.head.stage == Stage::Echo
+        let is_explained = self.head.stage == Stage::Relayed
             && self.suite.is_some()
             && !self.has_left_suite
-            && (Stage::Finding..Stage::Echo).contains(&next.stage);
+            && (Stage::Checker..Stage::Relayed).contains(&next.stage);
         is_explained || self.cases_outlived > 0 && aborts(self.head.kind) && !aborts(next.kind)
     }
 
     /// Whether it rests on one word that any program may print, and the line tells of an ordinary exit.
     pub fn is_refuted_by(&self, line: &Line) -> bool {
-        let is_one_word = self.head.message == "Aborted" && self.voices.len() == 1;
+        let is_one_word = self.head.message == "Aborted" && self.tools.len() == 1;
         let has_victim = self.case.is_some() || self.suite.is_some() || self.stacks.depth() > 0;
         is_one_word && !has_victim && ORDINARY_EXIT.is_match(line.text)
     }
@@ -176,8 +177,8 @@ impl Draft {
     }
 
     /// Whether its last word came from this tool, a moment ago.
-    pub fn just_heard(&self, tool: &str) -> bool {
-        self.is_adjacent() && self.voices.last() == Some(&tool)
+    pub fn last_tool_is(&self, tool: &str) -> bool {
+        self.is_adjacent() && self.tools.last() == Some(&tool)
     }
 
     pub fn is_adjacent(&self) -> bool {
@@ -186,7 +187,7 @@ impl Draft {
 
     /// Whether a stack that starts now is too far away to be this report's.
     pub fn is_stale(&self) -> bool {
-        let awaits_stack = self.is_rumour() && self.stacks.depth() == 0;
+        let awaits_stack = self.needs_stack() && self.stacks.depth() == 0;
         self.gap > if awaits_stack { MAX_SHORT_GAP } else { MAX_GAP }
     }
 
@@ -198,8 +199,8 @@ impl Draft {
         }
     }
 
-    fn is_rumour(&self) -> bool {
-        self.head.footing == Footing::Rumour
+    fn needs_stack(&self) -> bool {
+        self.head.confidence == Confidence::NeedsStack
     }
 
     fn touch(&mut self, line: &Line) {
@@ -210,12 +211,12 @@ impl Draft {
     }
 
     /// The crash, unless nothing bore out that there was one.
-    pub fn finish(self) -> Option<Finished> {
-        let (was_confirmed, is_rumour) = (self.is_confirmed(), self.is_rumour());
+    pub fn finish(self) -> Option<FinishedReport> {
+        let (was_confirmed, needs_stack) = (self.is_confirmed(), self.needs_stack());
         let stack_was_cut = self.stacks.were_cut;
         let mut stacks = self.stacks.choose(was_confirmed);
         let is_confirmed = was_confirmed
-            || is_rumour && !self.was_outrun && is_native_stack(&stacks.frames)
+            || needs_stack && !self.runner_went_on && is_native_stack(&stacks.frames)
             || !self.follows_stop && shows_death(&stacks.frames);
         if self.is_unannounced && handler_depth(&stacks.frames, true) == 0 {
             stacks.frames.clear();
@@ -245,7 +246,7 @@ impl Draft {
         if crash.test.is_some() {
             crash.program = self.scope.or(crash.program);
         }
-        Some(Finished {
+        Some(FinishedReport {
             crash,
             suite: self.suite,
             stack_was_cut,
@@ -267,8 +268,8 @@ fn is_native_stack(frames: &[Frame]) -> bool {
 }
 
 /// The kind of crash by what was said and by what the stack shows.
-fn settle_kind(head: &Announcement, frames: &[Frame]) -> Option<Kind> {
-    let is_guess = head.footing != Footing::Firm && head.kind != Some(Kind::Leak);
+fn settle_kind(head: &Banner, frames: &[Frame]) -> Option<Kind> {
+    let is_guess = head.confidence != Confidence::Certain && head.kind != Some(Kind::Leak);
     match (head.kind, kind_shown_by(frames)) {
         (Some(Kind::Segfault | Kind::BusError), Some(Kind::StackOverflow)) => {
             Some(Kind::StackOverflow)

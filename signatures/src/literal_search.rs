@@ -34,7 +34,7 @@ const COMMON: &str = concat!(
 type Word = [u8; STRIDE];
 
 #[derive(Clone, Debug)]
-pub struct Sieve {
+pub struct LiteralSearch {
     literals: Vec<Box<[u8]>>,
     /// For each hash, whether some piece has it.
     filter: Box<[bool; 1 << FILTER_BITS]>,
@@ -57,14 +57,14 @@ struct Piece {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hit {
-    /// The literal's index in the list that the sieve was made from.
+    /// The literal's index in the list that the searcher was made from.
     pub literal: usize,
     pub start: usize,
 }
 
-impl Sieve {
+impl LiteralSearch {
     pub fn new<'a>(literals: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut sieve = Self {
+        let mut searcher = Self {
             literals: Vec::new(),
             filter: table(),
             slots: table(),
@@ -75,9 +75,9 @@ impl Sieve {
                 literal.len() >= MIN_LITERAL_BYTES,
                 "{literal:?} is too short"
             );
-            sieve.add(literal.as_bytes());
+            searcher.add(literal.as_bytes());
         }
-        sieve
+        searcher
     }
 
     /// Every occurrence of a literal in a short text.
@@ -250,17 +250,17 @@ mod tests {
     #[test]
     fn a_literal_is_found_once_at_every_alignment_and_at_both_ends() {
         let literals = [".py::", "SIGBUS", "SIGSEGV", "double free or corruption"];
-        let sieve = Sieve::new(literals);
+        let searcher = LiteralSearch::new(literals);
         for (literal, text) in literals.into_iter().enumerate() {
             for (start, after) in (0..40).flat_map(|start| [(start, ""), (start, "é and more")]) {
                 let text = format!("{}{text}{after}", "x".repeat(start));
-                let hits: Vec<_> = sieve.hits(text.as_bytes()).collect();
+                let hits: Vec<_> = searcher.hits(text.as_bytes()).collect();
                 assert_eq!(hits, [Hit { literal, start }], "{text}");
 
                 // The fast search finds the same, also across its blocks.
                 let text = format!("{}{text}    ", "y".repeat(4076));
                 let mut hits = Vec::new();
-                sieve.search(text.as_bytes(), 0..text.len() / STRIDE * STRIDE, |hit| {
+                searcher.search(text.as_bytes(), 0..text.len() / STRIDE * STRIDE, |hit| {
                     hits.push((hit.literal, hit.start - 4076));
                     false
                 });

@@ -1,6 +1,6 @@
 //! Decides which lines of a log are read at all.
 //!
-//! Raw bytes go through a [`Sieve`], with no work for each line. A literal that may announce a
+//! Raw bytes go through a [`LiteralSearch`], with no work for each line. A literal that may announce a
 //! crash or a failure has its line checked. If it does, the reader gets the latest [`Markers`], the
 //! lines just before the hit, and every line after it for as long as it listens.
 //!
@@ -21,8 +21,8 @@ use crate::{
     Limit, Report, Rules,
     formats::{self, Urgency},
     limits::MAX_LINE_BYTES,
-    read::{Need, Reader},
-    sieve::{STRIDE, Sieve},
+    literal_search::{LiteralSearch, STRIDE},
+    read::{LinesNeeded, Reader},
 };
 
 /// Larger chunks are pushed in pieces, so that the window stays in the processor's cache.
@@ -33,12 +33,12 @@ const CONTEXT_BYTES: usize = 16 * 1024;
 /// How far behind the search the window reaches.
 const HISTORY_BYTES: usize = 32 * 1024;
 
-static BUILT_IN: LazyLock<Arc<Sieve>> = LazyLock::new(|| sieve_for(&Rules::default()));
+static BUILT_IN: LazyLock<Arc<LiteralSearch>> = LazyLock::new(|| searcher_for(&Rules::default()));
 
 /// All positions are indices into `window`.
 #[derive(Clone, Debug)]
-pub struct Skimmer {
-    sieve: Arc<Sieve>,
+pub struct Prefilter {
+    searcher: Arc<LiteralSearch>,
     reader: Reader,
     window: Vec<u8>,
     /// Where the search goes on.
@@ -55,14 +55,14 @@ pub struct Skimmer {
     marked: usize,
 }
 
-impl Skimmer {
+impl Prefilter {
     pub fn new(rules: &Rules) -> Self {
         let is_plain = rules.patterns().is_empty();
         Self {
-            sieve: if is_plain {
+            searcher: if is_plain {
                 Arc::clone(&BUILT_IN)
             } else {
-                sieve_for(rules)
+                searcher_for(rules)
             },
             reader: Reader::new(rules),
             window: Vec::new(),
@@ -82,19 +82,19 @@ impl Skimmer {
         }
         self.window.extend_from_slice(bytes);
         // Staying a whole line behind means that no line is ever seen unfinished.
-        self.skim(self.window.len().saturating_sub(MAX_LINE_BYTES + STRIDE));
+        self.advance(self.window.len().saturating_sub(MAX_LINE_BYTES + STRIDE));
     }
 
     pub fn finish(mut self) -> Report {
         self.window.extend_from_slice(&[b'\n'; 2 * STRIDE]);
-        self.skim(self.window.len());
+        self.advance(self.window.len());
         if self.reader.has_open_reports() {
             self.read_markers(self.window.len());
         }
         self.reader.finish()
     }
 
-    fn skim(&mut self, end: usize) {
+    fn advance(&mut self, end: usize) {
         let end = end - end % STRIDE;
         loop {
             while self.reader.is_listening() {
@@ -111,15 +111,15 @@ impl Skimmer {
     }
 
     /// The position of the next literal whose line announces a crash or a failure.
-    fn next_announcement(&mut self, end: usize) -> Option<(usize, Need)> {
+    fn next_announcement(&mut self, end: usize) -> Option<(usize, LinesNeeded)> {
         self.probe = self.probe.max(self.read - self.read % STRIDE);
         let (mut checked, mut announcing) = (self.checked.max(self.read), None);
-        let probe = self.sieve.search(&self.window, self.probe..end, |hit| {
+        let probe = self.searcher.search(&self.window, self.probe..end, |hit| {
             if hit.start >= checked {
                 let start = line_start(&self.window, self.context_of(hit.start));
                 let line = line_at(&self.window, start);
                 checked = line.next;
-                let need = self.reader.need_for(&self.window[line.text]);
+                let need = self.reader.lines_needed(&self.window[line.text]);
                 announcing = need.map(|need| (hit.start, need));
             }
             announcing.is_some()
@@ -130,13 +130,13 @@ impl Skimmer {
     }
 
     /// Reads what led up to a hit, and the hit's own line.
-    fn catch_up(&mut self, hit: usize, need: Need) {
+    fn catch_up(&mut self, hit: usize, need: LinesNeeded) {
         let context = self.context_of(hit);
         let breaks = memchr_iter(b'\n', &self.window[context.clone()]).rev();
         let start = match need {
-            Need::Line => line_start(&self.window, context),
-            Need::Context if context.start == self.read => self.read,
-            Need::Context => (breaks.take(CONTEXT_LINES + 1).last())
+            LinesNeeded::Line => line_start(&self.window, context),
+            LinesNeeded::Context if context.start == self.read => self.read,
+            LinesNeeded::Context => (breaks.take(CONTEXT_LINES + 1).last())
                 .map_or(context.start, |index| context.start + index + 1),
         };
         self.read_markers(start);
@@ -205,6 +205,6 @@ impl Skimmer {
     }
 }
 
-fn sieve_for(rules: &Rules) -> Arc<Sieve> {
-    Arc::new(Sieve::new(formats::literals(rules, Urgency::Now)))
+fn searcher_for(rules: &Rules) -> Arc<LiteralSearch> {
+    Arc::new(LiteralSearch::new(formats::literals(rules, Urgency::Now)))
 }

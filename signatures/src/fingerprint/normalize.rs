@@ -1,20 +1,20 @@
 //! Reduces messages and conditions to what stays the same from run to run.
 
 use super::{lists::WORDS, names::words};
-use crate::{Crash, Kind, crash::file_name, pattern::Pattern};
+use crate::{Crash, Kind, crash::file_name, lazy_regex::LazyRegex};
 
 const MAX_BYTES: usize = 120;
 const NULL_POINTER: &str = "null pointer";
 
-static PATH: Pattern = Pattern::new(r#"[^\s'"`(]*[/\\]"#);
-static NUMBER: Pattern =
-    Pattern::new(r"-?\b(?:0[xX][0-9a-fA-F]+|[0-9a-f]{7,}\b)|-?\d+(?:\.\d+)*|\(nil\)");
-static INLINE_NAMESPACE: Pattern = Pattern::new(r"__(?:cxx11|1|ndk1)::|\s");
+static PATH: LazyRegex = LazyRegex::new(r#"[^\s'"`(]*[/\\]"#);
+static NUMBER: LazyRegex =
+    LazyRegex::new(r"-?\b(?:0[xX][0-9a-fA-F]+|[0-9a-f]{7,}\b)|-?\d+(?:\.\d+)*|\(nil\)");
+static INLINE_NAMESPACE: LazyRegex = LazyRegex::new(r"__(?:cxx11|1|ndk1)::|\s");
 /// gcc and clang agree on how a report of undefined behaviour starts, but not on how to spell types.
-static BEFORE_TYPES: Pattern =
-    Pattern::new(r"^(?<check>[^':]*?)(?: of type| for type| for \d|[':]|$)");
+static BEFORE_TYPES: LazyRegex =
+    LazyRegex::new(r"^(?<check>[^':]*?)(?: of type| for type| for \d|[':]|$)");
 /// A flag, or a question that an object is asked, such as `reply.accepted()`.
-static YES_OR_NO: Pattern = Pattern::new(r"^!?\(?\w+\)?(?:\(\))?(?:(?:\.|->)\w+(?:\(\))?)?$");
+static YES_OR_NO: LazyRegex = LazyRegex::new(r"^!?\(?\w+\)?(?:\(\))?(?:(?:\.|->)\w+(?:\(\))?)?$");
 
 /// A message without its addresses, numbers and folders.
 pub fn stable(message: &str) -> String {

@@ -5,7 +5,7 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
 };
 
-use super::{cores, draft::Finished, line::Line};
+use super::{cores, draft::FinishedReport, line::Line};
 use crate::{
     Crash, Evidence, Fingerprint, Kind, Limit, Report, Rules,
     limits::{MAX_CRASHES, MAX_FAILED_TESTS, clip},
@@ -16,9 +16,10 @@ use crate::{
 /// How many names and stacks are remembered to tell repeats by.
 const MAX_REMEMBERED: usize = 4096;
 
+/// What has been found so far. It becomes the [`Report`] when the log ends.
 #[derive(Clone, Debug, Default)]
-pub struct Findings {
-    crashes: Vec<Kept>,
+pub struct LogResults {
+    crashes: Vec<KeptCrash>,
     /// The stacks of core files that have yet to find their crashes.
     cores: Vec<Crash>,
     /// Hashes of the reports seen, so that an exact repeat costs no fingerprint.
@@ -27,14 +28,14 @@ pub struct Findings {
     failed_tests: Vec<String>,
     /// Those that failed another test's check with no stack, perhaps for another reason.
     doubtful_tests: HashSet<String>,
-    deaths: Vec<Death>,
-    /// The first exit code that spoke of a crash.
-    echo: Option<Crash>,
+    deaths: Vec<TestDeath>,
+    /// The first exit code that spoke of a crash. It is reported if no other crash is.
+    fallback: Option<Crash>,
     limits_hit: BTreeSet<Limit>,
 }
 
 #[derive(Clone, Debug)]
-struct Kept {
+struct KeptCrash {
     crash: Crash,
     fingerprint: Fingerprint,
     /// A panic in a run that may yet pass.
@@ -43,7 +44,7 @@ struct Kept {
 
 /// A runner's word that a test died. It is a crash of its own only if no report explains it.
 #[derive(Clone, Debug)]
-pub struct Death {
+pub struct TestDeath {
     test: String,
     /// The case that the test's output left running.
     last_case: Option<String>,
@@ -52,7 +53,7 @@ pub struct Death {
     crash: Crash,
 }
 
-impl Death {
+impl TestDeath {
     pub fn new(test: String, kind: Kind, line: &Line) -> Self {
         let message = clip(line.text.trim());
         let crash = Crash {
@@ -70,9 +71,9 @@ impl Death {
     }
 }
 
-impl Findings {
-    pub fn add(&mut self, finished: Finished, rules: &Rules) {
-        let Finished {
+impl LogResults {
+    pub fn add(&mut self, finished: FinishedReport, rules: &Rules) {
+        let FinishedReport {
             mut crash,
             suite,
             stack_was_cut,
@@ -89,7 +90,7 @@ impl Findings {
         }
         // A panic is also how an ordinary test fails.
         if crash.kind != Kind::Panic && crash.test.is_some() {
-            self.forgive_panics(crash.test.as_deref());
+            self.forget_panics(crash.test.as_deref());
         }
         if crash.kind != Kind::Panic && self.crashed_tests.len() < MAX_REMEMBERED {
             self.crashed_tests
@@ -103,7 +104,7 @@ impl Findings {
     }
 
     /// Forgets the panics of a test that passed, or of the whole present run.
-    pub fn forgive_panics(&mut self, test: Option<&str>) {
+    pub fn forget_panics(&mut self, test: Option<&str>) {
         self.crashes.retain(|kept| {
             !kept.is_pending || test.is_some_and(|test| kept.crash.test.as_deref() != Some(test))
         });
@@ -115,8 +116,8 @@ impl Findings {
         }
     }
 
-    pub fn add_echo(&mut self, crash: Crash) {
-        self.echo.get_or_insert(crash);
+    pub fn add_fallback(&mut self, crash: Crash) {
+        self.fallback.get_or_insert(crash);
     }
 
     pub fn add_failure(&mut self, test: String) {
@@ -135,12 +136,12 @@ impl Findings {
         self.failed_tests.iter().any(|failed| failed == test)
     }
 
-    pub fn add_death(&mut self, death: Death) {
+    pub fn add_death(&mut self, death: TestDeath) {
         if self.deaths.len() == MAX_CRASHES {
             self.deaths
                 .retain(|death| !self.crashed_tests.contains(&death.test));
         }
-        let is_known = |known: &Death| {
+        let is_known = |known: &TestDeath| {
             known.test == death.test && (death.scope.is_none() || known.scope == death.scope)
         };
         if self.deaths.len() == MAX_CRASHES {
@@ -185,7 +186,7 @@ impl Findings {
             .map(|kept| kept.crash)
             .collect();
         if crashes.iter().all(|crash| crash.kind == Kind::Panic) {
-            crashes.extend(self.echo.take().filter(|_| crashes.is_empty()));
+            crashes.extend(self.fallback.take().filter(|_| crashes.is_empty()));
         }
         crashes.sort_by_key(|crash| crash.line);
         crashes.iter_mut().for_each(Crash::redact);
@@ -226,7 +227,7 @@ impl Findings {
         let mut deaths = std::mem::take(&mut self.deaths);
         deaths.retain(|death| !self.has_crashed(&death.test));
         let is_sole = deaths.len() == 1;
-        for Death {
+        for TestDeath {
             test,
             last_case,
             scope,
@@ -234,7 +235,7 @@ impl Findings {
         } in deaths
         {
             let is_unplaced =
-                |kept: &Kept| kept.crash.test.is_none() && kept.crash.kind != Kind::Leak;
+                |kept: &KeptCrash| kept.crash.test.is_none() && kept.crash.kind != Kind::Leak;
             let mut unplaced =
                 (0..self.crashes.len()).filter(|&index| is_unplaced(&self.crashes[index]));
             // One death without a report, and one report without a test, are one crash.
@@ -307,7 +308,7 @@ impl Findings {
                 }
             }
             None if self.crashes.len() == MAX_CRASHES => self.note_limit(Limit::Crashes),
-            None => self.crashes.push(Kept {
+            None => self.crashes.push(KeptCrash {
                 is_pending: crash.kind == Kind::Panic,
                 crash,
                 fingerprint,

@@ -1,22 +1,24 @@
-//! One crash is told by several voices. Which banners are of this one, and which knows best?
+//! Decides which later banners belong to a report, and which of its banners tells most.
+//!
+//! For example, glibc, a signal handler and the shell may each announce one double free.
 
 use super::{Draft, MAX_GAP, MAX_SHORT_GAP};
 use crate::{
     Kind,
-    formats::{Announcement, CORE_FILE, DETAILS, Detail, Footing, Section, Stage},
+    formats::{Banner, CORE_FILE, Confidence, DETAILS, Detail, Section, Stage},
     read::line::Line,
 };
 
 impl Draft {
     /// Whether a banner tells more of this crash, rather than of another.
-    pub fn is_continued_by(&self, next: &Announcement) -> bool {
+    pub fn is_continued_by(&self, next: &Banner) -> bool {
         let (is_near, is_adjacent) = (self.gap <= MAX_GAP, self.gap <= MAX_SHORT_GAP);
         let has_exited = self.stage >= Stage::Exit;
-        let has_spoken = self.voices.contains(&next.tool);
+        let has_spoken = self.tools.contains(&next.tool);
         if self.is_past && self.cases_outlived == 0 {
             return false;
         }
-        if self.has_left_suite && !matches!(next.stage, Stage::Debugger | Stage::Echo) {
+        if self.has_left_suite && !matches!(next.stage, Stage::Debugger | Stage::Relayed) {
             return false;
         }
         if next.tool == "sanitizer" && next.stage == Stage::Exit && !has_exited {
@@ -26,10 +28,10 @@ impl Draft {
             return true;
         }
         // A heading such as "detected memory leaks" only leads up to the report.
-        if self.head.footing == Footing::Remnant && self.stacks.depth() == 0 && is_adjacent {
+        if self.head.confidence == Confidence::Fragment && self.stacks.depth() == 0 && is_adjacent {
             return true;
         }
-        if self.stage == Stage::Finding && next.stage > Stage::Cause {
+        if self.stage == Stage::Checker && next.stage > Stage::Cause {
             // A checker may be told to abort, and a bad access may go on to fault.
             let may_fault = !matches!(self.head.kind, Some(Kind::Leak | Kind::DataRace));
             return next.kind == Some(Kind::Abort) || may_fault && is_near;
@@ -37,10 +39,10 @@ impl Draft {
         match next.stage {
             Stage::Frame => true,
             Stage::Hint => {
-                is_near && !has_exited && self.is_confirmed() && self.stage != Stage::Finding
+                is_near && !has_exited && self.is_confirmed() && self.stage != Stage::Checker
             }
-            Stage::Finding => false,
-            Stage::Cause if next.footing == Footing::Remnant => is_adjacent,
+            Stage::Checker => false,
+            Stage::Cause if next.confidence == Confidence::Fragment => is_adjacent,
             Stage::Cause => is_adjacent && self.is_restated_by(next),
             Stage::Opening | Stage::Signal if has_exited => is_adjacent && self.stacks.depth() == 0,
             Stage::Opening | Stage::Signal => is_near && !(has_spoken && self.stacks.depth() > 1),
@@ -48,21 +50,21 @@ impl Draft {
             Stage::Debugger if next.tool == CORE_FILE => !has_spoken,
             // lldb repeats the reason of the stop when it is asked for the stack.
             Stage::Debugger => !has_spoken || self.stacks.depth() <= 1 || self.stacks.is_awaited(),
-            Stage::Exit | Stage::Echo if !self.is_confirmed() => is_adjacent,
+            Stage::Exit | Stage::Relayed if !self.is_confirmed() => is_adjacent,
             Stage::Exit => !has_spoken || self.gap == 0,
-            Stage::Echo => true,
+            Stage::Relayed => true,
         }
     }
 
     /// Whether a signal handler speaks only because a sanitizer has summed up and called `abort`.
-    fn is_own_abort(&self, next: &Announcement) -> bool {
+    fn is_own_abort(&self, next: &Banner) -> bool {
         matches!(next.stage, Stage::Opening | Stage::Signal)
             && matches!(next.kind, None | Some(Kind::Abort))
-            && self.just_heard("sanitizer")
+            && self.last_tool_is("sanitizer")
             && self.stacks.depth() > 0
     }
 
-    fn is_restated_by(&self, next: &Announcement) -> bool {
+    fn is_restated_by(&self, next: &Banner) -> bool {
         // Two runtimes may each name one exception in their own way.
         let is_renamed = next.kind == Some(Kind::UncaughtException) && self.head.tool != next.tool;
         let is_same_check =
@@ -73,18 +75,18 @@ impl Draft {
             Stage::Cause => self.stacks.depth() == 0 && (is_same_check || is_same_allocator),
             // A handler that fails in turn, or a tombstone that quotes the last message.
             Stage::Signal | Stage::Debugger => self.stacks.depth() == 0,
-            Stage::Frame | Stage::Finding | Stage::Exit | Stage::Echo => false,
+            Stage::Frame | Stage::Checker | Stage::Exit | Stage::Relayed => false,
         }
     }
 
     /// Takes in a banner for which [`Self::is_continued_by`] holds.
-    pub fn hear(&mut self, next: Announcement, line: &Line) {
+    pub fn add_banner(&mut self, next: Banner, line: &Line) {
         if self.is_own_abort(&next) {
             self.stacks.begin(Section::Ignored);
             return self.touch(line);
         }
-        if next.stage > Stage::Cause && !self.voices.contains(&next.tool) {
-            self.voices.push(next.tool);
+        if next.stage > Stage::Cause && !self.tools.contains(&next.tool) {
+            self.tools.push(next.tool);
         }
         if next.stage < Stage::Exit {
             self.is_unannounced &= self.stacks.depth() > 0 && next.stage != Stage::Debugger;
@@ -94,14 +96,14 @@ impl Draft {
                 self.stacks.begin(Section::Crashing);
             }
         }
-        let was_heading = self.head.footing == Footing::Remnant && next.stage < Stage::Exit;
+        let was_heading = self.head.confidence == Confidence::Fragment && next.stage < Stage::Exit;
         self.stage = if was_heading {
             next.stage
         } else {
             self.stage.max(next.stage)
         };
         self.case = next.test.clone().or(self.case.take());
-        let (mut head, rest) = if self.is_outdone_by(&next) {
+        let (mut head, rest) = if self.knows_less_than(&next) {
             (next, self.head.clone())
         } else {
             (self.head.clone(), next)
@@ -109,7 +111,7 @@ impl Draft {
         head.program = head.program.or(rest.program);
         head.place = head
             .place
-            .or(rest.place.filter(|_| rest.stage >= Stage::Finding));
+            .or(rest.place.filter(|_| rest.stage >= Stage::Checker));
         head.bytes = head.bytes.or(rest.bytes);
         head.thread = head.thread.or(rest.thread);
         self.head = head;
@@ -124,16 +126,19 @@ impl Draft {
         self.touch(line);
     }
 
-    /// The first voice knows most, unless it said no more than that something went wrong.
-    fn is_outdone_by(&self, next: &Announcement) -> bool {
-        let is_firm = |banner: &Announcement| banner.footing == Footing::Firm;
+    /// Whether `next` should become the head. The first banner stays, unless it said no more than
+    /// that something went wrong.
+    fn knows_less_than(&self, next: &Banner) -> bool {
+        let is_certain = |banner: &Banner| banner.confidence == Confidence::Certain;
         match (self.head.kind, next.kind) {
             (_, None) => false,
             (None, _) => true,
-            _ if next.footing == Footing::Remnant => self.head.footing == Footing::Remnant,
-            _ if !is_firm(next) => false,
+            _ if next.confidence == Confidence::Fragment => {
+                self.head.confidence == Confidence::Fragment
+            }
+            _ if !is_certain(next) => false,
             // A checker's exit says nothing of what it found.
-            (Some(kind), _) if !is_firm(&self.head) => {
+            (Some(kind), _) if !is_certain(&self.head) => {
                 kind == Kind::Segfault || kind == Kind::Abort || next.stage <= Stage::Cause
             }
             _ if next.stage == Stage::Cause => self.head.stage != Stage::Cause,
@@ -145,6 +150,6 @@ impl Draft {
     }
 
     fn stage_is_hint(&self) -> bool {
-        self.head.stage == Stage::Hint && self.voices.len() <= 1
+        self.head.stage == Stage::Hint && self.tools.len() <= 1
     }
 }

@@ -6,18 +6,18 @@ use regex::bytes::{Captures, Regex, RegexBuilder};
 
 /// A regular expression whose classes, such as `\w`, are ASCII.
 #[derive(Debug)]
-pub struct Pattern {
+pub struct LazyRegex {
     source: &'static str,
     compiled: OnceLock<Regex>,
 }
 
-/// One match of a [`Pattern`].
-pub struct Found<'t> {
+/// One match of a [`LazyRegex`].
+pub struct RegexMatch<'t> {
     text: &'t str,
     captures: Captures<'t>,
 }
 
-impl Pattern {
+impl LazyRegex {
     pub const fn new(source: &'static str) -> Self {
         Self {
             source,
@@ -29,13 +29,13 @@ impl Pattern {
         self.regex().is_match(text.as_bytes())
     }
 
-    pub fn find<'t>(&self, text: &'t str) -> Option<Found<'t>> {
+    pub fn find<'t>(&self, text: &'t str) -> Option<RegexMatch<'t>> {
         // Most lines don't match, and saying so needs no room for groups.
         if !self.is_match(text) {
             return None;
         }
         let captures = self.regex().captures(text.as_bytes())?;
-        Some(Found { text, captures })
+        Some(RegexMatch { text, captures })
     }
 
     pub fn ranges<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
@@ -59,7 +59,7 @@ impl Pattern {
     }
 }
 
-impl<'t> Found<'t> {
+impl<'t> RegexMatch<'t> {
     /// The text of a named group, unless that is blank.
     pub fn get(&self, group: &str) -> Option<&'t str> {
         let text = self.text.get(self.captures.name(group)?.range())?.trim();
