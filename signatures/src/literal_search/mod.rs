@@ -3,7 +3,10 @@
 //! Wherever seven bytes lie, exactly one of their four 4-byte pieces starts at a multiple of four.
 //! So each literal is filed under four pieces, and a search hashes only the aligned words of the
 //! text. Unlike the SIMD searchers of `aho-corasick`, which stop at about a hundred literals, this
-//! costs the same however many formats there are.
+//! costs the same however many formats there are. `docs/performance.md` compares the two.
+
+#[cfg(test)]
+mod versus_aho_corasick;
 
 use std::{collections::BTreeSet, ops::Range, sync::LazyLock};
 
