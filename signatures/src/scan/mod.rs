@@ -1,44 +1,44 @@
-//! Streams a log: decodes it, skims it for literals, and hands the lines round a hit to the reader.
+//! Streams a log: decodes it, searches it for literals, and hands the lines round a hit to the reader.
 
 mod encoding;
 mod lines;
 mod markdown;
 mod markers;
-mod skimmer;
+mod prefilter;
 
-use self::{encoding::Decoder, skimmer::Skimmer};
+use self::{encoding::Decoder, prefilter::Prefilter};
 use crate::{Report, Rules};
 
 /// Reads a log of any size in constant memory and linear time.
 ///
-/// The log may be UTF-8 or UTF-16, and may hold any bytes. A scanner is also an
-/// [`io::Write`](std::io::Write) that never fails, so [`io::copy`](std::io::copy) can feed it.
+/// The log is read as UTF-8, or as UTF-16 if it starts with that byte order mark, and may hold any
+/// bytes. A scanner is also an [`io::Write`](std::io::Write) that never fails, so
+/// [`io::copy`](std::io::copy) can feed it.
 #[derive(Clone, Debug)]
 pub struct Scanner {
     decoder: Decoder,
-    skimmer: Skimmer,
+    prefilter: Prefilter,
 }
 
 impl Scanner {
     /// A scanner for one log. Cheap to make.
     pub fn new(rules: &Rules) -> Self {
         Self {
-            decoder: Decoder::default(),
-            skimmer: Skimmer::new(rules),
+            decoder: Decoder::new(),
+            prefilter: Prefilter::new(rules),
         }
     }
 
     /// Reads the next bytes. Where the chunks are cut makes no difference.
     pub fn feed(&mut self, chunk: &[u8]) {
-        for piece in chunk.chunks(skimmer::MAX_PUSH_BYTES) {
-            self.skimmer.push(&self.decoder.decode(piece));
+        for piece in chunk.chunks(prefilter::MAX_PUSH_BYTES) {
+            self.prefilter.push(&self.decoder.decode(piece));
         }
     }
 
     /// Ends the log.
-    pub fn finish(mut self) -> Report {
-        self.skimmer.push(&self.decoder.finish());
-        self.skimmer.finish()
+    pub fn finish(self) -> Report {
+        self.prefilter.finish()
     }
 }
 
