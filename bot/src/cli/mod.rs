@@ -99,10 +99,10 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
 
 fn block_on(command: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(command);
+    let result = runtime.block_on(command);
     // A thread may still be scanning a log, or waiting on standard input.
     runtime.shutdown_background();
-    outcome
+    result
 }
 
 fn print_completions(shell: Shell) -> anyhow::Result<ExitCode> {

@@ -7,7 +7,6 @@ use alibi_config::{ServerFlags, ServerSettings};
 use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
 use tracing::Level;
-use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -59,8 +58,6 @@ impl Serve {
         // Libraries stay quiet: at their lower levels they log requests and rows, secrets included.
         let levels = Targets::new()
             .with_default(Level::ERROR)
-            // It calls every failed request an error, also those that are simply tried again.
-            .with_target("octocrab", LevelFilter::OFF)
             .with_target(env!("CARGO_CRATE_NAME"), self.log_level);
         let log = tracing_subscriber::fmt::layer()
             .with_writer(io::stderr)

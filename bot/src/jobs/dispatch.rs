@@ -55,8 +55,12 @@ async fn carry_out(ctx: &mut RepoContext<'_>, target: RepoTarget, task: Task) ->
         Task::Reply(reply) => publish::reply(ctx, reply).await,
         Task::ReportSettings(broken) => publish::broken_settings(ctx, broken).await,
         Task::Rerun(run) => publish::rerun(ctx, run).await,
-        Task::FoldComments { thread, marker } => publish::fold_comments(ctx, thread, &marker).await,
-        Task::FoldIssue { number, marker } => publish::fold_issue(ctx, number, &marker).await,
+        Task::DeleteSpareComments { thread, marker } => {
+            publish::delete_spare_comments(ctx, thread, &marker).await
+        }
+        Task::CloseSpareIssue { number, marker } => {
+            publish::close_spare_issue(ctx, number, &marker).await
+        }
         Task::Sweep => upkeep::sweep(ctx).await,
         Task::Prune(step) => upkeep::prune(ctx, step).await,
     }

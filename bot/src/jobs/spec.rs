@@ -54,8 +54,8 @@ pub(super) fn priority_of(task: &Task) -> Priority {
         | Task::PublishPull(_)
         | Task::ReportSettings(_)
         | Task::Rerun(_)
-        | Task::FoldComments { .. }
-        | Task::FoldIssue { .. } => Priority::Publish,
+        | Task::DeleteSpareComments { .. }
+        | Task::CloseSpareIssue { .. } => Priority::Publish,
         // Anyone can ask for replies, so they must not hold up verdicts.
         Task::Reply(_) => Priority::Reply,
         Task::PastIssues(_) | Task::PastRuns(_) | Task::Sweep | Task::Prune(_) => {
@@ -84,10 +84,10 @@ fn task_key(task: &Task) -> String {
         Task::Reply(reply) => format!("remark {}", reply_key(reply)),
         Task::ReportSettings(_) => "report settings".to_owned(),
         Task::Rerun(run) => format!("rerun {run}"),
-        Task::FoldComments { thread, marker } => {
+        Task::DeleteSpareComments { thread, marker } => {
             format!("fold comments {thread} {}", digest(marker))
         }
-        Task::FoldIssue { number, .. } => format!("fold issue {number}"),
+        Task::CloseSpareIssue { number, .. } => format!("fold issue {number}"),
         Task::PastIssues(PastIssuesStep::Thread(thread)) => {
             format!("import thread {}", thread.number)
         }

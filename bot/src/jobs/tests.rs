@@ -23,7 +23,8 @@ fn a_job_run_keeps_its_stored_form_at_each_stage() {
         "id": "job 5", "name": "linux", "commit": "abcdef1", "passed": false, "page": null,
         "started_at": AT, "completed_at": AT, "source": {"actions": {"run": 4, "job": 5}},
     });
-    assert_task_stays("event DIGEST", json!({"event": {"job_ended": reported}}));
+    let key = "event 7aac4f78b5d9e9530b05feba01512eb8";
+    assert_task_stays(key, json!({"event": {"job_ended": reported}}));
 
     let ended = json!({
         "execution": {
@@ -59,6 +60,8 @@ fn the_other_tasks_keep_their_stored_form() {
     assert_task_stays("history runs master", json!({"history": runs}));
     assert_task_stays("history jobs 4", json!({"history": {"jobs": 4}}));
     assert_task_stays("history reverts", json!({"history": {"reverts": null}}));
+    let spare = json!({"number": 2, "marker": "m"});
+    assert_task_stays("fold issue 2", json!({"fold_issue": spare}));
     let broken = json!({"line": 2, "message": "unknown setting"});
     assert_task_stays("report settings", json!({"report_settings": broken}));
 }

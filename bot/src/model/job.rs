@@ -64,12 +64,14 @@ pub enum Task {
     ReportSettings(BrokenSettings),
     Rerun(RunId),
     /// Removes the spare copies of a comment of Alibi's.
-    FoldComments {
+    #[serde(rename = "fold_comments")]
+    DeleteSpareComments {
         thread: IssueNumber,
         marker: String,
     },
     /// Closes an issue of Alibi's if it is a spare copy.
-    FoldIssue {
+    #[serde(rename = "fold_issue")]
+    CloseSpareIssue {
         number: IssueNumber,
         marker: String,
     },

@@ -32,7 +32,8 @@ pub struct Repo {
     /// The latest overflow issue.
     pub overflow: Option<IssueNumber>,
     /// When the daily pruning last ended.
-    pub tidied_at: Timestamp,
+    #[serde(rename = "tidied_at")]
+    pub pruned_at: Timestamp,
 }
 
 impl Repo {
@@ -54,7 +55,7 @@ impl Repo {
             fingerprinted_with: String::new(),
             openings: Vec::new(),
             overflow: None,
-            tidied_at: now,
+            pruned_at: now,
         }
     }
 

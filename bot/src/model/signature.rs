@@ -161,8 +161,8 @@ impl Signature {
         });
     }
 
-    /// Whether no later comment has settled the topic. Webhooks come in any order.
-    pub fn heeds(&mut self, topic: &str, comment: CommentId) -> bool {
+    /// Notes a command on a topic, and returns whether it is the latest. Webhooks come in any order.
+    pub fn note_command(&mut self, topic: &str, comment: CommentId) -> bool {
         let last = self
             .last_commands
             .entry(topic.to_lowercase())

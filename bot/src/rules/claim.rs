@@ -97,7 +97,7 @@ mod tests {
     use super::*;
     use crate::model::WorkflowId;
     use crate::model::github::RunEvent;
-    use crate::rules::examples::{now, trunk};
+    use crate::rules::examples::now;
 
     const HOME: RepoId = RepoId(1);
     const FORK: RepoId = RepoId(2);

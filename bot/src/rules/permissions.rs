@@ -18,7 +18,7 @@ pub fn needed_role(command: &Command) -> Role {
 }
 
 /// Whether someone has had all the answers that a person without a role gets in an hour.
-pub fn has_had_enough(login: &str, handled: &[HandledComment], now: Timestamp) -> bool {
+pub fn is_over_hourly_limit(login: &str, handled: &[HandledComment], now: Timestamp) -> bool {
     let since = now - SignedDuration::from_hours(1);
     handled
         .iter()

@@ -45,10 +45,15 @@ fn visible_prose(text: &str) -> String {
     for (event, range) in Parser::new(text).into_offset_iter() {
         let source = &text[range.clone()];
         let visible = match event {
-            Event::Code(_) => GAP.to_owned(),
-            // A commit message is no Markdown: there, an indent or a compiler's `~~~^` starts no code.
+            // A commit message is no Markdown. There, an indent, a compiler's `~~~^` and stray
+            // backticks on two lines make no code.
+            Event::Code(_) if !source.contains('\n') => GAP.to_owned(),
             Event::Start(Tag::CodeBlock(_)) if source.trim_end().ends_with("```") => GAP.to_owned(),
-            Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => without_comments(source),
+            Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => match without_comments(source) {
+                // An HTML block runs to the end of its comment's line, which may hold code.
+                rest if rest != source => visible_prose(&rest),
+                rest => rest,
+            },
             _ => continue,
         };
         prose.extend([&text[copied..range.start], &visible]);
@@ -132,6 +137,7 @@ mod tests {
         assert!(closes(
             "See <!-- fixes #1 --> and `fixes #2`.\r\n\r\nFixes #12"
         ));
+        assert!(closes("Guard `grab'\nFixes #12\nas in `drop'"));
         assert!(closes("- Log:\n  ```\n  fixes #1\n  ```\n<p>Fixes #12</p>"));
         assert!(closes(
             "Guard the index\n\n  v[i] = 0;\n  ~~~^\n\nFixes #12"

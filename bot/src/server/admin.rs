@@ -117,10 +117,10 @@ async fn import(
 ) -> Result<Json<Total>, Problem> {
     let Query(options) = options.map_err(|it| Problem::bad_request(it.body_text()))?;
     let mut input = StreamReader::new(body.into_data_stream().map_err(io::Error::other));
-    let outcome = (operator(&context).import(&mut input, options.existing())).await;
+    let result = (operator(&context).import(&mut input, options.existing())).await;
     // A client that is still sending would miss the answer.
     _ = tokio::io::copy_buf(&mut input, &mut tokio::io::sink()).await;
-    let total = outcome.map_err(problem)?;
+    let total = result.map_err(problem)?;
     tracing::info!(total.records, "imported an export");
     context.queue_periodic_jobs().await;
     Ok(Json(total))

@@ -53,15 +53,15 @@ impl Operator {
             let exhausted = self.queue.exhausted(usize::MAX).await?;
             keys = exhausted.into_iter().rev().map(|job| job.key).collect();
         }
-        let mut outcome = Replayed::default();
+        let mut result = Replayed::default();
         for key in keys {
             if self.queue.replay(&key).await? {
-                outcome.replayed += 1;
+                result.replayed += 1;
             } else if !all {
-                outcome.unknown.push(key);
+                result.unknown.push(key);
             }
         }
-        Ok(outcome)
+        Ok(result)
     }
 
     pub async fn import(

@@ -35,7 +35,7 @@ impl Pacer for StoredPacer {
             txn.put(&installation, &schedule);
             match txn.commit().await {
                 Err(StoreError::Conflict) => {}
-                outcome => return Ok(outcome.map(|()| booking)?),
+                result => return Ok(result.map(|()| booking)?),
             }
         }
     }

@@ -89,9 +89,9 @@ pub async fn ci_hosts(settings: &ServerSettings) -> Vec<CheckResult> {
     }
 }
 
-fn ci_host(Probe { url, outcome }: Probe) -> CheckResult {
+fn ci_host(Probe { url, result }: Probe) -> CheckResult {
     let fault = |text: &str| CheckResult::faulty(CI_HOST, format!("{url}: {text}"));
-    match outcome {
+    match result {
         Ok(()) => CheckResult::good(CI_HOST, format!("{url} answers")),
         Err(LogError::Denied(why) | LogError::Refused(why)) => {
             fault(&why).mend("Check its [[ci]] `user` and `token`.")

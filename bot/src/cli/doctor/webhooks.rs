@@ -50,19 +50,19 @@ pub fn deliveries(attempts: Result<Vec<Attempt>, GitHubError>) -> CheckResult {
     };
     let (arrived, failed) = (guids(true), guids(false));
     let missed = failed.difference(&arrived).count();
-    let tally = format!(
+    let counts = format!(
         "{} of the last {} arrived",
         arrived.len(),
         arrived.len() + missed
     );
 
     if !latest.succeeded() {
-        let text = format!("{tally}; the latest attempt failed: {}", latest.status);
+        let text = format!("{counts}; the latest attempt failed: {}", latest.status);
         return CheckResult::faulty(SUBJECT, text).mend(mend_for(latest.status_code));
     }
     match missed {
-        0 => CheckResult::good(SUBJECT, tally),
-        _ => CheckResult::doubtful(SUBJECT, tally)
+        0 => CheckResult::good(SUBJECT, counts),
+        _ => CheckResult::doubtful(SUBJECT, counts)
             .mend("They arrive again now. Alibi asks for missed ones at its start and hourly."),
     }
 }

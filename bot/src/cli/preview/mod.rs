@@ -64,20 +64,20 @@ impl Preview {
 
         let mut survey = Survey::new(&client, &repo, settings(&client).await?);
         let since = Clock::system().now() - days(self.days);
-        let outcome = async {
+        let result = async {
             survey.read_issues(self.issues).await?;
             survey.read_jobs(since, self.jobs).await
         };
-        let outcome = outcome.await;
+        let result = result.await;
 
         let report = Report {
             repo: &repo,
             days: self.days,
             results: &survey.finish(),
-            is_complete: outcome.is_ok(),
+            is_complete: result.is_ok(),
         };
         write!(anstream::stdout(), "{report}")?;
-        outcome.context("the preview is incomplete")?;
+        result.context("the preview is incomplete")?;
         Ok(ExitCode::SUCCESS)
     }
 }

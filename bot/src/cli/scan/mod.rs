@@ -49,12 +49,12 @@ pub fn run(args: ScanArgs) -> anyhow::Result<ExitCode> {
         args: &args,
         rules: &rules,
         catalog: Catalog::default(),
-        tally: Tally::default(),
+        totals: Totals::default(),
     };
     match session.scan_all() {
         // The reader, such as `head`, has seen enough.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(ExitCode::SUCCESS),
-        outcome => outcome.context("cannot write the results"),
+        result => result.context("cannot write the results"),
     }
 }
 
@@ -63,11 +63,11 @@ struct Session<'a, W> {
     args: &'a ScanArgs,
     rules: &'a Rules,
     catalog: Catalog,
-    tally: Tally,
+    totals: Totals,
 }
 
 #[derive(Default)]
-struct Tally {
+struct Totals {
     logs: u64,
     crashes: u64,
     /// The file and line of each signature's first crash.
@@ -94,16 +94,16 @@ impl<W: Write> Session<'_, W> {
                 code = ExitCode::from(UNREADABLE);
             }
         }
-        if self.tally.logs > 1 && !self.args.json {
-            let tally = std::mem::take(&mut self.tally);
-            self.text().summary(&tally)?;
+        if self.totals.logs > 1 && !self.args.json {
+            let totals = std::mem::take(&mut self.totals);
+            self.text().summary(&totals)?;
         }
         self.out.flush()?;
         Ok(code)
     }
 
     fn report(&mut self, log: &Log) -> io::Result<()> {
-        self.tally.logs += 1;
+        self.totals.logs += 1;
         let crashes = log.report.crashes.iter();
         let crashes: Vec<MatchedCrash> = crashes.map(|crash| self.file(crash, log)).collect();
         if self.args.json {
@@ -119,13 +119,13 @@ impl<W: Write> Session<'_, W> {
     fn file<'c>(&mut self, crash: &'c Crash, log: &Log) -> MatchedCrash<'c> {
         let fingerprint = Fingerprint::of(crash, self.rules);
         let filed = self.catalog.file(fingerprint.clone());
-        let first_seen = self.tally.first_seen.get(&filed.signature).cloned();
+        let first_seen = self.totals.first_seen.get(&filed.signature).cloned();
         let here = || format!("{}:{}", log.name, crash.line);
-        self.tally
+        self.totals
             .first_seen
             .entry(filed.signature)
             .or_insert_with(here);
-        self.tally.crashes += 1;
+        self.totals.crashes += 1;
         MatchedCrash {
             crash,
             fingerprint,

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use alibi_signatures::{Evidence, Frame, FrameNote, Role, Rules, StackRole};
 use anstyle::{AnsiColor, Style};
 
-use super::{Log, MatchedCrash, Tally};
+use super::{Log, MatchedCrash, Totals};
 
 const TITLE: Style = AnsiColor::Red.on_default().bold();
 const STRONG: Style = Style::new().bold();
@@ -136,10 +136,10 @@ impl<W: Write> Text<'_, W> {
         }
     }
 
-    pub fn summary(&mut self, tally: &Tally) -> io::Result<()> {
-        let logs = counted(tally.logs, "log", "logs");
-        let crashes = counted(tally.crashes, "crash", "crashes");
-        let signatures = counted(tally.first_seen.len() as u64, "signature", "signatures");
+    pub fn summary(&mut self, totals: &Totals) -> io::Result<()> {
+        let logs = counted(totals.logs, "log", "logs");
+        let crashes = counted(totals.crashes, "crash", "crashes");
+        let signatures = counted(totals.first_seen.len() as u64, "signature", "signatures");
         writeln!(
             self.out,
             "{STRONG}{logs}, {crashes}, {signatures}{STRONG:#}"

@@ -65,7 +65,7 @@ pub enum LogError {
 /// How a listed host answered a harmless request.
 pub struct Probe<'a> {
     pub url: &'a Url,
-    pub outcome: Result<()>,
+    pub result: Result<()>,
 }
 
 type Result<T, E = LogError> = std::result::Result<T, E>;
@@ -121,7 +121,7 @@ impl CiHosts {
     /// Checks that each host answers and, as far as its API can tell, accepts the token.
     pub async fn probe(&self) -> Vec<Probe<'_>> {
         join_all(self.hosts.iter().map(|host| async move {
-            let outcome = match host.listed.kind {
+            let result = match host.listed.kind {
                 CiKind::Jenkins => host.probe(jenkins::PROBE).await,
                 CiKind::Buildkite => host.probe(buildkite::PROBE).await,
                 CiKind::CircleCi if host.listed.token.is_some() => {
@@ -130,7 +130,7 @@ impl CiHosts {
                 CiKind::CircleCi | CiKind::Azure | CiKind::Rewrite(_) => host.knock().await,
             };
             let url = &host.listed.url;
-            Probe { url, outcome }
+            Probe { url, result }
         }))
         .await
     }

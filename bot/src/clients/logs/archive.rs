@@ -104,7 +104,7 @@ impl Source<'_> {
     fn read_log(&mut self, name: String, mut stream: impl BufRead, limit: u64) -> io::Result<u64> {
         let mut scanner = Scanner::new(self.rules);
         let mut bytes = 0;
-        let outcome = loop {
+        let result = loop {
             let chunk = match stream.fill_buf() {
                 Ok(chunk) if !chunk.is_empty() && bytes < limit => chunk,
                 Ok(rest) => break Ok(!rest.is_empty()),
@@ -118,15 +118,15 @@ impl Source<'_> {
             bytes += length as u64;
         };
         let report = scanner.finish();
-        if outcome.is_ok() || !report.crashes.is_empty() {
-            let is_cut = matches!(outcome, Ok(true));
+        if result.is_ok() || !report.crashes.is_empty() {
+            let is_cut = matches!(result, Ok(true));
             (self.on_log)(Log {
                 name,
                 report,
                 is_cut,
             });
         }
-        outcome.map(|_| bytes)
+        result.map(|_| bytes)
     }
 }
 

@@ -46,7 +46,7 @@ pub async fn unlabel(
 
 /// The labels on which no later comment has had the last word.
 fn unsettled(mut labels: Vec<String>, signature: &mut Signature, request: &Request) -> Vec<String> {
-    labels.retain(|label| signature.heeds(&format!("label {label}"), request.comment));
+    labels.retain(|label| signature.note_command(&format!("label {label}"), request.comment));
     labels
 }
 
@@ -106,7 +106,7 @@ pub async fn ignore(
     mut signature: Signature,
     span: Option<SignedDuration>,
 ) -> Answer {
-    if !signature.heeds(IGNORING, request.comment) {
+    if !signature.note_command(IGNORING, request.comment) {
         return Ok(None);
     }
     let until = span.map(|span| ctx.now + span);
@@ -123,7 +123,7 @@ pub async fn unignore(
     request: &Request<'_>,
     mut signature: Signature,
 ) -> Answer {
-    if !signature.heeds(IGNORING, request.comment) {
+    if !signature.note_command(IGNORING, request.comment) {
         return Ok(None);
     }
     signature.ignore = None;

@@ -69,7 +69,7 @@ async fn run_comment(
         role: ctx.github.role(by).await?,
     };
     if request.role < github::Role::Triage
-        && rules::has_had_enough(
+        && rules::is_over_hourly_limit(
             by,
             &ctx.ledger.latest_handled_comments(LATEST_COUNTED).await?,
             ctx.now,

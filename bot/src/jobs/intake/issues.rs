@@ -58,7 +58,7 @@ async fn heard_of_own(
     }
     if action == Action::Created {
         let number = issue.number;
-        ctx.enqueue(Task::FoldIssue { number, marker });
+        ctx.enqueue(Task::CloseSpareIssue { number, marker });
     }
     Ok(())
 }
@@ -135,7 +135,7 @@ async fn own_comment_changed(
             .is_some_and(|it| *it != digest(&seen.body))
     };
     match action {
-        Action::Created if is_spare => ctx.enqueue(Task::FoldComments {
+        Action::Created if is_spare => ctx.enqueue(Task::DeleteSpareComments {
             thread: comment.issue,
             marker: marker.to_owned(),
         }),

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use alibi_signatures::{Limit, Report, Rules, scan_text};
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::budget::require_spare_calls;
 use crate::clients::ci::LogError;
@@ -43,28 +43,25 @@ pub async fn scan(
         require_spare_calls(&github)?;
     }
     let settings = app.settings_of(&repo);
-    let mut scanned = ScannedJobRun {
-        ended,
-        crashes: Vec::new(),
-        failed_tests: Vec::new(),
-        gap: None,
-        stated_checkout: None,
-    };
+    let mut scan = LogScan::new(app, &settings.rules, ended);
 
-    let outcome = scanned.read(app, &github, &settings.rules).await;
-    // A CI service may report a result a moment before it has the log.
-    let is_early = scanned.gap == Some(LogGap::Expired) && scanned.may_be_late();
+    let result = scan.read(&github).await;
+    let gap = &mut scan.scanned.gap;
+    // A CI service may report a result a moment before it has the log. Only Actions tells a log
+    // that is late from one that has expired.
+    let is_early = *gap == Some(LogGap::Expired) && scan.scanned.ended.link().is_some();
     if is_early && !attempt.has_failed(TRIES_FOR_A_LATE_LOG) {
         return Err(JobError::Retry(LogError::Gone.into()));
     }
-    match &outcome {
+    match &result {
         Ok(()) => {}
         // The job stays exhausted and can be replayed, but the comment must name the log as unread.
-        Err(JobError::GiveUp(_)) => scanned.gap = scanned.gap.or(Some(LogGap::Unavailable)),
-        Err(JobError::Retry(_)) if attempt.is_last() => scanned.gap = Some(LogGap::Unavailable),
-        Err(JobError::Retry(_) | JobError::Wait(_)) => return outcome,
+        Err(JobError::GiveUp(_)) => *gap = gap.or(Some(LogGap::Unavailable)),
+        Err(JobError::Retry(_)) if attempt.is_last() => *gap = Some(LogGap::Unavailable),
+        Err(JobError::Retry(_) | JobError::Wait(_)) => return result,
     }
-    scanned.fall_back_on_output(&settings.rules);
+    scan.fall_back_on_output();
+    let mut scanned = scan.scanned;
     scanned
         .crashes
         .retain(|found| settings.kinds.contains(&found.crash.kind));
@@ -78,62 +75,75 @@ pub async fn scan(
         target,
         task: Task::Record(Box::new(scanned)),
     });
-    if outcome.is_err() {
+    if result.is_err() {
         attempt.checkpoint().await?;
     }
-    outcome
+    result
 }
 
-impl ScannedJobRun {
-    /// Actions tells a log that is late from one that has expired.
-    fn may_be_late(&self) -> bool {
-        self.ended.link().is_some()
+/// The reading of one job run's logs, and what they have held so far.
+struct LogScan<'a> {
+    app: &'a App,
+    rules: &'a Rules,
+    scanned: ScannedJobRun,
+}
+
+impl<'a> LogScan<'a> {
+    fn new(app: &'a App, rules: &'a Rules, ended: EndedJobRun) -> Self {
+        let scanned = ScannedJobRun {
+            ended,
+            crashes: Vec::new(),
+            failed_tests: Vec::new(),
+            gap: None,
+            stated_checkout: None,
+        };
+        Self {
+            app,
+            rules,
+            scanned,
+        }
     }
 
-    async fn read(&mut self, app: &App, github: &RepoClient, rules: &Rules) -> JobResult {
-        match self.ended.log.clone() {
+    async fn read(&mut self, github: &RepoClient) -> JobResult {
+        let is_historical = self.scanned.ended.timing == Timing::Historical;
+        let gap = match self.scanned.ended.log.clone() {
             LogSource::Actions(job) => match github.job_log(job).await {
-                Ok(stream) => self.scan_log(app, stream, None, rules).await?,
-                Err(GitHubError::Gone) => self.gap = Some(LogGap::Expired),
-                Err(GitHubError::NotFound) if self.ended.timing == Timing::Historical => {
-                    self.gap = Some(LogGap::Expired)
-                }
+                Ok(stream) => return self.scan_log(stream, None).await,
+                Err(GitHubError::Gone) => LogGap::Expired,
+                Err(GitHubError::NotFound) if is_historical => LogGap::Expired,
                 Err(error) => return Err(error.into()),
             },
-            LogSource::External { link: None, .. } => self.gap = Some(LogGap::NoLink),
-            LogSource::External {
-                link: Some(link), ..
-            } if !app.ci.knows(&link) => self.gap = Some(LogGap::UnlistedHost),
-            LogSource::External {
-                link: Some(link), ..
-            } => self.read_external(app, &link, rules).await?,
-        }
+            LogSource::External { link, .. } => match link {
+                Some(link) if self.app.ci.knows(&link) => return self.read_external(&link).await,
+                Some(_) => LogGap::UnlistedHost,
+                None => LogGap::NoLink,
+            },
+        };
+        self.scanned.gap = Some(gap);
         Ok(())
     }
 
-    async fn read_external(&mut self, app: &App, link: &str, rules: &Rules) -> JobResult {
-        let logs = match app.ci.logs(link).await {
+    async fn read_external(&mut self, link: &str) -> JobResult {
+        let logs = match self.app.ci.logs(link).await {
             Ok(logs) => logs,
-            Err(error) => return self.note_failure(error, app.clock.now()),
+            Err(error) => return self.note_failure(error),
         };
         if !(1..=MAX_LOGS_A_LINK).contains(&logs.len()) {
-            self.gap = Some(LogGap::Unavailable);
+            self.scanned.gap = Some(LogGap::Unavailable);
         }
         for log in logs.iter().take(MAX_LOGS_A_LINK) {
-            match app.ci.open(log).await {
-                Ok(stream) => {
-                    self.scan_log(app, stream, Some(log.id().to_owned()), rules)
-                        .await?
-                }
-                Err(error) => self.note_failure(error, app.clock.now())?,
+            match self.app.ci.open(log).await {
+                Ok(stream) => self.scan_log(stream, Some(log.id().to_owned())).await?,
+                Err(error) => self.note_failure(error)?,
             }
         }
         Ok(())
     }
 
-    fn note_failure(&mut self, error: LogError, now: Timestamp) -> JobResult {
-        let waited = now.duration_since(self.ended.job_run.completed_at);
-        self.gap = Some(match error {
+    fn note_failure(&mut self, error: LogError) -> JobResult {
+        let (job_run, now) = (&self.scanned.ended.job_run, self.app.clock.now());
+        let waited = now.duration_since(job_run.completed_at);
+        self.scanned.gap = Some(match error {
             LogError::NotYet if waited < LONGEST_BUILD => {
                 return Err(JobError::Wait(
                     now + (waited / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
@@ -141,7 +151,7 @@ impl ScannedJobRun {
             }
             LogError::Gone => LogGap::Expired,
             LogError::Denied(_) => {
-                self.gap = Some(LogGap::Refused);
+                self.scanned.gap = Some(LogGap::Refused);
                 return Err(JobError::GiveUp(error.into()));
             }
             LogError::Refused(_) => LogGap::Refused,
@@ -149,23 +159,14 @@ impl ScannedJobRun {
                 return Err(JobError::Retry(error.into()));
             }
         });
-        tracing::warn!(
-            job = self.ended.job_run.job.name,
-            "the log cannot be read: {error}"
-        );
+        tracing::warn!(job = job_run.job.name, "the log cannot be read: {error}");
         Ok(())
     }
 
-    async fn scan_log(
-        &mut self,
-        app: &App,
-        stream: LogStream,
-        log: Option<String>,
-        rules: &Rules,
-    ) -> JobResult {
-        let started = Instant::now();
-        let read = read_log(stream, rules).await.map_err(|error| {
-            app.metrics.record_scan("broken", 0, started.elapsed());
+    async fn scan_log(&mut self, stream: LogStream, log: Option<String>) -> JobResult {
+        let (metrics, started) = (&self.app.metrics, Instant::now());
+        let read = read_log(stream, self.rules).await.map_err(|error| {
+            metrics.record_scan("broken", 0, started.elapsed());
             JobError::Retry(error.into())
         })?;
         let outcome = if read.report.crashes.is_empty() {
@@ -173,40 +174,42 @@ impl ScannedJobRun {
         } else {
             "crash"
         };
-        app.metrics
-            .record_scan(outcome, read.bytes, started.elapsed());
+        metrics.record_scan(outcome, read.bytes, started.elapsed());
 
-        let stated = rules::stated_checkout(&read.opening, &self.ended.job_run.commit);
-        self.stated_checkout = self.stated_checkout.take().or(stated);
+        let scanned = &mut self.scanned;
+        let stated = rules::stated_checkout(&read.opening, &scanned.ended.job_run.commit);
+        scanned.stated_checkout = scanned.stated_checkout.take().or(stated);
         if read.is_cut {
-            self.gap = Some(LogGap::TooLong);
+            scanned.gap = Some(LogGap::TooLong);
         }
         self.add(read.report, log);
         Ok(())
     }
 
-    fn fall_back_on_output(&mut self, rules: &Rules) {
-        let LogSource::External { output, .. } = &mut self.ended.log else {
+    fn fall_back_on_output(&mut self) {
+        let scanned = &mut self.scanned;
+        let LogSource::External { output, .. } = &mut scanned.ended.log else {
             return;
         };
         let output = std::mem::take(output);
-        if self.gap.is_some() && self.crashes.is_empty() {
-            let report = scan_text(&output, rules);
-            self.gap = self.gap.filter(|_| report.crashes.is_empty());
+        if scanned.gap.is_some() && scanned.crashes.is_empty() {
+            let report = scan_text(&output, self.rules);
+            scanned.gap = scanned.gap.filter(|_| report.crashes.is_empty());
             self.add(report, None);
         }
     }
 
     fn add(&mut self, report: Report, log: Option<String>) {
-        self.crashes
-            .extend(report.crashes.into_iter().map(|crash| LoggedCrash {
-                crash,
-                log: log.clone(),
-            }));
-        self.failed_tests.extend(report.failed_tests);
-        if self.crashes.len() > MAX_CRASHES || report.limits_hit.contains(&Limit::Crashes) {
-            self.crashes.truncate(MAX_CRASHES);
-            self.gap = Some(LogGap::TooManyCrashes);
+        let scanned = &mut self.scanned;
+        let logged = report.crashes.into_iter().map(|crash| LoggedCrash {
+            crash,
+            log: log.clone(),
+        });
+        scanned.crashes.extend(logged);
+        scanned.failed_tests.extend(report.failed_tests);
+        if scanned.crashes.len() > MAX_CRASHES || report.limits_hit.contains(&Limit::Crashes) {
+            scanned.crashes.truncate(MAX_CRASHES);
+            scanned.gap = Some(LogGap::TooManyCrashes);
         }
     }
 }

@@ -110,7 +110,7 @@ async fn own_comments(
 }
 
 /// Keeps the first of several comments with one marker, with the text of the one that was kept up.
-pub async fn fold_comments(
+pub async fn delete_spare_comments(
     ctx: &mut RepoContext<'_>,
     thread: IssueNumber,
     marker: &str,

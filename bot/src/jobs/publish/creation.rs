@@ -102,7 +102,11 @@ pub async fn find_forgotten(ctx: &RepoContext<'_>, marker: &str) -> JobResult<Op
 
 /// Closes an issue that Alibi created and does not know: a write that landed after the search for
 /// it, or one by a replica that had been paused.
-pub async fn fold_issue(ctx: &mut RepoContext<'_>, number: IssueNumber, marker: &str) -> JobResult {
+pub async fn close_spare_issue(
+    ctx: &mut RepoContext<'_>,
+    number: IssueNumber,
+    marker: &str,
+) -> JobResult {
     if ctx.ledger.issue(number).await?.is_some() {
         return Ok(());
     }

@@ -150,7 +150,7 @@ async fn show_text(
     shown: &github::Issue,
     change: Option<&IssueChange>,
 ) -> JobResult {
-    let mut signatures = ctx.ledger.tracked_by(&issue).await?;
+    let mut signatures = ctx.ledger.tracked_by(issue).await?;
     if issue.kind == IssueKind::Overflow {
         return show_body(
             ctx,

@@ -13,8 +13,8 @@ mod signature;
 mod summary;
 mod verdict;
 
-pub use comments::{fold_comments, reply};
-pub use creation::fold_issue;
+pub use comments::{delete_spare_comments, reply};
+pub use creation::close_spare_issue;
 pub use issue::issue;
 pub use pull::pull;
 pub use rerun::rerun;

@@ -18,7 +18,7 @@ pub async fn hourly_round(app: &App, attempt: &mut Attempt<Job>) -> JobResult {
     }
     for repo in all_repos(&attempt.txn).await? {
         match installations.iter().find(|it| it.id == repo.installation) {
-            _ if !repo.installed && app.clock.now() < repo.tidied_at + days(1) => {}
+            _ if !repo.installed && app.clock.now() < repo.pruned_at + days(1) => {}
             _ if !repo.installed => attempt.enqueue(Job::Repo {
                 target: repo.target(),
                 task: Task::Prune(PruneStep::First),

@@ -7,7 +7,7 @@ use crate::rules;
 
 /// Closes the issues whose crash is gone. Once a day it also renews rates and settings, and prunes.
 pub async fn sweep(ctx: &mut RepoContext<'_>) -> JobResult {
-    let is_daily = ctx.now >= ctx.repo.tidied_at + days(1);
+    let is_daily = ctx.now >= ctx.repo.pruned_at + days(1);
     for issue in ctx.ledger.issues().await? {
         if issue.is_open() {
             sweep_issue(ctx, &issue, is_daily).await?;
@@ -57,7 +57,7 @@ pub async fn prune(ctx: &mut RepoContext<'_>, step: PruneStep) -> JobResult {
     match ctx.ledger.prune(step, ctx.now).await? {
         Some(next) => ctx.enqueue(Task::Prune(next)),
         None => {
-            ctx.repo.tidied_at = ctx.now;
+            ctx.repo.pruned_at = ctx.now;
             ctx.save_repo();
         }
     }

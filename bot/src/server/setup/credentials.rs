@@ -78,7 +78,7 @@ impl CredentialStore {
         txn.put(&(), &app);
         match txn.commit_durably().await {
             Err(StoreError::Conflict) => Ok(false),
-            outcome => Ok(outcome.map(|()| true)?),
+            result => Ok(result.map(|()| true)?),
         }
     }
 
@@ -86,7 +86,7 @@ impl CredentialStore {
         let path = self.file.display();
         let bytes = match fs::read(&self.file) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            outcome => outcome.with_context(|| format!("can't read {path}"))?,
+            result => result.with_context(|| format!("can't read {path}"))?,
         };
         // The parser's own message may quote a secret.
         let app = serde_json::from_slice::<StoredApp>(&bytes).ok();
@@ -105,7 +105,7 @@ fn create_private(path: &Path, contents: &[u8]) -> io::Result<bool> {
     file.as_file().sync_all()?;
     match file.persist_noclobber(path) {
         Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => return Ok(false),
-        outcome => outcome?,
+        result => result?,
     };
     if cfg!(unix) {
         File::open(folder)?.sync_all()?;

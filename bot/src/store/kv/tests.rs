@@ -162,7 +162,7 @@ async fn racing_writers_lose_no_update(store: Store) {
             txn.put(&(1, 1), &Cell(sum + 1));
             match txn.commit().await {
                 Err(StoreError::Conflict) => {}
-                outcome => added += outcome.map(|()| 1).unwrap(),
+                result => added += result.map(|()| 1).unwrap(),
             }
         }
     };
@@ -241,8 +241,8 @@ async fn a_bad_export_changes_nothing(store: Store) {
         (good.replace("000005db", "xyz"), "not hex"),
         (good.repeat(2), "line 1503: there is more"),
     ] {
-        let outcome = store.import(bad.as_bytes(), Existing::Replace).await;
-        let error = outcome.unwrap_err().to_string();
+        let result = store.import(bad.as_bytes(), Existing::Replace).await;
+        let error = result.unwrap_err().to_string();
         assert!(error.contains(problem), "{error}");
         assert_eq!(exported(&store).await, before);
     }

@@ -85,8 +85,8 @@ impl<W: Work> Attempt<W> {
     }
 
     /// Records how the job ended. Returns the lease, for the lane's next job.
-    pub(super) async fn end(mut self, outcome: Result<(), JobError>) -> Result<Lease, StoreError> {
-        let job_error = match outcome {
+    pub(super) async fn end(mut self, result: Result<(), JobError>) -> Result<Lease, StoreError> {
+        let job_error = match result {
             Err(job_error) => job_error,
             Ok(()) => match self.commit(Stage::End(None)).await {
                 // Left as it is, a job whose writes are refused would run again without a pause.
@@ -130,15 +130,15 @@ impl<W: Work> Attempt<W> {
                 core.enqueue(&mut txn, &request).await?;
             }
         }
-        let outcome = match stage {
+        let result = match stage {
             Stage::Checkpoint => txn.commit_durably().await,
             Stage::End(_) => txn.commit().await,
         };
-        match outcome {
+        match result {
             Err(StoreError::Conflict) if !self.lease.is_held(&core.store).await? => {
                 Err(StoreError::LeaseLost)
             }
-            outcome => outcome.map(|()| renewed),
+            result => result.map(|()| renewed),
         }
     }
 }

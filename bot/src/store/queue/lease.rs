@@ -84,7 +84,7 @@ impl Replica {
         txn.put(&name, &holder);
         match txn.commit().await {
             Err(StoreError::Conflict) => Ok(None),
-            outcome => outcome.map(|()| Some(Lease { name, holder })),
+            result => result.map(|()| Some(Lease { name, holder })),
         }
     }
 

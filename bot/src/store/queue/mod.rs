@@ -110,7 +110,7 @@ impl Core {
                 Err(StoreError::Conflict) => {
                     tokio::time::sleep(Duration::from_millis(conflicts % 7)).await;
                 }
-                outcome => return outcome.inspect(|_| self.changed.notify_waiters()),
+                result => return result.inspect(|_| self.changed.notify_waiters()),
             }
         }
         Err(StoreError::Conflict)

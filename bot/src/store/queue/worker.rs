@@ -31,9 +31,9 @@ pub struct Worker {
 
 impl Worker {
     pub async fn work<W: Work>(mut self, handler: &impl Handler<W>) -> Result<(), StoreError> {
-        let outcome = self.run_jobs(handler).await;
+        let result = self.run_jobs(handler).await;
         let released = self.lease.release(&self.core.store).await;
-        outcome.and(released)
+        result.and(released)
     }
 
     async fn run_jobs<W: Work>(&mut self, handler: &impl Handler<W>) -> Result<(), StoreError> {
@@ -82,12 +82,12 @@ impl Worker {
     ) -> Result<Lease, StoreError> {
         let job = serde_json::from_str(entry.work.get());
         let mut attempt = Attempt::new(&self.core, entry, self.lease.clone());
-        let outcome = match job {
+        let result = match job {
             Ok(job) => contain(async { handler.handle(job, &mut attempt).await }).await,
             // During an upgrade, a newer replica may have queued it and can run it.
             Err(error) => Err(JobError::Retry(anyhow!("unknown kind of job: {error}"))),
         };
-        attempt.end(outcome).await
+        attempt.end(result).await
     }
 }
 
@@ -95,7 +95,7 @@ impl Worker {
 async fn contain(job: impl Future<Output = Result<(), JobError>>) -> Result<(), JobError> {
     let job = AssertUnwindSafe(job).catch_unwind();
     let error = match tokio::time::timeout(LONGEST_JOB, job).await {
-        Ok(Ok(outcome)) => return outcome,
+        Ok(Ok(result)) => return result,
         Ok(Err(panic)) => anyhow!("the job panicked: {}", message_of(&*panic)),
         Err(_) => anyhow!("the job was stopped after {LONGEST_JOB:?}"),
     };

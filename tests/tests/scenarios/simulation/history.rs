@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::truth::{Execution, SIMULATED_BUGS, Truth};
+use super::truth::{JobRun, SIMULATED_BUGS, Truth};
 use crate::prelude::*;
 
 const AUTHORS: [&str; 3] = ["alice", "bob", "carol"];
@@ -93,7 +93,7 @@ impl History {
         };
         self.bot
             .with_repo(|repo| repo.finish_job(run.id, &job, outcome));
-        self.truth.executions.push(Execution {
+        self.truth.job_runs.push(JobRun {
             on: run.trigger,
             commit: run.head,
             job,
@@ -110,7 +110,7 @@ impl History {
         let bug = self.rng.choice(SIMULATED_BUGS)?;
         let url = self.bot.github.world().jenkins_build(bug.to_string());
         (self.bot).with_repo(|repo| repo.set_status(&on, JENKINS_CONTEXT, "error", Some(&url)));
-        self.truth.executions.push(Execution {
+        self.truth.job_runs.push(JobRun {
             on,
             commit,
             job: JENKINS_CONTEXT.into(),

@@ -10,7 +10,7 @@ pub const SIMULATED_BUGS: [Bug; 3] = [BUGS[0], BUGS[1], BUGS[2]];
 #[derive(Default)]
 pub struct Truth {
     /// In the order of their ends.
-    pub executions: Vec<Execution>,
+    pub job_runs: Vec<JobRun>,
     /// The issues in which a person pasted a crash.
     pub reports: BTreeMap<Number, Bug>,
     /// Alibi's issues that a person has ever closed.
@@ -22,7 +22,7 @@ pub struct Truth {
 }
 
 /// One attempt of one job.
-pub struct Execution {
+pub struct JobRun {
     pub on: Trigger,
     pub commit: Sha,
     pub job: String,
@@ -48,7 +48,7 @@ impl Truth {
 
     /// Holds once the faults have ended and Alibi has caught up.
     pub async fn assert_all_is_told_once(&self, bot: &TestBot) {
-        let crashes = self.executions.iter().filter(|it| it.bug.is_some());
+        let crashes = self.job_runs.iter().filter(|it| it.bug.is_some());
         assert_eq!(bot.sightings().await, crashes.count(), "sightings");
         assert_eq!(bot.exhausted_jobs().await, 0, "exhausted jobs");
         for bug in SIMULATED_BUGS {
@@ -80,7 +80,7 @@ impl Truth {
 
     fn assert_current_verdicts(&self, bot: &TestBot, pull: &Thread) {
         let head = &pull.pull.as_ref().expect("a pull request").head;
-        let latest: BTreeMap<_, _> = (self.executions.iter())
+        let latest: BTreeMap<_, _> = (self.job_runs.iter())
             .filter(|it| it.commit == *head)
             .map(|it| (&it.job, it.bug))
             .collect();
@@ -145,8 +145,8 @@ impl Truth {
     }
 
     fn crashes_of(&self, bug: Bug) -> impl Iterator<Item = &Trigger> {
-        let crashes = self.executions.iter().filter(move |it| it.bug == Some(bug));
-        crashes.map(|execution| &execution.on)
+        let crashes = self.job_runs.iter().filter(move |it| it.bug == Some(bug));
+        crashes.map(|job_run| &job_run.on)
     }
 
     /// The bug, and those that a maintainer has declared to be the same.

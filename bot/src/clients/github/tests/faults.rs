@@ -132,10 +132,10 @@ async fn a_write_with_an_unclear_outcome_is_not_repeated() {
     world.server.once(&post, stalled());
 
     for sent in 1..=4 {
-        let outcome = world.writer.create_issue(&NewIssue::default()).await;
+        let result = world.writer.create_issue(&NewIssue::default()).await;
         assert!(
-            matches!(outcome, Err(GitHubError::Unavailable(_))),
-            "{outcome:?}"
+            matches!(result, Err(GitHubError::Unavailable(_))),
+            "{result:?}"
         );
         assert_eq!(world.server.count(&post), sent);
     }
@@ -192,9 +192,9 @@ async fn a_log_comes_without_credentials_and_whole_or_not_at_all() {
 async fn a_key_that_cannot_sign_is_refused_at_once() {
     let server = Scripted::start().await;
     let truncated = format!("{}\n-----END PRIVATE KEY-----", &KEY[..28 + 400]);
-    let outcome = GitHub::app(&credentials(&truncated), options(&server, &Clock::system()));
+    let result = GitHub::app(&credentials(&truncated), options(&server, &Clock::system()));
     assert!(
-        outcome
+        result
             .err()
             .unwrap()
             .to_string()

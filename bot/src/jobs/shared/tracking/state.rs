@@ -111,7 +111,7 @@ async fn changed(
     }
     let is_withdrawn = rules::is_dismissed_by_author(issue, shown)
         && ctx.github.role(&issue.author).await? < github::Role::Write;
-    for mut signature in ctx.ledger.tracked_by(&issue).await? {
+    for mut signature in ctx.ledger.tracked_by(issue).await? {
         if let (IssueState::Open, IssueState::Completed { at, .. }) = (&issue.state, before) {
             signature.start_afresh(*at);
         }
@@ -140,7 +140,7 @@ async fn undo_merges(ctx: &mut RepoContext<'_>, issue: &Issue) -> JobResult {
 
 /// A person closed the issue as a duplicate, so its signatures go where the original is.
 async fn follow_duplicate(ctx: &mut RepoContext<'_>, duplicate: &Issue) -> JobResult {
-    let tracked = ctx.ledger.tracked_by(&duplicate).await?;
+    let tracked = ctx.ledger.tracked_by(duplicate).await?;
     if tracked.is_empty() {
         return Ok(());
     }
@@ -224,7 +224,7 @@ async fn move_signatures(
     from: &Issue,
     to: github::IssueRef,
 ) -> JobResult {
-    for mut signature in ctx.ledger.tracked_by(&from).await? {
+    for mut signature in ctx.ledger.tracked_by(from).await? {
         let tracker = Tracker::Elsewhere {
             repo: to.repository.clone(),
             number: to.number,

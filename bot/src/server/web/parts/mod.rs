@@ -92,7 +92,7 @@ impl RateView {
     }
 
     /// What stands beside the share.
-    pub fn remark(&self) -> &'static str {
+    pub fn pattern_text(&self) -> &'static str {
         match self.rate.pattern {
             Pattern::Unclear => "so far",
             Pattern::Broken | Pattern::Flaky => self.pattern,

@@ -71,8 +71,8 @@ impl Database {
     }
 
     pub fn apply(&self, batch: Batch) -> Result<(), StoreError> {
-        let outcome = self.exclusive().open_mut().and_then(|it| it.apply(batch));
-        self.note_failure(outcome)
+        let result = self.exclusive().open_mut().and_then(|it| it.apply(batch));
+        self.note_failure(result)
     }
 
     pub fn flush(&self) -> Result<(), StoreError> {
@@ -119,14 +119,14 @@ impl Database {
         Open::at(&self.folder.current()).map_or_else(State::broken, State::Open)
     }
 
-    fn note_failure(&self, outcome: Result<(), StoreError>) -> Result<(), StoreError> {
-        if let Err(error @ StoreError::Unavailable(_)) = &outcome {
+    fn note_failure(&self, result: Result<(), StoreError>) -> Result<(), StoreError> {
+        if let Err(error @ StoreError::Unavailable(_)) = &result {
             let mut state = self.exclusive();
             if matches!(*state, State::Open(_)) {
                 *state = State::broken(error.clone());
             }
         }
-        outcome
+        result
     }
 
     fn read<T>(&self, read: impl FnOnce(&Open) -> Result<T, StoreError>) -> Result<T, StoreError> {

@@ -71,9 +71,9 @@ impl Backend for Sled {
     }
 
     async fn commit(&self, batch: Batch) -> Result<(), StoreError> {
-        let (done, outcome) = oneshot::channel();
+        let (done, result) = oneshot::channel();
         _ = self.commits.send(Commit { batch, done });
-        outcome.await.map_err(|_| StoreError::closed())?
+        result.await.map_err(|_| StoreError::closed())?
     }
 
     async fn snapshot(&self) -> Result<Pages<'static>, StoreError> {

@@ -33,7 +33,7 @@ fn write(database: &Database, group: Vec<Commit>) {
         let durable = batch.durable;
         match writable.clone().and_then(|()| database.apply(batch)) {
             Ok(()) if durable => unflushed.push(done),
-            outcome => _ = done.send(outcome),
+            result => _ = done.send(result),
         }
     }
     if !unflushed.is_empty() {

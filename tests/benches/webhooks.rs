@@ -1,6 +1,6 @@
 //! How fast the real server acknowledges webhooks durably, and how fast it works them off.
 //!
-//!     cargo bench --bench intake [-- DELIVERIES]
+//!     cargo bench --bench webhooks [-- DELIVERIES]
 //!
 //! It runs on sled, or on PostgreSQL if `ALIBI_TEST_DATABASE_URL` is set. The sender and the
 //! GitHub stand-in share the machine with the server.
