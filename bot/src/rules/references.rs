@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::Regex;
 
 use crate::model::IssueNumber;
@@ -48,7 +48,11 @@ fn visible_prose(text: &str) -> String {
             // A commit message is no Markdown. There, an indent, a compiler's `~~~^` and stray
             // backticks on two lines make no code.
             Event::Code(_) if !source.contains('\n') => GAP.to_owned(),
-            Event::Start(Tag::CodeBlock(_)) if source.trim_end().ends_with("```") => GAP.to_owned(),
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))
+                if source.starts_with("```") && source.trim_end().ends_with("```") =>
+            {
+                GAP.to_owned()
+            }
             Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => match without_comments(source) {
                 // An HTML block runs to the end of its comment's line, which may hold code.
                 rest if rest != source => visible_prose(&rest),
@@ -139,10 +143,12 @@ mod tests {
         ));
         assert!(closes("Guard `grab'\nFixes #12\nas in `drop'"));
         assert!(closes("- Log:\n  ```\n  fixes #1\n  ```\n<p>Fixes #12</p>"));
-        assert!(closes(
-            "Guard the index\n\n  v[i] = 0;\n  ~~~^\n\nFixes #12"
-        ));
+        assert!(closes("  v[i] = 0;\n  ~~~^\n\nFixes #12"));
+        assert!(closes("  v[i] = 0;\n  ~~~^\n\nFixes #12\n\n```\nlog\n```"));
         assert!(closes("Squashed:\n\n    Fixes #12"));
+        assert!(closes(
+            "Squashed:\n\n    Fixes #12\n    ```\n    log\n    ```"
+        ));
         assert!(!closes("Fixes `the cache` #12"));
     }
 
