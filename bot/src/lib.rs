@@ -35,6 +35,6 @@ pub mod internals {
     pub use crate::model::{
         CiJob, IssueNumber, Origin, PassingRun, RepoId, Scope, Sighting, Tested,
     };
-    pub use crate::store::kv::Store;
+    pub use crate::store::kv::{Store, Txn};
     pub use crate::store::ledger::{Filing, Ledger};
 }

@@ -88,7 +88,7 @@ pub struct AdminClient {
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct ErrorBody {
     error: String,
 }
 
@@ -119,7 +119,7 @@ impl AdminClient {
             return Ok(response);
         }
         match response.json().await {
-            Ok(Refusal { error }) => bail!(error),
+            Ok(ErrorBody { error }) => bail!(error),
             Err(_) => bail!("{} answered {status}", self.url),
         }
     }

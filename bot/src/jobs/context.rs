@@ -1,7 +1,7 @@
 //! What a task works with: one repository's ledger, its settings, and GitHub as seen from it.
 //!
-//! A task gets nothing else. So it cannot reach another repository, and it cannot write to GitHub
-//! except through [`RepoContext::writer`].
+//! A task gets nothing else. So it cannot touch another repository's records or write there, and it
+//! cannot write to GitHub except through [`RepoContext::writer`].
 
 use std::sync::{Arc, OnceLock};
 
@@ -12,7 +12,7 @@ use super::app::App;
 use crate::clients::github::{GitHubError, RepoClient, RepoWriter};
 use crate::messages::{Site, WriteAction};
 use crate::metrics::Metrics;
-use crate::model::{DryRunWrite, EndedJobRun, Job, Repo, Task, github};
+use crate::model::{DryRunWrite, EndedJobRun, Job, Repo, RepoTarget, Task, github};
 use crate::store::ledger::Ledger;
 use crate::store::queue::{Attempt, JobError};
 
@@ -25,11 +25,15 @@ pub type JobResult<T = ()> = Result<T, JobError>;
 
 pub struct RepoContext<'a> {
     pub ledger: Ledger,
-    /// It only reads.
+    /// The client for reading from GitHub.
     pub github: RepoClient,
     pub repo: Repo,
     pub settings: Arc<RepoSettings>,
     pub now: Timestamp,
+    /// The repository that the task belongs to, whatever it does to `repo`.
+    target: RepoTarget,
+    /// None under `dry_run`.
+    writer: Option<RepoWriter>,
     app: &'a App,
     attempt: &'a mut Attempt<Job>,
     /// The outage that made the task do without some fact.
@@ -38,10 +42,13 @@ pub struct RepoContext<'a> {
 
 impl<'a> RepoContext<'a> {
     pub fn new(app: &'a App, attempt: &'a mut Attempt<Job>, repo: Repo) -> Self {
+        let (github, settings) = (app.client_for(&repo), app.settings_of(&repo));
         Self {
             ledger: Ledger::new(attempt.txn.take(), repo.id),
-            github: app.client_for(&repo),
-            settings: app.settings_of(&repo),
+            target: repo.target(),
+            writer: app.github.writer(&github, &settings),
+            github,
+            settings,
             now: app.clock.now(),
             repo,
             app,
@@ -58,29 +65,28 @@ impl<'a> RepoContext<'a> {
         action: WriteAction<'_>,
         text: &str,
     ) -> JobResult<Option<RepoWriter>> {
-        let writer = self.app.github.writer(&self.github, &self.settings);
-        if writer.is_some() {
+        if self.writer.is_some() {
             self.checkpoint().await?;
         } else {
             let (text, at) = (text.to_owned(), self.now);
             (self.ledger).save_dry_run_write(action.to_string(), &DryRunWrite { text, at });
         }
-        Ok(writer)
+        Ok(self.writer.clone())
     }
 
     pub fn enqueue(&mut self, task: Task) {
-        let target = self.repo.target();
+        let target = self.target;
         self.attempt.enqueue(Job::Repo { target, task });
     }
 
     pub fn enqueue_scan(&mut self, ended: EndedJobRun) {
-        let (target, ended) = (self.repo.target(), Box::new(ended));
+        let (target, ended) = (self.target, Box::new(ended));
         self.attempt.enqueue(Job::Scan { target, ended });
     }
 
     /// Puts the ledger's changes and the queued jobs on disk. The task goes on.
     pub async fn checkpoint(&mut self) -> JobResult {
-        self.attempt.txn = self.ledger.take_writes();
+        self.ledger.move_writes_to(&mut self.attempt.txn);
         Ok(self.attempt.checkpoint().await?)
     }
 
@@ -91,7 +97,7 @@ impl<'a> RepoContext<'a> {
             self.checkpoint().await?;
             return Err(JobError::GiveUp(outage.into()));
         }
-        self.attempt.txn = self.ledger.take_writes();
+        self.ledger.move_writes_to(&mut self.attempt.txn);
         Ok(())
     }
 
@@ -101,8 +107,9 @@ impl<'a> RepoContext<'a> {
 
     /// Takes up a change to the repository's name or settings.
     pub fn reload(&mut self) {
-        self.github = self.app.client_for(&self.repo);
+        self.github = self.github.renamed(&self.repo.full_name);
         self.settings = self.app.settings_of(&self.repo);
+        self.writer = self.app.github.writer(&self.github, &self.settings);
     }
 
     pub fn is_trunk(&self, branch: &str) -> bool {

@@ -7,7 +7,7 @@ use alibi_config::OpenIssue;
 use super::markdown::{code, link};
 use super::marker;
 use super::phrases::{Site, bullets, counted, footer, paragraphs, some_of};
-use super::verdicts::{CrashVerdict, Surroundings};
+use super::verdicts::{CrashVerdict, VerdictContext};
 use crate::model::{LogGap, RecordedJobRun, Sha, VerdictKind};
 use crate::rules::Absence;
 
@@ -43,7 +43,7 @@ pub fn pull_comment(view: &PullView) -> String {
     let markers: Vec<_> = std::iter::once(marker::PULL_REQUEST.to_owned())
         .chain(verdicts)
         .collect();
-    let around = Surroundings {
+    let context = VerdictContext {
         site,
         base,
         open_issue,
@@ -52,7 +52,7 @@ pub fn pull_comment(view: &PullView) -> String {
     let sections: Vec<_> = crashes
         .iter()
         .take(MAX_DETAILED)
-        .map(|it| it.section(&around, &mut advice_given))
+        .map(|it| it.section(&context, &mut advice_given))
         .collect();
     let ids = crashes
         .iter()

@@ -31,7 +31,7 @@ pub struct CrashVerdict {
 }
 
 /// What the sentences need to know beyond the verdict.
-pub(super) struct Surroundings<'a> {
+pub(super) struct VerdictContext<'a> {
     pub site: &'a Site,
     pub base: &'a str,
     pub open_issue: OpenIssue,
@@ -41,11 +41,11 @@ impl CrashVerdict {
     /// Leaves out the advice that an earlier section has `given`.
     pub(super) fn section(
         &self,
-        around: &Surroundings,
+        context: &VerdictContext,
         given: &mut BTreeSet<&'static str>,
     ) -> String {
         let advice = self.advice().into_iter().filter(|line| given.insert(line));
-        let mut points = self.evidence(around);
+        let mut points = self.evidence(context);
         points.extend(advice.map(str::to_owned));
         let jobs = self
             .jobs
@@ -63,7 +63,7 @@ impl CrashVerdict {
             "Stack"
         };
         paragraphs([
-            format!("**{}**", self.answer(around)),
+            format!("**{}**", self.answer(context)),
             format!("{headline}, in {}{queue}.", some_of(jobs, MAX_JOBS)),
             bullets(points),
             paragraphs(self.cautions.iter().map(caution)),
@@ -71,7 +71,7 @@ impl CrashVerdict {
         ])
     }
 
-    fn answer(&self, around: &Surroundings) -> String {
+    fn answer(&self, context: &VerdictContext) -> String {
         let issue = self.tracker.as_ref().map(issue_link);
         let named = issue.as_deref().unwrap_or("a crash seen elsewhere");
         match &self.verdict {
@@ -99,33 +99,33 @@ impl CrashVerdict {
             Verdict::Returned => format!(
                 "This change may bring back {named}: it crashed in code from after that was closed as fixed."
             ),
-            Verdict::Fixed => self.fixed(named, around),
+            Verdict::Fixed => self.fixed(named, context),
         }
     }
 
-    fn fixed(&self, issue: &str, around: &Surroundings) -> String {
+    fn fixed(&self, issue: &str, context: &VerdictContext) -> String {
         let how = match &self.fix.commit {
-            Some(commit) => format!("was fixed by {}", around.site.commit(commit)),
+            Some(commit) => format!("was fixed by {}", context.site.commit(commit)),
             None => "was closed as fixed after the code tested here".to_owned(),
         };
         let advice = match self.fix.needs_backport {
-            true => format!("{} needs a backport", code(around.base)),
+            true => format!("{} needs a backport", code(context.base)),
             false => "update your branch".to_owned(),
         };
         format!("This crash, {issue}, {how}: {advice}.")
     }
 
-    fn evidence(&self, around: &Surroundings) -> Vec<String> {
+    fn evidence(&self, context: &VerdictContext) -> Vec<String> {
         match &self.verdict {
             Verdict::Known(witness) => {
                 let rate = self.rate.as_ref().map(phrases::rate);
-                [seen(witness, around.site)]
+                [seen(witness, context.site)]
                     .into_iter()
                     .chain(rate)
                     .collect()
             }
-            Verdict::Possible(doubt) => doubted(doubt, around.site),
-            Verdict::New => vec![self.next_step(around)],
+            Verdict::Possible(doubt) => doubted(doubt, context.site),
+            Verdict::New => vec![self.next_step(context)],
             Verdict::Fixed | Verdict::Unfixed | Verdict::Returned => Vec::new(),
         }
     }
@@ -153,15 +153,15 @@ impl CrashVerdict {
         !is_broken && !self.in_merge_queue && self.jobs.iter().any(|job| job.actions.is_some())
     }
 
-    fn next_step(&self, around: &Surroundings) -> String {
-        let base = code(around.base);
+    fn next_step(&self, context: &VerdictContext) -> String {
+        let base = code(context.base);
         let is_vague = !rules::may_be_specific(&self.view.fingerprint);
         let places = if is_vague {
             base
         } else {
             format!("{base} or on an unrelated pull request")
         };
-        match (&self.tracker, around.open_issue) {
+        match (&self.tracker, context.open_issue) {
             (Some(tracker), _) => format!(
                 "It is tracked in {}, but nothing from the last 30 days shows it on {places}.",
                 issue_link(tracker)

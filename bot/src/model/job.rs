@@ -140,7 +140,7 @@ pub enum PastIssuesStep {
     NextThread,
     /// A page of the whole repository's comments.
     Comments(github::PageLink),
-    /// The comments of an issue that was reopened. No part of the import.
+    /// The comments of an issue that was reopened. It is no part of the first reading.
     Thread(Thread),
 }
 

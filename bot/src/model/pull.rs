@@ -143,7 +143,7 @@ pub struct Head {
 
 /// What an open pull request was told about a signature, so that new evidence finds its comment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Watcher {
+pub struct PostedVerdict {
     /// None while the signature is ignored.
     pub verdict: Option<VerdictKind>,
     /// Whether its witness is the base branch, which no later sighting can better.

@@ -24,7 +24,8 @@ pub struct Repo {
     /// The digest of the broken settings file that the maintainers were told about.
     pub reported_settings: Option<String>,
     /// No issue opens while people's issues are still being read.
-    pub importing: bool,
+    #[serde(rename = "importing")]
+    pub reading_past_issues: bool,
     /// The digest of the rules that made the stored fingerprints.
     pub fingerprinted_with: String,
     /// The issues that count against the budget.
@@ -51,7 +52,7 @@ impl Repo {
             settings: String::new(),
             settings_are_stale: false,
             reported_settings: None,
-            importing: true,
+            reading_past_issues: true,
             fingerprinted_with: String::new(),
             openings: Vec::new(),
             overflow: None,

@@ -52,3 +52,35 @@ pub fn crashes_more_often(
     }
     is_far_more_often(crashes, runs, usual).then_some(Caution::MoreOften { crashes, runs })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::examples::{days_ago, failed, frame_in, job_stats, now, passed, signature};
+
+    #[test]
+    fn only_a_change_near_the_culprit_is_a_caution() {
+        let frames = ["/ci/a.cc", "/ci/b.cc", "/ci/c.cc", "/ci/main.cc"].map(frame_in);
+        let blamed = blamed_files(frames.iter(), None);
+        let changing = |path: &str| changes_blamed_file(&blamed, &[path.to_owned()]);
+        assert_eq!(
+            changing("c.cc"),
+            Some(Caution::ChangesFile("c.cc".to_owned()))
+        );
+        assert_eq!(changing("main.cc"), None);
+    }
+
+    #[test]
+    fn only_recent_passes_and_crashes_of_the_signature_are_compared() {
+        let usual = job_stats("x999999999").rate(now()).unwrap();
+        let caution = |runs: &[_]| crashes_more_often(&signature(1), runs, &usual, now());
+        let mut runs = [failed(1, &[1]), failed(2, &[1]), failed(3, &[2]), passed(4)];
+        let more_often = Caution::MoreOften {
+            crashes: 2,
+            runs: 3,
+        };
+        assert_eq!(caution(&runs), Some(more_often));
+        runs[0].recorded_at = days_ago(8);
+        assert_eq!(caution(&runs), None);
+    }
+}

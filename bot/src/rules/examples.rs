@@ -1,6 +1,6 @@
 //! Small values for the tests of decisions.
 
-use alibi_signatures::{Fingerprint, FingerprintId, Rules, SignatureId, scan_text};
+use alibi_signatures::{Fingerprint, FingerprintId, Frame, Rules, SignatureId, scan_text};
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -150,6 +150,20 @@ pub fn failed(id: u64, fingerprints: &[u64]) -> RecordedJobRun {
             tested: Tested::Commit,
         }),
         recorded_at: now(),
+    }
+}
+
+pub fn passed(id: u64) -> RecordedJobRun {
+    RecordedJobRun {
+        result: JobRunResult::Passed,
+        ..failed(id, &[])
+    }
+}
+
+pub fn frame_in(file: &str) -> Frame {
+    Frame {
+        file: Some(file.to_owned()),
+        ..Frame::default()
     }
 }
 

@@ -10,15 +10,21 @@ pub fn takes_over(
 ) -> bool {
     let worth = |(signature, issue): (&Signature, Option<&Issue>)| match issue {
         None if signature.tracker.is_none() => 0,
-        Some(issue) if is_makeshift(issue) => 1,
+        Some(issue) if is_stopgap(issue) => 1,
         None | Some(_) => 2,
     };
     worth(merged) > worth(kept)
 }
 
 /// Whether an issue only holds a signature until it gets a better one.
-pub fn is_makeshift(issue: &Issue) -> bool {
+pub fn is_stopgap(issue: &Issue) -> bool {
     issue.kind == IssueKind::Overflow || issue.state == IssueState::Gone
+}
+
+/// The signature that an `original` issue is about, which its duplicates' signatures merge into.
+pub fn sole_signature(original: &Issue, mut tracked: Vec<Signature>) -> Option<Signature> {
+    let last = tracked.pop();
+    last.filter(|_| tracked.is_empty() && original.kind != IssueKind::Overflow)
 }
 
 /// Whether a merge can be undone. The fingerprints of `merged`, or all the others of `holder`, may
@@ -63,5 +69,15 @@ mod tests {
         assert!(can_restore_from(&[2, 1]));
         assert!(!can_restore_from(&[2]));
         assert!(!can_restore_from(&[1]));
+    }
+
+    #[test]
+    fn a_duplicate_merges_only_into_an_issue_about_one_bug() {
+        let merges = |kind, count| {
+            sole_signature(&issue(7, kind), (0..count).map(signature).collect()).is_some()
+        };
+        assert!(merges(IssueKind::Own, 1));
+        assert!(!merges(IssueKind::Adopted, 2));
+        assert!(!merges(IssueKind::Overflow, 1));
     }
 }

@@ -1,4 +1,4 @@
-//! Every decision, as a pure function: no store, no network, no clock.
+//! The decisions, as pure functions: no store, no network, no clock.
 
 mod adoption;
 mod ancestry;
@@ -6,11 +6,14 @@ mod cautions;
 mod checkout;
 mod claim;
 mod commands;
+mod commenting;
 mod commit_graph;
 #[cfg(test)]
 pub mod examples;
 mod fix_claims;
 mod fixes;
+mod issue_state;
+mod linked_logs;
 mod merging;
 mod opening;
 mod origin;
@@ -37,9 +40,12 @@ pub use cautions::*;
 pub use checkout::*;
 pub use claim::*;
 pub use commands::*;
+pub use commenting::*;
 pub use commit_graph::*;
 pub use fix_claims::*;
 pub use fixes::*;
+pub use issue_state::*;
+pub use linked_logs::*;
 pub use merging::*;
 pub use opening::*;
 pub use origin::*;

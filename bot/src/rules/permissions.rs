@@ -26,3 +26,32 @@ pub fn is_over_hourly_limit(login: &str, handled: &[HandledComment], now: Timest
         .count()
         >= MOST_AN_HOUR
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::examples::{days_ago, now};
+
+    #[test]
+    fn anyone_may_ask_a_triager_may_label_and_the_rest_takes_write() {
+        let role = |command| needed_role(&Command::On(None, command));
+        assert_eq!(role(SignatureCommand::Explain), Role::None);
+        assert_eq!(role(SignatureCommand::Label(Vec::new())), Role::Triage);
+        assert_eq!(role(SignatureCommand::Ignore(None)), Role::Write);
+    }
+
+    #[test]
+    fn the_hourly_limit_counts_one_person_in_the_last_hour() {
+        let is_over = |count, by: &str, at| {
+            let handled = (0..count).map(|_| HandledComment {
+                at,
+                by: by.to_owned(),
+            });
+            is_over_hourly_limit("author-a", &handled.collect::<Vec<_>>(), now())
+        };
+        assert!(is_over(30, "author-a", now()));
+        assert!(!is_over(29, "author-a", now()));
+        assert!(!is_over(30, "author-b", now()));
+        assert!(!is_over(30, "author-a", days_ago(1)));
+    }
+}

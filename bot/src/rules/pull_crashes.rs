@@ -86,3 +86,25 @@ impl CrashGroup {
         specific.unwrap_or(&self.hits[0])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::examples::{failed, job_run, now, passed, pull_crashes};
+
+    #[test]
+    fn a_rerun_takes_a_crash_away_and_its_result_says_why() {
+        let after = |mut rerun: RecordedJobRun| {
+            (rerun.job_run.job, rerun.job_run.started_at) = (job_run(1).job, now());
+            pull_crashes(vec![failed(1, &[1]), rerun]).absence()
+        };
+        assert_eq!(after(passed(2)), Absence::RerunPassed);
+        assert_eq!(after(failed(2, &[])), Absence::RerunFailed);
+        assert_eq!(pull_crashes(vec![passed(1)]).absence(), Absence::NewCommit);
+    }
+
+    #[test]
+    fn another_jobs_pass_leaves_every_crash_standing() {
+        assert_eq!(standing_hits(&[failed(1, &[1, 2]), passed(2)]).len(), 2);
+    }
+}

@@ -41,3 +41,37 @@ impl Retention {
         signature.tracker.is_some() || !signature.history.is_empty() || last_seen >= self.history
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::IssueKind;
+    use crate::rules::examples::{
+        days_ago, failed, issue, now, on_pull, passed, sighting, signature, tracked_in, trunk,
+    };
+
+    #[test]
+    fn only_a_trunks_sighting_outlasts_the_history() {
+        let stays =
+            |origin, age| Retention::at(now()).keeps_latest_sighting(&sighting(origin, age));
+        assert!(stays(trunk("master"), 91));
+        assert!(stays(on_pull(1, "master"), 90));
+        assert!(!stays(on_pull(1, "master"), 91));
+    }
+
+    #[test]
+    fn a_pass_stays_beside_a_failure_that_can_still_be_rerun() {
+        let mut runs = [failed(1, &[]), passed(2)];
+        assert!(Retention::at(now()).keeps_runs_of_job(&runs));
+        runs[0].recorded_at = days_ago(36);
+        assert!(!Retention::at(now()).keeps_runs_of_job(&runs));
+    }
+
+    #[test]
+    fn a_signature_that_stopped_stays_only_if_it_is_tracked() {
+        let later = Retention::at(now() + days(90));
+        assert!(Retention::at(now()).keeps_signature(&signature(1)));
+        assert!(!later.keeps_signature(&signature(1)));
+        assert!(later.keeps_signature(&tracked_in(&issue(7, IssueKind::Own))));
+    }
+}

@@ -42,3 +42,30 @@ pub fn route_issue<'a>(
             .collect(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::examples::frame_in;
+
+    #[test]
+    fn a_broken_first_file_still_gets_its_dry_run() {
+        assert_eq!(fallback_settings("", "dry_run=true\nlabls = []"), DRY_RUN);
+        assert_eq!(fallback_settings("", "# dry_run = true\nlabls = []"), "");
+        assert_eq!(
+            fallback_settings("retry = true", "dry_run = true\n["),
+            "retry = true"
+        );
+    }
+
+    #[test]
+    fn the_innermost_frame_with_a_route_decides() {
+        let settings = RepoSettings::parse(
+            "labels = ['crash']
+            route = [{ paths = ['io'], labels = ['io'] }, { paths = ['gpu'], labels = ['gpu'] }]",
+        );
+        let frames = ["util/a.cc", "gpu/b.cc", "io/c.cc"].map(frame_in);
+        let routing = route_issue(&settings.unwrap(), frames.iter());
+        assert_eq!(routing.labels, ["crash", "gpu"]);
+    }
+}

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use alibi_signatures::{Evidence, Fingerprint, FingerprintId};
 
-/// A bare message identifies no bug. Nor does an ambiguous test: one that has met several bugs.
+/// Whether a crash identifies one bug. A bare message does not. Nor does an ambiguous test: one
+/// that has met several bugs.
 pub fn is_specific(fingerprint: &Fingerprint, is_ambiguous: bool) -> bool {
     fingerprint.evidence() != Evidence::Message && !is_ambiguous
 }

@@ -14,7 +14,7 @@ pub struct SuspectRange {
 
 /// The stored suspects if they still stand, and a better range if there is one. They stand unless
 /// an earlier crash turns up, since the runs behind them get pruned.
-pub fn review_suspects(
+pub fn choose_suspects(
     signature: &Signature,
     mut all_stats: Vec<JobStats>,
 ) -> (Option<Suspects>, Option<SuspectRange>) {
@@ -98,16 +98,16 @@ mod tests {
     }
 
     /// How many days ago the better range starts and ends, and whether stored suspects stand.
-    fn review(signature: &Signature, stories: &[&str]) -> (Option<(i64, i64)>, bool) {
+    fn choose(signature: &Signature, stories: &[&str]) -> (Option<(i64, i64)>, bool) {
         let (stored, better) =
-            review_suspects(signature, stories.iter().map(|it| job_stats(it)).collect());
+            choose_suspects(signature, stories.iter().map(|it| job_stats(it)).collect());
         let age = |time| now().duration_since(time).as_hours() / 24;
         let ages = better.map(|it| (age(it.last_pass.began), age(it.first_crash.began)));
         (ages, stored.is_some())
     }
 
     fn with_suspects_from(story: &str) -> Signature {
-        let (_, range) = review_suspects(&signature(1), vec![job_stats(story)]);
+        let (_, range) = choose_suspects(&signature(1), vec![job_stats(story)]);
         let suspects = range
             .unwrap()
             .suspects(&comparison(CompareStatus::Ahead), &HashMap::new());
@@ -120,10 +120,10 @@ mod tests {
     #[test]
     fn the_job_that_crashed_first_gives_the_range() {
         assert_eq!(
-            review(&signature(1), &["....x", ". x.x"]),
+            choose(&signature(1), &["....x", ". x.x"]),
             (Some((4, 2)), false)
         );
-        assert_eq!(review(&signature(1), &["....x", "x.x"]), (None, false));
+        assert_eq!(choose(&signature(1), &["....x", "x.x"]), (None, false));
     }
 
     #[test]
@@ -132,7 +132,7 @@ mod tests {
             scope: Scope::Pulls,
             ..job_stats("..x")
         };
-        assert_eq!(review_suspects(&signature(1), vec![on_pulls]), (None, None));
+        assert_eq!(choose_suspects(&signature(1), vec![on_pulls]), (None, None));
     }
 
     #[test]
@@ -141,23 +141,23 @@ mod tests {
             fixed_at: Some(days_ago(2)),
             ..signature(1)
         };
-        assert_eq!(review(&returned, &[".x...x"]), (Some((1, 0)), false));
+        assert_eq!(choose(&returned, &[".x...x"]), (Some((1, 0)), false));
     }
 
     #[test]
     fn a_stored_range_outlasts_its_runs_and_yields_to_a_narrower_or_earlier_one() {
         let signature = with_suspects_from(". x.x");
-        assert_eq!(review(&signature, &[".x"]), (None, true));
-        assert_eq!(review(&signature, &[]), (None, true));
-        assert_eq!(review(&signature, &[". x.x"]), (None, true));
-        assert_eq!(review(&signature, &["..x.x"]), (Some((3, 2)), true));
-        assert_eq!(review(&signature, &[".x. x.x"]), (Some((6, 5)), false));
+        assert_eq!(choose(&signature, &[".x"]), (None, true));
+        assert_eq!(choose(&signature, &[]), (None, true));
+        assert_eq!(choose(&signature, &[". x.x"]), (None, true));
+        assert_eq!(choose(&signature, &["..x.x"]), (Some((3, 2)), true));
+        assert_eq!(choose(&signature, &[".x. x.x"]), (Some((6, 5)), false));
     }
 
     #[test]
     fn a_range_names_each_pull_once_and_needs_a_straight_line() {
         let suspects = |status| {
-            let (_, range) = review_suspects(&signature(1), vec![job_stats(".x")]);
+            let (_, range) = choose_suspects(&signature(1), vec![job_stats(".x")]);
             range?.suspects(&comparison(status), &[(sha(2), IssueNumber(13))].into())
         };
         assert_eq!(

@@ -2,7 +2,7 @@
 
 use alibi_signatures::SignatureId;
 
-use crate::model::{Origin, VerdictKind, Watcher};
+use crate::model::{Origin, PostedVerdict, VerdictKind};
 use crate::rules::{Ancestry, Witness};
 
 /// All that bears on one crash of one pull request.
@@ -99,10 +99,10 @@ impl Verdict {
 }
 
 /// Whether a further sighting could change what a pull request was told.
-pub fn could_change_verdict(told: &Watcher, origin: &Origin) -> bool {
-    match (told.verdict, origin) {
+pub fn could_change_verdict(posted: &PostedVerdict, origin: &Origin) -> bool {
+    match (posted.verdict, origin) {
         (None, _) | (_, Origin::MergeQueue { .. } | Origin::Other) => false,
-        (Some(VerdictKind::Known), Origin::Trunk(_)) => !told.seen_on_base,
+        (Some(VerdictKind::Known), Origin::Trunk(_)) => !posted.seen_on_base,
         (Some(VerdictKind::Known), Origin::Pull { .. }) => false,
         (Some(_), Origin::Trunk(_) | Origin::Pull { .. }) => true,
     }

@@ -59,7 +59,7 @@ impl History {
             self.filed += 1;
             self.commit_now_and_then(&mut ledger, self.filed).await?;
         }
-        Ok(ledger.take_writes().commit_durably().await?)
+        Ok(self.writes_of(&mut ledger).commit_durably().await?)
     }
 
     /// Known crashes are drawn evenly from all, so the cache helps as little as it can.
@@ -112,7 +112,7 @@ impl History {
             ledger.save_signature(&signature).await?;
         }
         self.add_passes(&mut ledger).await?;
-        Ok(ledger.take_writes().commit().await?)
+        Ok(self.writes_of(&mut ledger).commit().await?)
     }
 
     pub async fn close(self) -> Result<()> {
@@ -125,13 +125,19 @@ impl History {
         Ledger::new(self.store.txn(), self.repo)
     }
 
+    fn writes_of(&self, ledger: &mut Ledger) -> Txn {
+        let mut txn = self.store.txn();
+        ledger.move_writes_to(&mut txn);
+        txn
+    }
+
     async fn file(&self, ledger: &mut Ledger, crash: &Crash) -> Result<Filing> {
         Ok(ledger.file_crash(crash, &self.rules, self.now).await?)
     }
 
     async fn commit_now_and_then(&self, ledger: &mut Ledger, written: usize) -> Result<()> {
         if written.is_multiple_of(BATCH) {
-            ledger.take_writes().commit().await?;
+            self.writes_of(ledger).commit().await?;
         }
         Ok(())
     }

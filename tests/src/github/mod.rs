@@ -37,7 +37,7 @@ pub use self::webhooks::{Delivery, Outbox, Webhook};
 pub struct GitHub {
     world: Arc<Mutex<World>>,
     stalls: Stalls,
-    courier: reqwest::Client,
+    webhook_client: reqwest::Client,
     _servers: Arc<JoinSet<std::io::Result<()>>>,
 }
 
@@ -66,7 +66,7 @@ impl GitHub {
         Self {
             world,
             stalls,
-            courier: loopback_client(),
+            webhook_client: loopback_client(),
             _servers: Arc::new(servers),
         }
     }

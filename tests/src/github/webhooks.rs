@@ -61,7 +61,7 @@ impl GitHub {
     pub async fn deliver(&self, webhook: &Webhook) -> Option<StatusCode> {
         let body = webhook.payload.to_string();
         let url = self.world().app.webhook_url.clone();
-        let request = (self.courier.post(url))
+        let request = (self.webhook_client.post(url))
             .header("content-type", "application/json")
             .header("x-github-event", webhook.event)
             .header("x-github-delivery", &webhook.guid)

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use alibi_config::ServerSettings;
 
 use super::result::CheckResult;
-use crate::clients::github::Attempt;
+use crate::clients::github::DeliveryAttempt;
 use crate::clients::github::GitHubError;
 use crate::server::setup::manifest::webhook_url;
 
@@ -34,7 +34,7 @@ pub fn url(
 }
 
 /// Takes the latest attempts, newest first.
-pub fn deliveries(attempts: Result<Vec<Attempt>, GitHubError>) -> CheckResult {
+pub fn deliveries(attempts: Result<Vec<DeliveryAttempt>, GitHubError>) -> CheckResult {
     const SUBJECT: &str = "Deliveries";
     let attempts = match attempts {
         Ok(attempts) => attempts,

@@ -19,7 +19,7 @@ const PAUSE: Duration = Duration::from_millis(750);
 
 /// One attempt of GitHub's to deliver a webhook.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Attempt {
+pub struct DeliveryAttempt {
     id: u64,
     /// The same in every attempt at one delivery.
     pub guid: String,
@@ -31,7 +31,7 @@ pub struct Attempt {
     pub status_code: Option<u16>,
 }
 
-impl Attempt {
+impl DeliveryAttempt {
     pub fn succeeded(&self) -> bool {
         self.status == "OK" || matches!(self.status_code, Some(200..300))
     }
@@ -39,7 +39,7 @@ impl Attempt {
 
 impl GitHub {
     /// The latest hundred attempts, newest first.
-    pub async fn recent_deliveries(&self) -> Result<Page<Attempt>> {
+    pub async fn recent_deliveries(&self) -> Result<Page<DeliveryAttempt>> {
         let request = Request::get("app/hook/deliveries");
         self.session(None).first_page(request).await
     }
@@ -92,14 +92,14 @@ struct History(HashMap<String, Delivery>);
 
 struct Delivery {
     /// The earliest seen so far.
-    earliest: Attempt,
+    earliest: DeliveryAttempt,
     attempts: usize,
     settled: bool,
 }
 
 impl History {
     /// Attempts before `since` only add to the count of a delivery that was tried again later.
-    fn note(&mut self, attempt: Attempt, since: Timestamp) {
+    fn note(&mut self, attempt: DeliveryAttempt, since: Timestamp) {
         // A malformed or oversize body would be refused again.
         let settled = attempt.succeeded() || matches!(attempt.status_code, Some(400 | 413));
         if let Some(delivery) = self.0.get_mut(&attempt.guid) {
@@ -127,7 +127,7 @@ impl History {
         missed.into_iter().map(|attempt| attempt.id).collect()
     }
 
-    fn unsettled(&self) -> impl Iterator<Item = &Attempt> {
+    fn unsettled(&self) -> impl Iterator<Item = &DeliveryAttempt> {
         let unsettled = self.0.values().filter(|delivery| !delivery.settled);
         unsettled.map(|delivery| &delivery.earliest)
     }

@@ -41,7 +41,7 @@ pub struct Gate(Mutex<State>);
 struct State {
     closed_until: Option<Timestamp>,
     last_guess: Option<SignedDuration>,
-    budget: Option<RateLimit>,
+    rate_limit: Option<RateLimit>,
 }
 
 impl Gate {
@@ -52,7 +52,7 @@ impl Gate {
     /// Takes note of an answer, and fails if it is a refusal for a rate limit.
     pub fn learn(&self, answer: &Answer, now: Timestamp) -> Result<()> {
         let mut state = self.state();
-        state.budget = RateLimit::of(answer).or(state.budget);
+        state.rate_limit = RateLimit::of(answer).or(state.rate_limit);
         let until_reset = (number(answer, "x-ratelimit-remaining") == Some(0))
             .then(|| reset(answer))
             .flatten()
@@ -82,8 +82,10 @@ impl Gate {
     }
 
     /// The allowance as the last answer gave it, unless its hour is over.
-    pub fn budget(&self, now: Timestamp) -> Option<RateLimit> {
-        self.state().budget.filter(|budget| budget.resets_at > now)
+    pub fn rate_limit(&self, now: Timestamp) -> Option<RateLimit> {
+        self.state()
+            .rate_limit
+            .filter(|rate_limit| rate_limit.resets_at > now)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -30,7 +30,7 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 pub use app::{Identity, Installation, check_key};
-pub use deliveries::Attempt;
+pub use deliveries::DeliveryAttempt;
 pub use error::GitHubError;
 pub use limits::RateLimit;
 
@@ -46,7 +46,7 @@ use crate::model::github::*;
 use crate::model::{InstallationId, RepoId};
 use app::AppKey;
 use cache::Cache;
-use session::{Lane, Session};
+use session::{InstallationState, Session};
 use transport::Transport;
 
 type Result<T, E = GitHubError> = std::result::Result<T, E>;
@@ -77,7 +77,7 @@ struct Shared {
     transport: Transport,
     cache: Cache,
     identity: OnceCell<Identity>,
-    lanes: Mutex<HashMap<Option<InstallationId>, Arc<Lane>>>,
+    states: Mutex<HashMap<Option<InstallationId>, Arc<InstallationState>>>,
 }
 
 enum Credential {
@@ -122,14 +122,14 @@ impl GitHub {
             options,
             cache: Cache::default(),
             identity: OnceCell::new(),
-            lanes: Mutex::default(),
+            states: Mutex::default(),
         })))
     }
 
     /// Calls as an installation or, with `None`, as the App itself.
     fn session(&self, installation: Option<InstallationId>) -> Session {
-        let mut lanes = self.0.lanes.lock().unwrap_or_else(PoisonError::into_inner);
-        let lane = lanes.entry(installation).or_default().clone();
-        Session::new(self.0.clone(), installation, lane)
+        let mut states = self.0.states.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = states.entry(installation).or_default().clone();
+        Session::new(self.0.clone(), installation, state)
     }
 }

@@ -27,11 +27,11 @@ const TOKEN_USE: Duration = Duration::from_secs(50 * 60);
 pub struct Session {
     shared: Arc<Shared>,
     installation: Option<InstallationId>,
-    lane: Arc<Lane>,
+    state: Arc<InstallationState>,
 }
 
 /// What all of one installation's calls share.
-pub struct Lane {
+pub struct InstallationState {
     gate: Gate,
     slots: Semaphore,
     token: Mutex<Option<Token>>,
@@ -45,7 +45,7 @@ struct Token {
     issued: Instant,
 }
 
-impl Default for Lane {
+impl Default for InstallationState {
     fn default() -> Self {
         Self {
             gate: Gate::default(),
@@ -59,12 +59,12 @@ impl Session {
     pub(super) fn new(
         shared: Arc<Shared>,
         installation: Option<InstallationId>,
-        lane: Arc<Lane>,
+        state: Arc<InstallationState>,
     ) -> Self {
         Self {
             shared,
             installation,
-            lane,
+            state,
         }
     }
 
@@ -114,8 +114,8 @@ impl Session {
         }
     }
 
-    pub fn budget(&self) -> Option<RateLimit> {
-        self.lane.gate.budget(self.shared.options.clock.now())
+    pub fn rate_limit(&self) -> Option<RateLimit> {
+        self.state.gate.rate_limit(self.shared.options.clock.now())
     }
 
     /// Makes the next such request unconditional.
@@ -124,11 +124,11 @@ impl Session {
     }
 
     async fn send(&self, request: &Request) -> Result<Answer> {
-        self.lane.gate.pass(self.shared.options.clock.now())?;
+        self.state.gate.pass(self.shared.options.clock.now())?;
         if let Some(kind) = request.write {
             self.await_turn(kind).await?;
         }
-        let _slot = self.lane.slots.acquire().await;
+        let _slot = self.state.slots.acquire().await;
         match (&self.shared.credential, self.installation) {
             (Credential::Token(token), _) => self.exchange(request, token).await,
             (Credential::App(key), None) => self.exchange(request, &key.jwt()?).await,
@@ -178,7 +178,7 @@ impl Session {
         id: InstallationId,
         rejected: Option<&SecretString>,
     ) -> Result<SecretString> {
-        let mut current = self.lane.token.lock().await;
+        let mut current = self.state.token.lock().await;
         current.take_if(|token| {
             token.issued.elapsed() > TOKEN_USE
                 || rejected.is_some_and(|it| it.expose_secret() == token.secret.expose_secret())
@@ -206,7 +206,7 @@ impl Session {
 
     async fn exchange(&self, request: &Request, token: &SecretString) -> Result<Answer> {
         let Shared { options, cache, .. } = &*self.shared;
-        self.lane.gate.pass(options.clock.now())?;
+        self.state.gate.pass(options.clock.now())?;
         let cached = cache.get(request);
         let outgoing = request
             .to_http(&options.api_url, token, cached.as_ref().map(Cached::etag))
@@ -215,7 +215,7 @@ impl Session {
         let answer = self.shared.transport.send(outgoing).await;
         self.report(request, answer.as_ref().ok());
         let answer = answer?;
-        self.lane.gate.learn(&answer, options.clock.now())?;
+        self.state.gate.learn(&answer, options.clock.now())?;
         Ok(cache.complete(request, answer, cached))
     }
 

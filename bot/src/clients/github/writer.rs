@@ -13,6 +13,7 @@ use crate::clients::outbound::escape;
 use crate::model::{CommentId, IssueId, IssueNumber, JobId, RepoId, RunId, Sha};
 
 /// Writes to one repository.
+#[derive(Clone)]
 pub struct RepoWriter {
     session: Session,
     id: RepoId,

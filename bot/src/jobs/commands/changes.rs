@@ -89,8 +89,8 @@ pub async fn open(
     mut signature: Signature,
 ) -> Answer {
     let issue = ctx.ledger.issue_of(&signature).await?;
-    let is_makeshift = issue.is_some_and(|issue| rules::is_makeshift(&issue));
-    if let Some(tracker) = signature.tracker.clone().filter(|_| !is_makeshift) {
+    let is_stopgap = issue.is_some_and(|issue| rules::is_stopgap(&issue));
+    if let Some(tracker) = signature.tracker.clone().filter(|_| !is_stopgap) {
         return Err(Refusal::AlreadyTracked(tracker).into());
     }
     if !ctx.github.repository().await?.has_issues {

@@ -34,8 +34,8 @@ pub async fn retry(ctx: &mut RepoContext<'_>, request: &Request<'_>) -> Answer {
     let crashes = crashes_on(ctx, &pull).await?;
     let mut known = Vec::new();
     for CrashGroup { signature, .. } in &crashes.groups {
-        let told = ctx.ledger.watcher(signature.id, pull.number).await?;
-        if told.is_some_and(|told| told.verdict == Some(VerdictKind::Known)) {
+        let posted = ctx.ledger.posted_verdict(signature.id, pull.number).await?;
+        if posted.is_some_and(|posted| posted.verdict == Some(VerdictKind::Known)) {
             known.push(signature.id);
         }
     }

@@ -3,7 +3,7 @@
 use alibi_signatures::{Crash, RULES_VERSION};
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::review_pulls;
+use crate::jobs::shared::republish_pulls;
 use crate::model::digest;
 use crate::store::ledger::Filing;
 
@@ -14,7 +14,7 @@ pub async fn file(ctx: &mut RepoContext<'_>, crash: &Crash) -> JobResult<Filing>
         .file_crash(crash, &ctx.settings.rules, ctx.now)
         .await?;
     for signature in ctx.ledger.signatures(&filing.doubted).await? {
-        review_pulls(ctx, &signature, |_| true).await?;
+        republish_pulls(ctx, &signature, |_| true).await?;
     }
     Ok(filing)
 }

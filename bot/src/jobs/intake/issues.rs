@@ -2,8 +2,6 @@
 //!
 //! Events come in any order, so one that matters is only a reason to read the present state.
 
-use alibi_signatures::redact;
-
 use super::pastes;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::tracking;
@@ -11,6 +9,7 @@ use crate::messages::marker;
 use crate::model::{
     Action, Issue, IssueKind, PastIssuesStep, PastedIn, Task, Thread, digest, github,
 };
+use crate::rules;
 
 pub async fn issue_changed(
     ctx: &mut RepoContext<'_>,
@@ -71,11 +70,7 @@ async fn read_body(ctx: &mut RepoContext<'_>, action: Action, then: &github::Iss
     let Some(issue) = present.filter(|issue| issue.state == github::State::Open) else {
         return Ok(());
     };
-    let since = match action {
-        _ if redact(&issue.body) != then.body => issue.updated_at,
-        Action::Created => issue.created_at,
-        _ => then.updated_at,
-    };
+    let since = rules::body_written_at(action, then, &issue);
     let signatures = pastes::read_body(ctx, &issue, since).await?;
     if action != Action::Reopened {
         pastes::point_to_tracker(ctx, &issue, &signatures).await?;

@@ -187,7 +187,7 @@ async fn count_pass(
     }
     let requeued = pulls::note_queue_run(ctx, claim, job_run).await?;
     if follows_a_failure || requeued {
-        pulls::review_pulls_of(ctx, claim, &job_run.commit, false).await?;
+        pulls::republish_pulls_of(ctx, claim, &job_run.commit, false).await?;
     }
     ctx.ledger.save_job_run(&RecordedJobRun {
         job_run: ended.job_run,

@@ -1,7 +1,6 @@
 //! Takes events, logs and a repository's past into the ledger, and queues the publishing that they
 //! call for.
 
-mod budget;
 mod filing;
 mod issues;
 mod job_runs;
@@ -11,6 +10,7 @@ mod past_runs;
 mod pastes;
 mod pulls;
 mod pushes;
+mod rate_limit;
 mod record;
 mod repository;
 mod scan;

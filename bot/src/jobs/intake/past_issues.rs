@@ -1,6 +1,6 @@
 //! Reads the crashes in a repository's open issues, a call at a time, so that it can resume anywhere.
 
-use super::budget::require_spare_calls;
+use super::rate_limit::require_spare_calls;
 use super::{past_runs, pastes};
 use crate::clients::github::{GitHubError, Page};
 use crate::jobs::context::{JobResult, RepoContext};
@@ -104,7 +104,7 @@ async fn finish(ctx: &mut RepoContext<'_>) -> JobResult {
     for thread in ctx.ledger.unread_threads().await? {
         ctx.ledger.mark_read(&thread);
     }
-    ctx.repo.importing = false;
+    ctx.repo.reading_past_issues = false;
     ctx.save_repo();
     resume_deferred(ctx).await?;
     past_runs::start(ctx);

@@ -2,8 +2,8 @@
 
 use jiff::SignedDuration;
 
-use super::budget::require_spare_calls;
 use super::job_runs;
+use super::rate_limit::require_spare_calls;
 use crate::clients::github::{GitHubError, Page};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::model::{

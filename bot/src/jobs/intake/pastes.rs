@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::filing::{file, update_fingerprints};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{review_pulls, tracking};
+use crate::jobs::shared::{republish_pulls, tracking};
 use crate::messages;
 use crate::messages::marker;
 use crate::model::{
@@ -52,7 +52,7 @@ async fn reconsider(
         let Some(mut signature) = found.filter(|it| it.issue() == Some(thread)) else {
             continue;
         };
-        review_pulls(ctx, &signature, |watcher| !watcher.seen_on_base).await?;
+        republish_pulls(ctx, &signature, |posted| !posted.seen_on_base).await?;
         let left = ctx.ledger.pastes_in(thread).await?;
         let issue = ctx.ledger.issue(thread).await?;
         if issue.is_some_and(|issue| rules::is_no_longer_pasted(&signature, &issue, &left)) {
@@ -162,11 +162,10 @@ async fn read(
                 .unwrap_or_else(|| thread.as_issue());
             tracking::adopt_if_oldest(ctx, &mut filing.signature, issue, since).await?;
         }
-        review_pulls(ctx, &filing.signature, |watcher| !watcher.seen_on_base).await?;
+        republish_pulls(ctx, &filing.signature, |posted| !posted.seen_on_base).await?;
         signatures.extend(before.is_none().then_some(filing.signature));
     }
-    // A bot that quotes a pull request's own log would be no independent witness.
-    if !text.author.is_bot() {
+    if rules::may_witness(text.author) {
         let paste = Paste {
             author: text.author.login.clone(),
             url: text.url.to_owned(),

@@ -4,6 +4,7 @@ use super::pushes::landed;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::remember_pull;
 use crate::model::{Claim, JobRun, QueueEntry, Sha, Task, github};
+use crate::rules;
 
 pub async fn pull_changed(ctx: &mut RepoContext<'_>, seen: &github::Pull) -> JobResult {
     let pull = remember_pull(ctx, seen).await?;
@@ -44,21 +45,10 @@ pub async fn note_queue_run(
     let Claim::MergeQueue(number) = *claim else {
         return Ok(false);
     };
-    let Some(mut pull) = ctx
-        .ledger
-        .pull(number)
-        .await?
-        .filter(|pull| pull.pushed_at <= job_run.began)
-    else {
+    let pull = ctx.ledger.pull(number).await?;
+    let Some(mut pull) = pull.filter(|pull| rules::is_new_queue_entry(pull, job_run)) else {
         return Ok(false);
     };
-    if pull
-        .queued
-        .as_ref()
-        .is_some_and(|old| old.commit == job_run.commit || old.began > job_run.began)
-    {
-        return Ok(false);
-    }
     let earlier = pull.queued.replace(QueueEntry {
         commit: job_run.commit.clone(),
         began: job_run.began,
@@ -68,7 +58,7 @@ pub async fn note_queue_run(
 }
 
 /// Has a job's result shown where it belongs. Without a crash, it only corrects an earlier comment.
-pub async fn review_pulls_of(
+pub async fn republish_pulls_of(
     ctx: &mut RepoContext<'_>,
     claim: &Claim,
     commit: &Sha,

@@ -16,7 +16,7 @@ pub async fn pushed(ctx: &mut RepoContext<'_>, push: &Push) -> JobResult {
         return Ok(());
     }
     for (commit, title) in push.reverts.clone() {
-        review_relands(ctx, &title).await?;
+        republish_relands(ctx, &title).await?;
         ctx.ledger
             .save_revert(commit, &Revert { title, at: ctx.now });
     }
@@ -24,7 +24,7 @@ pub async fn pushed(ctx: &mut RepoContext<'_>, push: &Push) -> JobResult {
 }
 
 /// Has the pull requests that bring back a reverted change judged again: it may be what crashed.
-async fn review_relands(ctx: &mut RepoContext<'_>, reverted: &str) -> JobResult {
+async fn republish_relands(ctx: &mut RepoContext<'_>, reverted: &str) -> JobResult {
     for number in ctx.ledger.watching_pulls().await? {
         let pull = ctx.ledger.pull(number).await?;
         if pull.is_some_and(|pull| rules::relands(&pull, reverted)) {

@@ -6,12 +6,12 @@ use alibi_signatures::Crash;
 use super::filing::{file, update_fingerprints};
 use super::{origin, pulls};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::review_pulls;
+use crate::jobs::shared::republish_pulls;
 use crate::model::{
-    CountedLog, EndedJobRun, Failure, JobRun, JobRunResult, LogGap, LoggedCrash, Origin,
-    RecordedJobRun, ScannedJobRun, SeenCrash, Sighting, Task, Tested, Timing,
+    EndedJobRun, Failure, JobRun, JobRunResult, LogGap, LoggedCrash, Origin, RecordedJobRun,
+    ScannedJobRun, SeenCrash, Sighting, Task, Tested, Timing,
 };
-use crate::rules;
+use crate::rules::{self, LogOwner};
 use crate::store::ledger::Filing;
 
 pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobResult {
@@ -40,9 +40,8 @@ pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobRes
             failure.tested = rules::tested_on_pull(&ended, stated_checkout, head);
         }
         for LoggedCrash { crash, log } in &crashes {
-            let counted = counted_for(ctx, log.as_deref(), &ended.job_run, &origin).await?;
-            // Whoever posts a status chooses its link, and another commit's log says nothing here.
-            if counted.commit != ended.job_run.commit {
+            let owner = owner_of(ctx, log.as_deref(), &ended.job_run, &origin).await?;
+            if owner == LogOwner::OtherCommit {
                 failure.gap = Some(LogGap::OtherCommit);
                 continue;
             }
@@ -52,7 +51,7 @@ pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobRes
                 specific: filing.specific,
                 test: crash.test.clone(),
             });
-            if counted.job_run == ended.job_run.id {
+            if owner == LogOwner::ThisRun {
                 add_sighting(ctx, filing, crash, &ended, &origin, &failure.tested).await?;
             }
         }
@@ -60,7 +59,7 @@ pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobRes
 
     let is_news = !crashes.is_empty() && ended.timing == Timing::Live;
     pulls::note_queue_run(ctx, &ended.claim, &ended.job_run).await?;
-    pulls::review_pulls_of(ctx, &ended.claim, &ended.job_run.commit, is_news).await?;
+    pulls::republish_pulls_of(ctx, &ended.claim, &ended.job_run.commit, is_news).await?;
     ctx.ledger.save_job_run(&RecordedJobRun {
         job_run: ended.job_run,
         result: JobRunResult::Failed(failure),
@@ -69,26 +68,23 @@ pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobRes
     Ok(())
 }
 
-/// The job run for which a log's crashes count: the first that links to it and has an origin.
-async fn counted_for(
+/// Whose a linked log is. One that is nobody's yet may become this job run's.
+async fn owner_of(
     ctx: &mut RepoContext<'_>,
     log: Option<&str>,
     job_run: &JobRun,
     origin: &Origin,
-) -> JobResult<CountedLog> {
-    let ours = CountedLog {
-        job_run: job_run.id.clone(),
-        commit: job_run.commit.clone(),
-        at: ctx.now,
-    };
+) -> JobResult<LogOwner> {
     let Some(log) = log else {
-        return Ok(ours);
+        return Ok(LogOwner::ThisRun);
     };
-    let earlier = ctx.ledger.counted_log(log).await?;
-    if earlier.is_none() && *origin != Origin::Other {
-        ctx.ledger.save_counted_log(log, &ours);
+    if let Some(counted) = ctx.ledger.counted_log(log).await? {
+        return Ok(rules::log_owner(&counted, job_run));
     }
-    Ok(earlier.unwrap_or(ours))
+    if let Some(counted) = rules::count_log(job_run, origin, ctx.now) {
+        ctx.ledger.save_counted_log(log, &counted);
+    }
+    Ok(LogOwner::ThisRun)
 }
 
 async fn add_sighting(
@@ -124,8 +120,8 @@ async fn add_sighting(
     if signature.totals.live {
         ctx.enqueue(Task::PublishSignature(signature.id));
     }
-    review_pulls(ctx, &signature, |told| {
-        rules::could_change_verdict(told, origin)
+    republish_pulls(ctx, &signature, |posted| {
+        rules::could_change_verdict(posted, origin)
     })
     .await
 }

@@ -3,7 +3,7 @@
 use crate::clients::github::GitHubError;
 use crate::jobs::app::App;
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{refresh, start_import};
+use crate::jobs::shared::{refresh, start_past_issues};
 use crate::model::{InstallationId, Job, Repo, RepoTarget, Task, github};
 use crate::store::ledger::Ledger;
 use crate::store::queue::Attempt;
@@ -30,7 +30,7 @@ pub async fn open_repo<'a>(
         return Ok(stored.map(|repo| RepoContext::new(app, attempt, repo)));
     };
 
-    let needs_import = stored.as_ref().is_none_or(|repo| !repo.installed);
+    let is_new_or_back = stored.as_ref().is_none_or(|repo| !repo.installed);
     let repo = Repo {
         installation: target.installation,
         installed: true,
@@ -38,8 +38,8 @@ pub async fn open_repo<'a>(
     };
     let mut ctx = RepoContext::new(app, attempt, repo);
     refresh(&mut ctx).await?;
-    if needs_import {
-        start_import(&mut ctx);
+    if is_new_or_back {
+        start_past_issues(&mut ctx);
     }
     ctx.checkpoint().await?;
     Ok(Some(ctx))

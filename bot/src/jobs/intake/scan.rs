@@ -5,7 +5,7 @@ use std::time::Instant;
 use alibi_signatures::{Limit, Report, Rules, scan_text};
 use jiff::SignedDuration;
 
-use super::budget::require_spare_calls;
+use super::rate_limit::require_spare_calls;
 use crate::clients::ci::LogError;
 use crate::clients::github::{GitHubError, RepoClient};
 use crate::clients::logs::read_log;

@@ -3,30 +3,26 @@
 use std::collections::BTreeSet;
 
 use super::comments::{IfAbsent, show_comment};
-
 use super::rerun;
 use super::verdict::PullFacts;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{crashes_on, read_authorship, remember_pull, tracking};
 use crate::messages;
 use crate::messages::{CrashVerdict, PullView};
-use crate::model::{IssueNumber, Pull, VerdictKind, Watcher};
-use crate::rules::{PullCrashes, Verdict};
+use crate::model::{IssueNumber, PostedVerdict, Pull};
+use crate::rules::{self, PullCrashes, Verdict};
 
 pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     let shown = ctx.github.pull(number).await?;
     let mut pull = remember_pull(ctx, &shown).await?;
     if !pull.open {
         for id in &pull.signatures {
-            ctx.ledger.delete_watcher(*id, number);
+            ctx.ledger.delete_posted_verdict(*id, number);
         }
         return Ok(());
     }
     let crashes = current_crashes(ctx, &pull).await?;
-    let was_pruned = crashes.job_runs.is_empty()
-        && pull.judged.as_ref() == Some(&pull.head)
-        && !pull.signatures.is_empty();
-    if was_pruned || (crashes.groups.is_empty() && pull.judged.is_none()) {
+    if !rules::needs_verdicts(&pull, &crashes) {
         return Ok(());
     }
     if !crashes.groups.is_empty() {
@@ -42,8 +38,8 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     {
         verdicts.push(facts.verdict_on(ctx, group).await?);
     }
-    verdicts.sort_by_key(|told| told.verdict.kind());
-    watch(ctx, &mut pull, &crashes, &verdicts).await?;
+    verdicts.sort_by_key(|it| it.verdict.kind());
+    note_verdicts(ctx, &mut pull, &crashes, &verdicts).await?;
     rerun::request_unasked(ctx, &pull, &crashes, &verdicts).await?;
 
     let text = messages::pull_comment(&PullView {
@@ -56,10 +52,8 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
         absence: crashes.absence(),
     });
     // Once there is a comment it shows every verdict: leaving out a new crash would excuse it.
-    let is_worth_saying = |told: &CrashVerdict| {
-        ctx.settings.comment_on_new || told.verdict.kind() != VerdictKind::New
-    };
-    let if_absent = if verdicts.iter().any(is_worth_saying) {
+    let kinds = verdicts.iter().map(|it| it.verdict.kind());
+    let if_absent = if rules::warrants_comment(kinds, ctx.settings.comment_on_new) {
         IfAbsent::Create
     } else {
         IfAbsent::StaySilent
@@ -85,41 +79,41 @@ async fn current_crashes(ctx: &mut RepoContext<'_>, pull: &Pull) -> JobResult<Pu
 }
 
 /// Notes what the comment depends on, so that new evidence finds it.
-async fn watch(
+async fn note_verdicts(
     ctx: &mut RepoContext<'_>,
     pull: &mut Pull,
     crashes: &PullCrashes,
     verdicts: &[CrashVerdict],
 ) -> JobResult {
-    let watched: Vec<_> = crashes
+    let current: Vec<_> = crashes
         .groups
         .iter()
         .map(|group| group.signature.id)
         .collect();
-    for id in pull.signatures.iter().filter(|id| !watched.contains(id)) {
-        ctx.ledger.delete_watcher(*id, pull.number);
+    for id in pull.signatures.iter().filter(|id| !current.contains(id)) {
+        ctx.ledger.delete_posted_verdict(*id, pull.number);
     }
-    for &id in &watched {
+    for &id in &current {
         let verdict = verdicts
             .iter()
-            .find(|told| told.signature == id)
-            .map(|told| &told.verdict);
-        let watcher = Watcher {
+            .find(|it| it.signature == id)
+            .map(|it| &it.verdict);
+        let posted = PostedVerdict {
             verdict: verdict.map(Verdict::kind),
             seen_on_base: matches!(verdict, Some(Verdict::Known(witness)) if witness.trunk().is_some()),
         };
 
         let before = ctx
             .ledger
-            .watcher(id, pull.number)
+            .posted_verdict(id, pull.number)
             .await?
             .and_then(|before| before.verdict);
-        if let Some(verdict) = watcher.verdict.filter(|&verdict| Some(verdict) != before) {
+        if let Some(verdict) = posted.verdict.filter(|&verdict| Some(verdict) != before) {
             ctx.metrics().record_verdict(verdict.as_str());
         }
-        ctx.ledger.save_watcher(id, pull.number, &watcher);
+        ctx.ledger.save_posted_verdict(id, pull.number, &posted);
     }
-    pull.signatures = watched;
+    pull.signatures = current;
     pull.judged = Some(pull.head.clone());
     ctx.ledger.save_pull(pull);
     Ok(())

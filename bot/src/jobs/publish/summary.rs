@@ -17,7 +17,7 @@ pub async fn summary_of(
     let sightings = ctx.ledger.recent_sightings(&signature).await?;
     let all_stats = ctx.ledger.job_stats(&sightings).await?;
     let rates = rules::issue_rates(&all_stats, ctx.now);
-    let suspects = match rules::review_suspects(&signature, all_stats) {
+    let suspects = match rules::choose_suspects(&signature, all_stats) {
         (stored, Some(better)) => suspects_in(ctx, better).await?.or(stored),
         (stored, None) => stored,
     };

@@ -47,7 +47,7 @@ impl<'a> PullFacts<'a> {
         let best = &group.best_hit().crash;
         let mut jobs: Vec<JobRun> = group.hits.iter().map(|hit| hit.job_run.clone()).collect();
         jobs.dedup_by(|one, other| one.id == other.id);
-        let mut told = CrashVerdict {
+        let mut crash_verdict = CrashVerdict {
             signature: signature.id,
             tracker: visible_tracker(ctx, linked.as_ref().unwrap_or(signature)).await?,
             view: crash_view(ctx, best.fingerprint).await?,
@@ -61,15 +61,16 @@ impl<'a> PullFacts<'a> {
         };
         match (&verdict, fixes) {
             (Verdict::Known(witness), _) => {
-                self.add_rate_and_cautions(ctx, signature, witness, &mut told)
+                self.add_rate_and_cautions(ctx, signature, witness, &mut crash_verdict)
                     .await?
             }
             (Verdict::Fixed, Some(fixes)) => {
-                told.fix = with_commit_graph(ctx, |graph| fixes.advice(graph, base)).await?;
+                crash_verdict.fix =
+                    with_commit_graph(ctx, |graph| fixes.advice(graph, base)).await?;
             }
             _ => {}
         }
-        Ok(told)
+        Ok(crash_verdict)
     }
 
     async fn case(
@@ -148,13 +149,19 @@ impl<'a> PullFacts<'a> {
         ctx: &RepoContext<'_>,
         signature: &Signature,
         witness: &Witness,
-        told: &mut CrashVerdict,
+        crash_verdict: &mut CrashVerdict,
     ) -> JobResult {
-        let all_stats =
-            rules::stats_of_witness(job_stats_of(ctx, signature).await?, witness, &told.jobs);
-        told.rate = all_stats.iter().find_map(|stats| stats.rate(ctx.now));
+        let all_stats = rules::stats_of_witness(
+            job_stats_of(ctx, signature).await?,
+            witness,
+            &crash_verdict.jobs,
+        );
+        crash_verdict.rate = all_stats.iter().find_map(|stats| stats.rate(ctx.now));
 
-        let blamed = rules::blamed_files(told.view.own_frames(), told.view.crash.place.as_ref());
+        let blamed = rules::blamed_files(
+            crash_verdict.view.own_frames(),
+            crash_verdict.view.crash.place.as_ref(),
+        );
         if !blamed.is_empty() && self.files.is_none() {
             let files = ctx.if_available(ctx.github.pull_files(self.pull.number).await)?;
             self.files = Some(files.unwrap_or_default());
@@ -162,7 +169,7 @@ impl<'a> PullFacts<'a> {
         let changed =
             rules::changes_blamed_file(&blamed, self.files.as_deref().unwrap_or_default());
         let more_often = self.more_often(ctx, signature, &all_stats).await?;
-        told.cautions = changed.into_iter().chain(more_often).collect();
+        crash_verdict.cautions = changed.into_iter().chain(more_often).collect();
         Ok(())
     }
 

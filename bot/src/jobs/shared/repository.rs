@@ -50,8 +50,8 @@ async fn read_settings(ctx: &mut RepoContext<'_>) -> JobResult {
 }
 
 /// Starts to read the open issues. No issue opens until that is done.
-pub fn start_import(ctx: &mut RepoContext<'_>) {
-    ctx.repo.importing = true;
+pub fn start_past_issues(ctx: &mut RepoContext<'_>) {
+    ctx.repo.reading_past_issues = true;
     ctx.save_repo();
     ctx.enqueue(Task::PastIssues(PastIssuesStep::Issues(None)));
 }

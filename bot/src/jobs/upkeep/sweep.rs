@@ -1,7 +1,9 @@
 //! One repository's share of the hourly round.
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{job_stats_of, resume_deferred, review_pulls, silence_of, start_import};
+use crate::jobs::shared::{
+    job_stats_of, republish_pulls, resume_deferred, silence_of, start_past_issues,
+};
 use crate::model::{Issue, PruneStep, Task, days};
 use crate::rules;
 
@@ -17,9 +19,9 @@ pub async fn sweep(ctx: &mut RepoContext<'_>) -> JobResult {
     if is_daily {
         ctx.enqueue(Task::Refresh);
         ctx.enqueue(Task::Prune(PruneStep::First));
-        // An import that is still not done has been given up, and no issue opens without it.
-        if ctx.repo.importing {
-            start_import(ctx);
+        // If past issues are still unread, that task has given up, and no issue opens without it.
+        if ctx.repo.reading_past_issues {
+            start_past_issues(ctx);
         }
     }
     Ok(())
@@ -30,7 +32,7 @@ async fn sweep_issue(ctx: &mut RepoContext<'_>, issue: &Issue, is_daily: bool) -
         is_daily && (ctx.ledger.tracked_by(issue).await?.iter()).any(|it| it.totals.live);
     if has_turned_flaky(ctx, issue).await? {
         for signature in ctx.ledger.tracked_by(issue).await? {
-            review_pulls(ctx, &signature, |_| true).await?;
+            republish_pulls(ctx, &signature, |_| true).await?;
         }
         ctx.enqueue(Task::PublishIssue(issue.number));
     } else if has_rates_to_renew || silence_of(ctx, issue).await?.is_some() {

@@ -41,7 +41,7 @@ struct Receiver {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Refusal {
+enum WebhookError {
     #[error("X-Hub-Signature-256 is missing, or was not made with the App's webhook secret")]
     BadSignature,
     #[error("the header {0} is missing or malformed")]
@@ -90,11 +90,15 @@ async fn answer(
 }
 
 impl Receiver {
-    async fn receive(&self, headers: &HeaderMap, body: Body) -> Result<&'static str, Refusal> {
+    async fn receive(&self, headers: &HeaderMap, body: Body) -> Result<&'static str, WebhookError> {
         let body = timeout(TIME_TO_SEND, self.read(body)).await;
-        let (body, _room) = body.map_err(|_| Refusal::Incomplete)??;
+        let (body, _room) = body.map_err(|_| WebhookError::Incomplete)??;
         let active = self.context.active().await.ok().flatten();
-        verify(&active.ok_or(Refusal::NoApp)?.webhook_key, headers, &body)?;
+        verify(
+            &active.ok_or(WebhookError::NoApp)?.webhook_key,
+            headers,
+            &body,
+        )?;
         let event = header(headers, "X-GitHub-Event")?;
         let delivery = header(headers, "X-GitHub-Delivery")?;
         let jobs = jobs_for(event, &payload(&body))?;
@@ -109,11 +113,16 @@ impl Receiver {
             Err(_) => tracing::error!(delivery, "the store did not answer in time"),
         }
         self.context.fall_behind();
-        Err(Refusal::NotStored)
+        Err(WebhookError::NotStored)
     }
 
-    async fn read(&self, body: Body) -> Result<(Vec<u8>, Option<SemaphorePermit<'_>>), Refusal> {
-        let mut chunks = body.into_data_stream().map_err(|_| Refusal::Incomplete);
+    async fn read(
+        &self,
+        body: Body,
+    ) -> Result<(Vec<u8>, Option<SemaphorePermit<'_>>), WebhookError> {
+        let mut chunks = body
+            .into_data_stream()
+            .map_err(|_| WebhookError::Incomplete);
         let (mut bytes, mut size, mut room) = (Vec::new(), 0, None);
         // A body that is too large is read on for a while, or its sender would miss the answer.
         while size < 2 * LARGEST_BODY
@@ -128,13 +137,13 @@ impl Receiver {
             }
         }
         if size > LARGEST_BODY {
-            return Err(Refusal::TooLarge);
+            return Err(WebhookError::TooLarge);
         }
         Ok((bytes, room))
     }
 }
 
-impl Refusal {
+impl WebhookError {
     fn status_and_outcome(&self) -> (StatusCode, &'static str) {
         match self {
             Self::BadSignature => (StatusCode::UNAUTHORIZED, "bad_signature"),
@@ -147,19 +156,19 @@ impl Refusal {
     }
 }
 
-fn verify(key: &hmac::Key, headers: &HeaderMap, body: &[u8]) -> Result<(), Refusal> {
+fn verify(key: &hmac::Key, headers: &HeaderMap, body: &[u8]) -> Result<(), WebhookError> {
     header(headers, "X-Hub-Signature-256")
         .ok()
         .and_then(|signature| hex::decode(signature.strip_prefix("sha256=")?).ok())
         .and_then(|signature| hmac::verify(key, body, &signature).ok())
-        .ok_or(Refusal::BadSignature)
+        .ok_or(WebhookError::BadSignature)
 }
 
-fn header<'a>(headers: &'a HeaderMap, name: &'static str) -> Result<&'a str, Refusal> {
+fn header<'a>(headers: &'a HeaderMap, name: &'static str) -> Result<&'a str, WebhookError> {
     let value = headers.get(name).and_then(|value| value.to_str().ok());
     value
         .filter(|value| (1..=LONGEST_HEADER).contains(&value.len()))
-        .ok_or(Refusal::BadHeader(name))
+        .ok_or(WebhookError::BadHeader(name))
 }
 
 /// GitHub sends JSON, or a form whose only field holds it.

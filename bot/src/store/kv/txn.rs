@@ -15,11 +15,11 @@ pub struct Txn {
     backend: Arc<dyn Backend>,
     batch: Batch,
     /// The first write that cannot be stored, which fails the commit.
-    flaw: Option<Flaw>,
+    bad_write: Option<BadWrite>,
 }
 
 #[derive(Clone)]
-struct Flaw {
+struct BadWrite {
     table: &'static str,
     problem: String,
 }
@@ -29,7 +29,7 @@ impl Txn {
         Self {
             backend,
             batch: Batch::default(),
-            flaw: None,
+            bad_write: None,
         }
     }
 
@@ -97,8 +97,8 @@ impl Txn {
 
     /// Applies all the writes or none. A crash may undo the latest commits, newest first.
     pub async fn commit(self) -> Result<(), StoreError> {
-        match self.flaw {
-            Some(Flaw { table, problem }) => Err(StoreError::BadRecord { table, problem }),
+        match self.bad_write {
+            Some(BadWrite { table, problem }) => Err(StoreError::BadRecord { table, problem }),
             None => self.backend.commit(self.batch).await,
         }
     }
@@ -117,7 +117,7 @@ impl Txn {
 
     fn spoil<R: Record>(&mut self, problem: String) {
         let table = R::TABLE;
-        self.flaw.get_or_insert(Flaw { table, problem });
+        self.bad_write.get_or_insert(BadWrite { table, problem });
     }
 }
 

@@ -38,8 +38,9 @@ impl Ledger {
         Self { txn, repo }
     }
 
-    /// Hands over the writes so far, to be committed.
-    pub fn take_writes(&mut self) -> Txn {
-        self.txn.take()
+    /// Replaces `txn` with the writes so far, to be committed. It returns none, so that code with
+    /// only a ledger cannot get a transaction, and with it any key.
+    pub fn move_writes_to(&mut self, txn: &mut Txn) {
+        *txn = self.txn.take();
     }
 }

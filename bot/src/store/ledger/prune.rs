@@ -177,10 +177,11 @@ mod tests {
         let store = Store::temporary();
         let (at, by) = (days_ago(36), "author-a".to_owned());
         let old = HandledComment { at, by };
+        let commit = async |ledger: &mut Ledger| ledger.txn.take().commit().await.unwrap();
         for repo in [7, 8] {
             let mut ledger = Ledger::new(store.txn(), RepoId(repo));
             (1..=1001).for_each(|id| ledger.save_handled_comment(CommentId(id), &old));
-            ledger.take_writes().commit().await.unwrap();
+            commit(&mut ledger).await;
         }
 
         let mut ledger = Ledger::new(store.txn(), RepoId(7));
@@ -198,7 +199,7 @@ mod tests {
         assert!(ledger.prune(next, now()).await.unwrap().is_none());
         assert!(ledger.is_handled(CommentId(1)).await.unwrap());
         assert!(!ledger.is_handled(CommentId(1001)).await.unwrap());
-        ledger.take_writes().commit().await.unwrap();
+        commit(&mut ledger).await;
 
         let other = Ledger::new(store.txn(), RepoId(8));
         assert_eq!(

@@ -4,7 +4,7 @@ use alibi_signatures::SignatureId;
 
 use super::table::Table;
 use super::{Ledger, Result};
-use crate::model::{Head, IssueNumber, Pull, Sha, Watcher};
+use crate::model::{Head, IssueNumber, PostedVerdict, Pull, Sha};
 use crate::store::kv::Scan;
 
 impl Table for Pull {
@@ -17,7 +17,7 @@ impl Table for Head {
     type Key = (Sha, IssueNumber);
 }
 
-impl Table for Watcher {
+impl Table for PostedVerdict {
     const NAME: &'static str = "watchers";
     type Key = (SignatureId, IssueNumber);
 }
@@ -48,27 +48,39 @@ impl Ledger {
         self.put((commit.clone(), pull), head);
     }
 
-    pub async fn watcher(&self, id: SignatureId, pull: IssueNumber) -> Result<Option<Watcher>> {
+    pub async fn posted_verdict(
+        &self,
+        id: SignatureId,
+        pull: IssueNumber,
+    ) -> Result<Option<PostedVerdict>> {
         self.get((id, pull)).await
     }
 
     /// The open pull requests that have this signature, with what each was told.
-    pub async fn watchers_of(&self, id: SignatureId) -> Result<Vec<(IssueNumber, Watcher)>> {
-        let rows = self.scan::<Watcher>((id,), Scan::all()).await?;
+    pub async fn posted_verdicts_on(
+        &self,
+        id: SignatureId,
+    ) -> Result<Vec<(IssueNumber, PostedVerdict)>> {
+        let rows = self.scan::<PostedVerdict>((id,), Scan::all()).await?;
         Ok(rows.into_iter().map(|((_, pull), it)| (pull, it)).collect())
     }
 
     /// The open pull requests that have any signature, once for each.
     pub async fn watching_pulls(&self) -> Result<Vec<IssueNumber>> {
-        let rows = self.scan::<Watcher>((), Scan::all()).await?;
+        let rows = self.scan::<PostedVerdict>((), Scan::all()).await?;
         Ok(rows.into_iter().map(|((_, pull), _)| pull).collect())
     }
 
-    pub fn save_watcher(&mut self, id: SignatureId, pull: IssueNumber, watcher: &Watcher) {
-        self.put((id, pull), watcher);
+    pub fn save_posted_verdict(
+        &mut self,
+        id: SignatureId,
+        pull: IssueNumber,
+        posted: &PostedVerdict,
+    ) {
+        self.put((id, pull), posted);
     }
 
-    pub fn delete_watcher(&mut self, id: SignatureId, pull: IssueNumber) {
-        self.delete::<Watcher>((id, pull));
+    pub fn delete_posted_verdict(&mut self, id: SignatureId, pull: IssueNumber) {
+        self.delete::<PostedVerdict>((id, pull));
     }
 }

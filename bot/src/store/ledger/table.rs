@@ -24,13 +24,13 @@ pub(super) struct Row<'a, T: Table>(pub Cow<'a, T>);
 
 impl<T: Table> Record for Row<'_, T> {
     const TABLE: &'static str = T::NAME;
-    type Key = InRepo<T::Key>;
+    type Key = RepoKey<T::Key>;
 }
 
 /// A key, or its leading fields, within one repository.
-pub(super) struct InRepo<K>(RepoId, K);
+pub(super) struct RepoKey<K>(RepoId, K);
 
-impl<K: Key> Key for InRepo<K> {
+impl<K: Key> Key for RepoKey<K> {
     fn encode(&self, bytes: &mut Vec<u8>) {
         self.0.encode(bytes);
         self.1.encode(bytes);
@@ -41,7 +41,7 @@ impl<K: Key> Key for InRepo<K> {
     }
 }
 
-impl<K, P: Prefix<K>> Prefix<InRepo<K>> for InRepo<P> {}
+impl<K, P: Prefix<K>> Prefix<RepoKey<K>> for RepoKey<P> {}
 
 impl Ledger {
     pub(super) async fn get<T: Table>(&self, key: T::Key) -> Result<Option<T>> {
@@ -67,7 +67,7 @@ impl Ledger {
             .txn
             .scan::<Row<'static, T>>(&self.key(prefix), scan)
             .await?;
-        let bare = |(InRepo(_, key), Row(record)): (_, Row<T>)| (key, record.into_owned());
+        let bare = |(RepoKey(_, key), Row(record)): (_, Row<T>)| (key, record.into_owned());
         Ok(rows.into_iter().map(bare).collect())
     }
 
@@ -77,7 +77,7 @@ impl Ledger {
         Ok(rows.into_iter().map(|(_, record)| record).collect())
     }
 
-    pub(super) fn key<K>(&self, key: K) -> InRepo<K> {
-        InRepo(self.repo, key)
+    pub(super) fn key<K>(&self, key: K) -> RepoKey<K> {
+        RepoKey(self.repo, key)
     }
 }

@@ -31,7 +31,7 @@ const BACKGROUND: Slots = Slots {
 
 /// The due jobs that wait one behind the other.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Line {
+pub struct WaitingLine {
     pub tier: Tier,
     pub group: Option<u64>,
     pub lane: Lane,
@@ -40,7 +40,7 @@ pub struct Line {
 /// What a worker is started for: a whole exclusive lane, or one job of a parallel one.
 #[derive(Clone, Debug)]
 pub struct Assignment {
-    pub line: Line,
+    pub line: WaitingLine,
     pub job: Option<String>,
 }
 
@@ -61,7 +61,12 @@ pub struct Taken<'a> {
 }
 
 impl Taken<'_> {
-    fn has_room(&self, slots: &Slots, group: Option<u64>, uses: impl Fn(&Line) -> bool) -> bool {
+    fn has_room(
+        &self,
+        slots: &Slots,
+        group: Option<u64>,
+        uses: impl Fn(&WaitingLine) -> bool,
+    ) -> bool {
         let lines = || {
             self.running
                 .iter()
@@ -171,7 +176,7 @@ impl Scheduler {
                 else {
                     break;
                 };
-                let line = Line { tier, group, lane };
+                let line = WaitingLine { tier, group, lane };
                 let assignment = Assignment { line, job: None };
                 if taken.is_free(&assignment) {
                     self.last_lane.insert((tier, group), lane);
@@ -209,7 +214,7 @@ async fn free_job(
     let enough = Scan::first(taken.leases.len() + 1);
     let jobs = txn.scan::<Ready>(&(tier, group, lane), enough).await?;
     let mut assignments = jobs.into_iter().map(|((.., place), Ready)| Assignment {
-        line: Line { tier, group, lane },
+        line: WaitingLine { tier, group, lane },
         job: Some(place.key),
     });
     Ok(assignments.find(|assignment| taken.is_free(assignment)))

@@ -19,7 +19,7 @@ use crate::clients::outbound::escape;
 use crate::model::RepoId;
 
 /// Reads one repository. It goes by the id, so it follows renames and transfers, and never reaches
-/// another repository that has taken the old name.
+/// another repository that has taken the old name. Only `issue_in` reads from elsewhere.
 #[derive(Clone)]
 pub struct RepoClient {
     pub(super) session: Session,
@@ -34,6 +34,11 @@ impl RepoClient {
             id,
             full_name: full_name.to_owned(),
         }
+    }
+
+    /// The client for the same repository under its new name.
+    pub fn renamed(&self, full_name: &str) -> Self {
+        Self::new(self.session.clone(), self.id, full_name)
     }
 
     pub async fn repository(&self) -> Result<Repository> {
@@ -65,8 +70,8 @@ impl RepoClient {
     }
 
     /// What is left of the installation's hour. `None` when no answer in this hour has said.
-    pub fn budget(&self) -> Option<RateLimit> {
-        self.session.budget()
+    pub fn rate_limit(&self) -> Option<RateLimit> {
+        self.session.rate_limit()
     }
 
     fn get(&self, path: &str) -> Request {

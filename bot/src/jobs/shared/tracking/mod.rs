@@ -9,7 +9,7 @@ pub use adoption::{adopt_if_oldest, release};
 pub use state::{issue_left, present_state};
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{announce, review_pulls};
+use crate::jobs::shared::{announce, republish_pulls};
 use crate::model::{Issue, IssueChange, IssueKind, Signature, SignatureChange, Task, Tracker};
 use crate::rules;
 
@@ -68,7 +68,7 @@ pub async fn merge(
     mut kept: Signature,
     by: Option<&str>,
 ) -> JobResult {
-    review_pulls(ctx, &merged, |_| true).await?;
+    republish_pulls(ctx, &merged, |_| true).await?;
     ctx.ledger.merge(&mut merged, &mut kept).await?;
     merged.note(ctx.now, by, SignatureChange::MergedInto(kept.id));
     kept.note(ctx.now, by, SignatureChange::Absorbed(merged.id));

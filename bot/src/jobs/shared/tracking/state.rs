@@ -36,7 +36,14 @@ pub async fn present_state(
         Err(error) => return Err(error.into()),
     };
 
-    let state = state_of(ctx, &issue, &shown).await?;
+    let mut state = rules::issue_state(&issue.state, &shown);
+    if let IssueState::Completed {
+        at,
+        fix: fix @ None,
+    } = &mut state
+    {
+        *fix = fix_of(ctx, shown.number, *at).await?;
+    }
     let before = std::mem::replace(&mut issue.state, state);
     issue.locked = shown.locked;
     issue.assigned = !shown.assignees.is_empty();
@@ -51,28 +58,6 @@ pub async fn present_state(
         follow_duplicate(ctx, &issue).await?;
     }
     Ok(ctx.ledger.issue(number).await?.map(|issue| (issue, shown)))
-}
-
-async fn state_of(
-    ctx: &RepoContext<'_>,
-    stored: &Issue,
-    shown: &github::Issue,
-) -> JobResult<IssueState> {
-    let closed_at = shown.closed_at.unwrap_or(shown.updated_at);
-    Ok(match (shown.state, shown.state_reason, &stored.state) {
-        (github::State::Open, ..) => IssueState::Open,
-        (github::State::Closed, Some(github::StateReason::NotPlanned), _) => IssueState::NotPlanned,
-        (github::State::Closed, Some(github::StateReason::Duplicate), _) => IssueState::Duplicate,
-        (github::State::Closed, _, IssueState::Completed { at, fix: Some(_) })
-            if *at == closed_at =>
-        {
-            stored.state.clone()
-        }
-        (github::State::Closed, ..) => IssueState::Completed {
-            at: closed_at,
-            fix: fix_of(ctx, shown.number, closed_at).await?,
-        },
-    })
 }
 
 async fn fix_of(
@@ -167,11 +152,8 @@ async fn follow_duplicate(ctx: &mut RepoContext<'_>, duplicate: &Issue) -> JobRe
         if original.state == IssueState::Duplicate {
             continue;
         }
-        let mut theirs = ctx.ledger.tracked_by(&original).await?;
-        match theirs
-            .pop()
-            .filter(|_| theirs.is_empty() && original.kind != IssueKind::Overflow)
-        {
+        let theirs = ctx.ledger.tracked_by(&original).await?;
+        match rules::sole_signature(&original, theirs) {
             Some(kept) => super::merge(ctx, signature, kept, None).await?,
             None => {
                 signature.note(

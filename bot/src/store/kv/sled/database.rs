@@ -93,19 +93,19 @@ impl Database {
         Ok(Staged {
             open: Open::at(&path)?,
             database: Arc::clone(self),
-            remains: Remains(path),
+            folder: ImportFolder(path),
         })
     }
 
     pub fn switch_to(&self, staged: Staged) -> Result<(), StoreError> {
-        let Staged { open, remains, .. } = staged;
+        let Staged { open, folder, .. } = staged;
         open.db.flush()?;
         drop(open);
         let mut state = self.exclusive();
         state.open()?;
         *state = State::Closed;
         let promoted = self.folder.promote_staged();
-        drop(remains);
+        drop(folder);
         *state = self.reopened();
         promoted.and(state.open().map(drop))
     }
@@ -259,7 +259,7 @@ impl Snapshot {
 pub struct Staged {
     open: Open,
     database: Arc<Database>,
-    remains: Remains,
+    folder: ImportFolder,
 }
 
 impl Staged {
@@ -273,9 +273,9 @@ impl Staged {
 }
 
 /// Removes the folder of an import that did not complete.
-struct Remains(PathBuf);
+struct ImportFolder(PathBuf);
 
-impl Drop for Remains {
+impl Drop for ImportFolder {
     fn drop(&mut self) {
         _ = fs::remove_dir_all(&self.0);
     }

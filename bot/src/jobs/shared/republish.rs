@@ -1,25 +1,25 @@
 //! Queues the publishing that a change to a signature calls for.
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::model::{Signature, Task, Watcher};
+use crate::model::{PostedVerdict, Signature, Task};
 
 /// Saves a signature that has changed, and has everything that shows it made right.
 pub async fn announce(ctx: &mut RepoContext<'_>, signature: &Signature) -> JobResult {
     ctx.ledger.save_signature(signature).await?;
     ctx.enqueue(Task::PublishSignature(signature.id));
-    review_pulls(ctx, signature, |_| true).await
+    republish_pulls(ctx, signature, |_| true).await
 }
 
 /// Has the comments that depend on a signature, or on a lookalike of it, worked out again.
-pub async fn review_pulls(
+pub async fn republish_pulls(
     ctx: &mut RepoContext<'_>,
     signature: &Signature,
-    may_change: impl Fn(&Watcher) -> bool,
+    may_change: impl Fn(&PostedVerdict) -> bool,
 ) -> JobResult {
     let lookalikes = ctx.ledger.signatures(signature.near.keys()).await?;
     for id in lookalikes.iter().map(|it| it.id).chain([signature.id]) {
-        for (number, watcher) in ctx.ledger.watchers_of(id).await? {
-            if may_change(&watcher) {
+        for (number, posted) in ctx.ledger.posted_verdicts_on(id).await? {
+            if may_change(&posted) {
                 ctx.enqueue(Task::PublishPull(number));
             }
         }
@@ -29,7 +29,7 @@ pub async fn review_pulls(
 
 /// Publishes the signatures that were put off, if what they waited for has come.
 pub async fn resume_deferred(ctx: &mut RepoContext<'_>) -> JobResult {
-    let may_open = !ctx.repo.importing && ctx.repo.has_issues;
+    let may_open = !ctx.repo.reading_past_issues && ctx.repo.has_issues;
     for (id, deferred) in ctx.ledger.deferred().await? {
         if deferred.until.map_or(may_open, |until| until <= ctx.now) {
             ctx.ledger.delete_deferred(id);

@@ -1,0 +1,84 @@
+//! Whether a pull request gets a comment, and which merge queue commit that speaks of.
+
+use crate::model::{JobRun, Pull, VerdictKind};
+use crate::rules::PullCrashes;
+
+/// Whether there is a crash to judge or a comment to correct. A comment whose job runs have been
+/// pruned stays as it is.
+pub fn needs_verdicts(pull: &Pull, crashes: &PullCrashes) -> bool {
+    let was_pruned = crashes.job_runs.is_empty()
+        && pull.judged.as_ref() == Some(&pull.head)
+        && !pull.signatures.is_empty();
+    !was_pruned && (!crashes.groups.is_empty() || pull.judged.is_some())
+}
+
+/// Whether these verdicts are reason to create a comment.
+pub fn warrants_comment(
+    mut kinds: impl Iterator<Item = VerdictKind>,
+    comment_on_new: bool,
+) -> bool {
+    kinds.any(|kind| comment_on_new || kind != VerdictKind::New)
+}
+
+/// Whether a merge queue's job run is of a later entry for the present head than the known one.
+pub fn is_new_queue_entry(pull: &Pull, job_run: &JobRun) -> bool {
+    pull.pushed_at <= job_run.began
+        && (pull.queued.as_ref())
+            .is_none_or(|old| old.commit != job_run.commit && old.began <= job_run.began)
+}
+
+#[cfg(test)]
+mod tests {
+    use alibi_signatures::SignatureId;
+
+    use super::*;
+    use crate::model::QueueEntry;
+    use crate::model::VerdictKind::{Known, New};
+    use crate::rules::examples::{days_ago, failed, job_run, now, pull, pull_crashes, sha};
+
+    #[test]
+    fn a_comment_follows_a_push_but_not_the_pruning_of_its_runs() {
+        let judged_at = |head| Pull {
+            judged: Some(sha(head)),
+            signatures: vec![SignatureId(1)],
+            ..pull()
+        };
+        let no_runs = pull_crashes(Vec::new());
+        assert!(needs_verdicts(
+            &pull(),
+            &pull_crashes(vec![failed(1, &[1])])
+        ));
+        assert!(!needs_verdicts(
+            &pull(),
+            &pull_crashes(vec![failed(1, &[])])
+        ));
+        assert!(needs_verdicts(&judged_at(2), &no_runs));
+        assert!(!needs_verdicts(&judged_at(1), &no_runs));
+    }
+
+    #[test]
+    fn new_crashes_alone_get_a_comment_only_if_the_settings_say_so() {
+        assert!(warrants_comment([New].into_iter(), true));
+        assert!(!warrants_comment([New].into_iter(), false));
+        assert!(warrants_comment([New, Known].into_iter(), false));
+    }
+
+    #[test]
+    fn a_queue_entry_replaces_only_an_earlier_one_of_the_present_head() {
+        let replaces = |commit, age| {
+            let (commit, began) = (sha(commit), days_ago(age));
+            let queued = Some(QueueEntry { commit, began });
+            is_new_queue_entry(&Pull { queued, ..pull() }, &job_run(1))
+        };
+        assert_eq!(
+            [replaces(2, 2), replaces(2, 0), replaces(1, 2)],
+            [true, false, false]
+        );
+        let pushed_since = Pull {
+            pushed_at: now(),
+            ..pull()
+        };
+        assert!(is_new_queue_entry(&pull(), &job_run(1)));
+        assert!(!is_new_queue_entry(&pushed_since, &job_run(1)));
+    }
+}
