@@ -3,10 +3,15 @@
 use alibi_config::OpenIssue;
 use jiff::Timestamp;
 
-use crate::model::{Opening, Origin, Sha, Sighting, days};
+use crate::model::{Opening, Origin, Repo, Sha, Sighting, days};
 use crate::rules::{Authors, EVIDENCE_WINDOW, are_independent, base_of};
 
 const ISSUES_A_COMMIT: usize = 3;
+
+/// Whether issues may open at all. While people's own are unread, one could be a duplicate.
+pub fn may_open_issues(repo: &Repo) -> bool {
+    repo.has_issues && !repo.reading_past_issues
+}
 
 /// The sighting that opens, or reopens, an issue. `sightings` are newest first.
 pub fn warrants_issue<'a>(

@@ -55,7 +55,7 @@ async fn open_if_warranted(
     if !ctx.repo.has_issues {
         refresh(ctx).await?;
     }
-    if ctx.repo.reading_past_issues || !ctx.repo.has_issues {
+    if !rules::may_open_issues(&ctx.repo) {
         ctx.ledger
             .save_deferred(signature.id, Deferred { until: None });
         return Ok(());

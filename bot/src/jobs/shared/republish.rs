@@ -2,6 +2,7 @@
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::model::{PostedVerdict, Signature, Task};
+use crate::rules;
 
 /// Saves a signature that has changed, and has everything that shows it made right.
 pub async fn announce(ctx: &mut RepoContext<'_>, signature: &Signature) -> JobResult {
@@ -29,7 +30,7 @@ pub async fn republish_pulls(
 
 /// Publishes the signatures that were put off, if what they waited for has come.
 pub async fn resume_deferred(ctx: &mut RepoContext<'_>) -> JobResult {
-    let may_open = !ctx.repo.reading_past_issues && ctx.repo.has_issues;
+    let may_open = rules::may_open_issues(&ctx.repo);
     for (id, deferred) in ctx.ledger.deferred().await? {
         if deferred.until.map_or(may_open, |until| until <= ctx.now) {
             ctx.ledger.delete_deferred(id);
