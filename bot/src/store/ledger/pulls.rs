@@ -66,7 +66,7 @@ impl Ledger {
     }
 
     /// The open pull requests that have any signature, once for each.
-    pub async fn watching_pulls(&self) -> Result<Vec<IssueNumber>> {
+    pub async fn pulls_with_verdicts(&self) -> Result<Vec<IssueNumber>> {
         let rows = self.scan::<PostedVerdict>((), Scan::all()).await?;
         Ok(rows.into_iter().map(|((_, pull), _)| pull).collect())
     }
