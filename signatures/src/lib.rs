@@ -47,6 +47,8 @@
 #![deny(missing_docs)]
 
 mod crash;
+#[cfg(test)]
+mod examples;
 mod fingerprint;
 mod formats;
 mod frames;

@@ -229,3 +229,6 @@ pub fn explain(crash: &Crash, rules: &Rules) -> Vec<FrameNote> {
     }
     notes
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,51 +1,8 @@
-//! The rules of matching, on crashes that are written as `culprit < caller < …`.
+//! Which crashes are one bug.
 
 use super::{Catalog, Filed, is_repeat};
-use crate::{Crash, Evidence, Fingerprint, Frame, Kind, Kind::*, Rules, Scanner, Stack, StackRole};
-
-/// `f@a.cc` has debug information, `?` has no name, and `TEST` is a test's body.
-fn frames(calls: &str) -> Vec<Frame> {
-    let frame = |call: &str| {
-        let (function, file) = call.split_once('@').unwrap_or((call, ""));
-        Frame {
-            function: (function != "?").then(|| function.replace("TEST", "Some_Test::TestBody")),
-            file: (!file.is_empty()).then(|| file.to_owned()),
-            module: Some("libshop.so".to_owned()),
-            ..Frame::default()
-        }
-    };
-    calls.split_terminator(" < ").map(frame).collect()
-}
-
-fn crash(kind: Kind, calls: &str) -> Crash {
-    Crash {
-        frames: frames(calls),
-        ..Crash::new(kind, String::new())
-    }
-}
-
-impl Crash {
-    fn in_test(mut self, test: &str) -> Self {
-        self.test = Some(test.to_owned());
-        self
-    }
-
-    fn with(mut self, role: StackRole, calls: &str) -> Self {
-        let frames = frames(calls);
-        self.other_stacks.push(Stack { role, frames });
-        self
-    }
-
-    fn failing(mut self, condition: &str, file: &str, line: u32) -> Self {
-        self.subject = Some(condition.to_owned());
-        self.place = Some(Frame {
-            file: Some(file.to_owned()),
-            line: Some(line),
-            ..Frame::default()
-        });
-        self
-    }
-}
+use crate::examples::crash;
+use crate::{Crash, Fingerprint, Kind::*, Rules, Scanner, StackRole};
 
 fn file_all(crashes: &[Crash]) -> Vec<Filed> {
     let mut catalog = Catalog::default();
@@ -97,32 +54,6 @@ fn helpers_join_nothing_even_if_no_list_knows_them() {
 }
 
 #[test]
-fn the_blame_passes_over_a_routine_step_for_another_class() {
-    // A star marks the culprit.
-    for (kind, calls) in [
-        (DoubleFree, "free < Sheet::Clear < *Till::Close"),
-        (DoubleFree, "free < *Sheet::Clear < Sheet::Print"),
-        (DoubleFree, "free < *Sheet::Clear < shop_close"),
-        (DoubleFree, "free < *Sheet::Clear < TEST"),
-        (DoubleFree, "free < *Sheet::Append < Till::Close"),
-        (DoubleFree, "free < hal::DmaFree < *Till::Close"),
-        (Segfault, "Note::Pitch < *Tune::Play"),
-        (Segfault, "*Note::Play < Tune::Play"),
-        (Segfault, "*Cursor::Next < Cursor::Seek"),
-        (Segfault, "*Store::Get < Till::Close"),
-        (Segfault, "*dictFind < till_close"),
-        (Abort, "Reply::RequireAccepted < *Till::Pay"),
-        (Leak, "malloc < cart_alloc < cart_new_named < *till_open"),
-        (Leak, "malloc < cart_new < *till_create < day_start"),
-        (Leak, "malloc < *cart_new < cart_reopen"),
-    ] {
-        let culprit = calls.split(" < ").find_map(|call| call.strip_prefix('*'));
-        let print = Fingerprint::of(&crash(kind, &calls.replace('*', "")), &Rules::default());
-        assert_eq!(print.culprit(), culprit, "{calls}");
-    }
-}
-
-#[test]
 fn a_function_that_is_taken_for_a_helper_still_tells_bugs_apart() {
     let under = |kind, top| crash(kind, &format!("{top} < Shop::CloseForDay < TEST"));
     for (kind, tops) in [
@@ -167,29 +98,6 @@ fn a_function_that_is_taken_for_a_helper_still_tells_bugs_apart() {
 }
 
 #[test]
-fn a_place_in_a_runtime_identifies_no_bug() {
-    for file in ["Swift/Range.swift", "asan_interceptors.cpp"] {
-        let failure = crash(Assertion, "").failing("lower_bound <= upper_bound", file, 76);
-        assert_eq!(
-            Fingerprint::of(&failure, &Rules::default()).evidence(),
-            Evidence::Message
-        );
-    }
-}
-
-#[test]
-fn a_projects_own_sanitizer_is_no_runtime() {
-    let own = crash(
-        Segfault,
-        "strip_tags@sanitizer_rules.c < render_page@page.c",
-    );
-    assert_eq!(
-        Fingerprint::of(&own, &Rules::default()).culprit(),
-        Some("strip_tags")
-    );
-}
-
-#[test]
 fn fatal_errors_in_two_files_are_two_bugs_even_in_one_test() {
     let fatal = |file| {
         let place = crash(Abort, "").failing("", file, 12).place;
@@ -199,14 +107,6 @@ fn fatal_errors_in_two_files_are_two_bugs_even_in_one_test() {
         }
     };
     assert_eq!(groups(&["cart.cc", "parser.cc"].map(fatal)), "ab");
-}
-
-#[test]
-fn a_checker_blames_a_null_pointer_as_a_segfault_does() {
-    let report = crash(UndefinedBehavior, "Note::Pitch < Tune::Play");
-    let report = report.failing("member access within null pointer", "note.cc", 7);
-    let print = Fingerprint::of(&report, &Rules::default());
-    assert_eq!(print.culprit(), Some("Tune::Play"));
 }
 
 #[test]
@@ -409,15 +309,6 @@ fn a_check_without_a_stack_joins_no_two_tests() {
 
         let print = |test| Fingerprint::of(&check(12, test), &Rules::default());
         assert!(is_repeat(&print(one), &print(two)), "within one log");
-    }
-}
-
-#[test]
-fn a_check_of_how_a_call_went_may_be_any_callers() {
-    for condition in ["reply.accepted()", "reply.passed", "level_ == Error::kNone"] {
-        let check = crash(Assertion, "").failing(condition, "cart.cc", 12);
-        let print = Fingerprint::of(&check, &Rules::default());
-        assert_eq!(print.evidence(), Evidence::Message, "{condition}");
     }
 }
 
