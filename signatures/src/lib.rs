@@ -46,9 +46,11 @@
 
 #![deny(missing_docs)]
 
+mod account;
 mod crash;
 #[cfg(test)]
 mod examples;
+mod finding;
 mod fingerprint;
 mod formats;
 mod frames;
@@ -67,6 +69,7 @@ mod suppression;
 mod test_names;
 
 pub use crash::{Crash, Frame, Report, Stack, StackRole};
+pub use finding::{Finding, Findings, TestSource};
 pub use fingerprint::{DropReason, Evidence, Fingerprint, FrameNote, RULES_VERSION, Role, explain};
 pub use ids::{FingerprintId, IndexKey, ParseIdError, SignatureId};
 pub use kind::Kind;

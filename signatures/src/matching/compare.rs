@@ -130,11 +130,6 @@ pub fn is_repeat(a: &Fingerprint, b: &Fingerprint) -> bool {
     }
 }
 
-/// Whether a repeat would be only a near match if it were in another log.
-pub fn is_doubtful_repeat(a: &Fingerprint, b: &Fingerprint) -> bool {
-    compare(a, b) == Relation::Near(NearReason::OtherTest)
-}
-
 /// valgrind lets a program go on, and reports each use of one bad pointer.
 fn are_one_fault(a: &Fingerprint, b: &Fingerprint) -> bool {
     let (Basis::Calls(ours), Basis::Calls(theirs)) = (&a.basis, &b.basis) else {

@@ -9,8 +9,8 @@ mod stacks;
 use std::{cmp::Reverse, collections::BTreeMap};
 
 pub use self::catalog::{Catalog, Filed};
+pub(crate) use self::compare::is_repeat;
 use self::compare::{JoinReason, NearReason, Relation, compare, share_test};
-pub(crate) use self::compare::{is_doubtful_repeat, is_repeat};
 use crate::{Evidence, Fingerprint, FingerprintId, SignatureId};
 
 /// How many ids to read from the index for each key.

@@ -5,7 +5,6 @@
 
 mod activity;
 mod branches;
-mod cores;
 mod draft;
 mod events;
 mod excerpt;
@@ -25,7 +24,7 @@ use self::{
     unflatten::unflatten,
 };
 use crate::{
-    Kind, Limit, Report, Rules,
+    Findings, Kind, Limit, Rules,
     formats::{Banner, CORE_FILE, Confidence, EVENTS, Event, Stage, Urgency, parse_banner},
     frames::{embedded, parse_native},
     lazy_regex::{LazyRegex, RegexMatch},
@@ -68,7 +67,7 @@ impl Reader {
             drafts: Vec::new(),
             activities: Activities::default(),
             branches: Branches::default(),
-            results: LogResults::default(),
+            results: LogResults::new(rules),
             ranks: Ranks::default(),
             line_number: 0,
             idle: LISTENING_LINES,
@@ -139,9 +138,9 @@ impl Reader {
         self.results.note_limit(limit);
     }
 
-    pub fn finish(mut self) -> Report {
+    pub fn finish(mut self) -> Findings {
         self.close(|_| true);
-        self.results.finish(&self.rules)
+        self.results.finish()
     }
 
     fn read_line(&mut self, line: &Line) {
@@ -322,7 +321,7 @@ impl Reader {
         let is_fallback = draft.is_fallback();
         match draft.finish() {
             Some(finished) if is_fallback => self.results.add_fallback(finished.crash),
-            Some(finished) => self.results.add(finished, &self.rules),
+            Some(finished) => self.results.add(finished),
             None => {}
         }
     }

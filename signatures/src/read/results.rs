@@ -5,41 +5,31 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
 };
 
-use super::{cores, draft::FinishedReport, line::Line};
+use super::{draft::FinishedReport, line::Line};
 use crate::{
-    Crash, Evidence, Fingerprint, Kind, Limit, Report, Rules,
+    Crash, Findings, Kind, Limit, Rules,
+    account::{Account, RawReport},
     limits::{MAX_CRASHES, MAX_FAILED_TESTS, clip},
-    matching::{is_doubtful_repeat, is_repeat},
     redact, test_names,
 };
 
 /// How many names and stacks are remembered to tell repeats by.
 const MAX_REMEMBERED: usize = 4096;
 
-/// What has been found so far. It becomes the [`Report`] when the log ends.
-#[derive(Clone, Debug, Default)]
+/// What has been found so far. It becomes the [`Findings`] when the log ends.
+#[derive(Clone, Debug)]
 pub struct LogResults {
-    crashes: Vec<KeptCrash>,
-    /// The stacks of core files that have yet to find their crashes.
-    cores: Vec<Crash>,
+    account: Account,
+    /// The panics of a run that may yet pass.
+    pending_panics: Vec<RawReport>,
     /// Hashes of the reports seen, so that an exact repeat costs no fingerprint.
     seen: HashSet<u64>,
     crashed_tests: HashSet<String>,
     failed_tests: Vec<String>,
-    /// Those that failed another test's check with no stack, perhaps for another reason.
-    doubtful_tests: HashSet<String>,
     deaths: Vec<TestDeath>,
     /// The first exit code that spoke of a crash. It is reported if no other crash is.
     fallback: Option<Crash>,
     limits_hit: BTreeSet<Limit>,
-}
-
-#[derive(Clone, Debug)]
-struct KeptCrash {
-    crash: Crash,
-    fingerprint: Fingerprint,
-    /// A panic in a run that may yet pass.
-    is_pending: bool,
 }
 
 /// A runner's word that a test died. It is a crash of its own only if no report explains it.
@@ -72,9 +62,23 @@ impl TestDeath {
 }
 
 impl LogResults {
-    pub fn add(&mut self, finished: FinishedReport, rules: &Rules) {
+    pub fn new(rules: &Rules) -> Self {
+        Self {
+            account: Account::new(rules),
+            pending_panics: Vec::new(),
+            seen: HashSet::new(),
+            crashed_tests: HashSet::new(),
+            failed_tests: Vec::new(),
+            deaths: Vec::new(),
+            fallback: None,
+            limits_hit: BTreeSet::new(),
+        }
+    }
+
+    pub fn add(&mut self, finished: FinishedReport) {
         let FinishedReport {
             mut crash,
+            process,
             suite,
             stack_was_cut,
             is_post_mortem,
@@ -85,34 +89,40 @@ impl LogResults {
         if let Some(scope) = self.scope_of(suite.as_deref(), crash.line) {
             crash.program = Some(scope);
         }
-        if is_post_mortem && suite.is_none() && self.cores.len() < MAX_CRASHES {
-            return self.cores.push(crash);
-        }
+        let is_core = is_post_mortem && suite.is_none();
         // A panic is also how an ordinary test fails.
         if crash.kind != Kind::Panic && crash.test.is_some() {
             self.forget_panics(crash.test.as_deref());
         }
-        if crash.kind != Kind::Panic && self.crashed_tests.len() < MAX_REMEMBERED {
+        if crash.kind != Kind::Panic && !is_core && self.crashed_tests.len() < MAX_REMEMBERED {
             self.crashed_tests
                 .extend(crash.test.iter().cloned().chain(suite));
         }
-        let is_full =
-            self.crashes.len() == MAX_CRASHES && self.limits_hit.contains(&Limit::Crashes);
-        if !is_full && self.is_new(&crash) {
-            self.keep(crash, rules);
+        if !is_core && !self.is_new(&crash) {
+            return;
+        }
+        let is_pending = crash.kind == Kind::Panic && self.pending_panics.len() < MAX_CRASHES;
+        let report = RawReport {
+            process,
+            is_core,
+            ..raw(crash)
+        };
+        match is_pending {
+            true => self.pending_panics.push(report),
+            false => self.account.add(report),
         }
     }
 
     /// Forgets the panics of a test that passed, or of the whole present run.
     pub fn forget_panics(&mut self, test: Option<&str>) {
-        self.crashes.retain(|kept| {
-            !kept.is_pending || test.is_some_and(|test| kept.crash.test.as_deref() != Some(test))
+        self.pending_panics.retain(|panic| {
+            test.is_some_and(|test| panic.finding.crash.test.as_deref() != Some(test))
         });
     }
 
     pub fn end_run(&mut self) {
-        for kept in &mut self.crashes {
-            kept.is_pending = false;
+        for panic in self.pending_panics.drain(..) {
+            self.account.add(panic);
         }
     }
 
@@ -153,12 +163,12 @@ impl LogResults {
 
     /// Whether later lines about tests may still change what was found.
     pub fn is_unsettled(&self) -> bool {
-        !self.deaths.is_empty() || self.crashes.iter().any(|kept| kept.is_pending)
+        !self.deaths.is_empty() || !self.pending_panics.is_empty()
     }
 
     /// Whether more than the report that is still open has spoken of a crash.
     pub fn has_several_victims(&self) -> bool {
-        !self.crashes.is_empty() || !self.cores.is_empty() || self.deaths.len() > 1
+        !self.account.reports.is_empty() || self.deaths.len() > 1
     }
 
     pub fn death_of(&self, test: &str) -> Option<Kind> {
@@ -178,33 +188,24 @@ impl LogResults {
         self.limits_hit.insert(limit);
     }
 
-    pub fn finish(mut self, rules: &Rules) -> Report {
-        self.settle_deaths(rules);
-        self.settle_cores(rules);
-        let mut crashes: Vec<Crash> = std::mem::take(&mut self.crashes)
-            .into_iter()
-            .map(|kept| kept.crash)
-            .collect();
-        if crashes.iter().all(|crash| crash.kind == Kind::Panic) {
-            crashes.extend(self.fallback.take().filter(|_| crashes.is_empty()));
+    pub fn finish(mut self) -> Findings {
+        self.end_run();
+        self.settle_deaths();
+        if let Some(crash) = self
+            .fallback
+            .take()
+            .filter(|_| self.account.reports.is_empty())
+        {
+            self.account.add(raw(crash));
         }
-        crashes.sort_by_key(|crash| crash.line);
-        crashes.iter_mut().for_each(Crash::redact);
-
-        let failed = self
-            .failed_tests
-            .iter()
-            .filter(|test| self.doubtful_tests.contains(*test) || !self.has_crashed(test));
+        let failed = (self.failed_tests.iter()).filter(|test| !self.has_crashed(test));
         let mut failed_tests: Vec<String> = failed.map(|test| redact(test).into_owned()).collect();
         if failed_tests.len() > MAX_FAILED_TESTS {
             failed_tests.truncate(MAX_FAILED_TESTS);
             self.note_limit(Limit::FailedTests);
         }
-        Report {
-            crashes,
-            failed_tests,
-            limits_hit: self.limits_hit.into_iter().collect(),
-        }
+        let limits_hit = self.limits_hit.into_iter().collect();
+        self.account.close(failed_tests, limits_hit)
     }
 
     /// The scope in the verdict that a suite's output follows, or else in its first.
@@ -223,7 +224,7 @@ impl LogResults {
     }
 
     /// Makes a crash of each death that no report explains.
-    fn settle_deaths(&mut self, rules: &Rules) {
+    fn settle_deaths(&mut self) {
         let mut deaths = std::mem::take(&mut self.deaths);
         deaths.retain(|death| !self.has_crashed(&death.test));
         let is_sole = deaths.len() == 1;
@@ -234,30 +235,21 @@ impl LogResults {
             mut crash,
         } in deaths
         {
-            let is_unplaced =
-                |kept: &KeptCrash| kept.crash.test.is_none() && kept.crash.kind != Kind::Leak;
-            let mut unplaced =
-                (0..self.crashes.len()).filter(|&index| is_unplaced(&self.crashes[index]));
+            let reports = &mut self.account.reports;
+            let is_unplaced = |report: &RawReport| {
+                let crash = &report.finding.crash;
+                crash.test.is_none() && crash.kind != Kind::Leak && !report.is_core
+            };
+            let mut unplaced = (0..reports.len()).filter(|&index| is_unplaced(&reports[index]));
             // One death without a report, and one report without a test, are one crash.
             if let (true, Some(index), None) = (is_sole, unplaced.next(), unplaced.next()) {
-                crash = self.crashes.remove(index).crash;
+                crash = reports.remove(index).finding.crash;
             }
             crash.program = scope.or(crash.program);
             crash.test = last_case.or(Some(test.clone()));
             self.crashed_tests
                 .extend(crash.test.iter().cloned().chain([test]));
-            self.keep(crash, rules);
-        }
-    }
-
-    fn settle_cores(&mut self, rules: &Rules) {
-        if self.cores.is_empty() {
-            return;
-        }
-        let crashes = self.crashes.drain(..).map(|kept| kept.crash).collect();
-        for crash in cores::attach(crashes, std::mem::take(&mut self.cores)) {
-            self.crashed_tests.extend(crash.test.clone());
-            self.keep(crash, rules);
+            self.account.add(raw(crash));
         }
     }
 
@@ -282,67 +274,13 @@ impl LogResults {
         }
         self.seen.insert(hasher.finish())
     }
-
-    /// Keeps the most telling report of each bug.
-    fn keep(&mut self, mut crash: Crash, rules: &Rules) {
-        let fingerprint = Fingerprint::of(&crash, rules);
-        let same = self
-            .crashes
-            .iter()
-            .position(|kept| is_repeat(&kept.fingerprint, &fingerprint));
-        match same {
-            Some(index) => {
-                if is_doubtful_repeat(&self.crashes[index].fingerprint, &fingerprint)
-                    && let Some(test) = &crash.test
-                    && self.doubtful_tests.len() < MAX_REMEMBERED
-                {
-                    self.doubtful_tests.insert(test.clone());
-                    self.add_failure(test.clone());
-                }
-                let kept = &mut self.crashes[index];
-                let bytes = [kept.crash.leaked_bytes, crash.leaked_bytes];
-                crash.leaked_bytes = bytes.into_iter().flatten().reduce(u64::saturating_add);
-                kept.crash.leaked_bytes = crash.leaked_bytes;
-                if worth(&fingerprint) > worth(&kept.fingerprint) {
-                    (kept.crash, kept.fingerprint) = (crash, fingerprint);
-                }
-            }
-            None if self.crashes.len() == MAX_CRASHES => self.note_limit(Limit::Crashes),
-            None => self.crashes.push(KeptCrash {
-                is_pending: crash.kind == Kind::Panic,
-                crash,
-                fingerprint,
-            }),
-        }
-    }
 }
 
-fn worth(fingerprint: &Fingerprint) -> impl Ord {
-    let evidence = fingerprint.evidence();
-    (
-        evidence == Evidence::Stack,
-        fingerprint.kind() != Kind::Panic,
-        fingerprint.kind() != Kind::Abort,
-        evidence == Evidence::Test,
-        fingerprint.culprit().is_some(),
-        fingerprint.test().is_some(),
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_second_test_that_fails_one_check_is_named_as_failed() {
-        let failure = "t: vec.c:12: vec_slot: Assertion `wanted_slot < slot_limit' failed.";
-        let log = format!(
-            "1: [ RUN      ] Cart.Old\n1: {failure}\n2: [ RUN      ] Till.New\n2: {failure}\n"
-        );
-        let report = crate::scan_text(&log, &Rules::default());
-        assert_eq!(
-            (report.crashes.len(), report.failed_tests),
-            (1, vec!["Till.New".to_owned()])
-        );
+fn raw(crash: Crash) -> RawReport {
+    RawReport {
+        finding: crash.into(),
+        step: 0,
+        process: None,
+        is_core: false,
     }
 }

@@ -7,7 +7,7 @@ mod markers;
 mod prefilter;
 
 use self::{encoding::Decoder, prefilter::Prefilter};
-use crate::{Report, Rules};
+use crate::{Findings, Report, Rules};
 
 /// Reads a log of any size in constant memory and linear time.
 ///
@@ -38,6 +38,11 @@ impl Scanner {
 
     /// Ends the log.
     pub fn finish(self) -> Report {
+        self.findings().into()
+    }
+
+    /// Ends the log, and also tells what it says about each crash's tests.
+    pub fn findings(self) -> Findings {
         self.prefilter.finish()
     }
 }

@@ -18,7 +18,7 @@ use super::{
     markers::{MARKER_REACH, Markers},
 };
 use crate::{
-    Limit, Report, Rules,
+    Findings, Limit, Rules,
     formats::{self, Urgency},
     limits::MAX_LINE_BYTES,
     literal_search::{LiteralSearch, STRIDE},
@@ -85,7 +85,7 @@ impl Prefilter {
         self.advance(self.window.len().saturating_sub(MAX_LINE_BYTES + STRIDE));
     }
 
-    pub fn finish(mut self) -> Report {
+    pub fn finish(mut self) -> Findings {
         self.window.extend_from_slice(&[b'\n'; 2 * STRIDE]);
         self.advance(self.window.len());
         if self.reader.has_open_reports() {

@@ -70,6 +70,7 @@ pub struct Draft {
 /// A finished report.
 pub struct FinishedReport {
     pub crash: Crash,
+    pub process: Option<u32>,
     pub suite: Option<String>,
     pub stack_was_cut: bool,
     /// It is a core file's stack, and nothing says whose.
@@ -248,6 +249,7 @@ impl Draft {
         }
         Some(FinishedReport {
             crash,
+            process: self.process,
             suite: self.suite,
             stack_was_cut,
             is_post_mortem,

@@ -1,9 +1,25 @@
 //! Gives the stacks of core files, which are printed after the whole run, to their crashes.
 
-use crate::{Crash, Kind, fingerprint::names_own_code, test_names};
+use crate::{Crash, Finding, Kind, fingerprint::names_own_code, test_names};
 
 /// The crashes of a log, with each core's stack in the crash that it explains or as one of its own.
-pub fn attach(crashes: Vec<Crash>, cores: Vec<Crash>) -> Vec<Crash> {
+pub fn attach(crashes: Vec<Finding>, cores: Vec<Finding>) -> Vec<Finding> {
+    let sources: Vec<_> = crashes
+        .iter()
+        .map(|it| (it.crash.line, it.test_source, it.passed_on_retry))
+        .collect();
+    let [crashes, cores] = [crashes, cores].map(|all| all.into_iter().map(|it| it.crash).collect());
+    let found = |crash: Crash| {
+        let mut finding = Finding::from(crash);
+        if let Some(it) = sources.iter().find(|it| it.0 == finding.crash.line) {
+            (finding.test_source, finding.passed_on_retry) = (it.1, it.2);
+        }
+        finding
+    };
+    attach_to(crashes, cores).into_iter().map(found).collect()
+}
+
+fn attach_to(crashes: Vec<Crash>, cores: Vec<Crash>) -> Vec<Crash> {
     let (mut done, mut waiting): (Vec<_>, Vec<_>) = crashes
         .into_iter()
         .partition(|crash| names_own_code(&crash.frames) || crash.kind == Kind::Leak);
