@@ -63,6 +63,7 @@ mod literal_search;
 mod matching;
 mod read;
 mod redact;
+mod reporter;
 mod rules;
 mod scan;
 mod suppression;

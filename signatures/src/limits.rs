@@ -10,7 +10,8 @@ pub const MAX_LINE_BYTES: usize = 32 * 1024;
 pub const MAX_FRAMES: usize = 128;
 /// For the stacks beside the crashing one.
 pub const MAX_OTHER_FRAMES: usize = 32;
-pub const MAX_CRASHES: usize = 100;
+/// For each kind.
+pub const MAX_CRASHES: usize = 200;
 pub const MAX_FAILED_TESTS: usize = 100;
 /// For a name, a path, a message and a line of an excerpt.
 pub const MAX_TEXT_BYTES: usize = 300;
@@ -25,7 +26,7 @@ pub enum Limit {
     LineLength,
     /// A stack had more frames than are kept.
     Frames,
-    /// The log had more crashes than are kept.
+    /// The log had more crashes of one kind than are kept.
     Crashes,
     /// The log had more failed tests than are kept.
     FailedTests,
@@ -43,7 +44,7 @@ impl fmt::Display for Limit {
             Limit::Frames => write!(f, "A stack was cut after {MAX_FRAMES} frames."),
             Limit::Crashes => write!(
                 f,
-                "Only the first {MAX_CRASHES} distinct crashes were kept."
+                "The log had more distinct crashes of one kind than are kept, which is {MAX_CRASHES}."
             ),
             Limit::FailedTests => {
                 write!(

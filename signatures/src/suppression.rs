@@ -1,6 +1,6 @@
 //! Suppressions that silence a leak until it is mended.
 
-use crate::{Crash, Fingerprint, Kind, Rules};
+use crate::{Crash, Fingerprint, Kind, Rules, reporter::Reporter};
 
 /// The lines to add to a leak checker's suppression file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,9 +17,9 @@ impl Crash {
         let fingerprint = Fingerprint::of(self, rules);
         let culprit = fingerprint.culprit().filter(|_| self.kind == Kind::Leak)?;
         let after_name = character_after(culprit, &self.excerpt);
-        match self.tool.as_str() {
-            "LeakSanitizer" => Some(for_leak_sanitizer(culprit, after_name)),
-            "valgrind" => Some(for_valgrind(culprit, after_name)),
+        match Reporter::of(self) {
+            Reporter::LeakSanitizer => Some(for_leak_sanitizer(culprit, after_name)),
+            Reporter::Valgrind => Some(for_valgrind(culprit, after_name)),
             _ => None,
         }
     }
@@ -46,7 +46,7 @@ fn for_leak_sanitizer(function: &str, after_name: Option<char>) -> Suppression {
         None => name,
     };
     Suppression {
-        tool: "LeakSanitizer",
+        tool: Reporter::LeakSanitizer.name(),
         text: format!("leak:{pattern}"),
     }
 }
@@ -64,7 +64,7 @@ fn for_valgrind(function: &str, after_name: Option<char>) -> Suppression {
         &format!("fun:{pattern}"),
     ];
     Suppression {
-        tool: "valgrind",
+        tool: Reporter::Valgrind.name(),
         text: format!("{{\n   {}\n}}", entry.join("\n   ")),
     }
 }

@@ -1,6 +1,8 @@
 //! The names of tests: read off a stack, and compared across the ways of writing them.
 
-use crate::{Crash, Frame, Kind, StackRole, crash::file_name, lazy_regex::LazyRegex};
+use crate::{
+    Crash, Frame, Kind, StackRole, crash::file_name, lazy_regex::LazyRegex, reporter::Reporter,
+};
 
 /// The class that googletest makes for a test. Where the suite's name ends is a guess.
 static TEST_BODY: LazyRegex =
@@ -15,7 +17,8 @@ pub const SCOPES: [&str; 3] = ["crate", "package", "suite"];
 /// The test that a crash happened in, given the case and the suite that the runners' lines name.
 pub fn choose(crash: &Crash, case: Option<String>, suite: Option<String>) -> Option<String> {
     // Leaks are reported at exit, whatever was running last.
-    let case = case.filter(|_| crash.kind != Kind::Leak || crash.tool == "LeakSanitizer");
+    let case =
+        case.filter(|_| crash.kind != Kind::Leak || Reporter::of(crash) == Reporter::LeakSanitizer);
     let Some(shown) = shown_by_stack(crash) else {
         return case.or(suite).or_else(|| guessed_from_stack(crash));
     };

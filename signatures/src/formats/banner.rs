@@ -16,6 +16,7 @@ use crate::{
     frames::function_name,
     lazy_regex::{LazyRegex, RegexMatch},
     limits::clip,
+    reporter::Reporter,
 };
 
 /// Who printed a banner. One crash often has several banners, which come in this order.
@@ -59,7 +60,7 @@ pub enum Confidence {
 pub(super) struct BannerFormat {
     stage: Stage,
     confidence: Confidence,
-    tool: &'static str,
+    reporter: Reporter,
     /// The kind if the group `what` names none. Without either, the line announces no crash.
     kind: Option<Kind>,
 }
@@ -68,20 +69,20 @@ pub(super) type BannerRows = &'static [Row<BannerFormat>];
 
 pub(super) const fn banner(
     stage: Stage,
-    tool: &'static str,
+    reporter: Reporter,
     kind: Option<Kind>,
     literals: &'static [&'static str],
     pattern: &'static str,
 ) -> Row<BannerFormat> {
-    row(BannerFormat::new(stage, tool, kind), literals, pattern)
+    row(BannerFormat::new(stage, reporter, kind), literals, pattern)
 }
 
 impl BannerFormat {
-    const fn new(stage: Stage, tool: &'static str, kind: Option<Kind>) -> Self {
+    const fn new(stage: Stage, reporter: Reporter, kind: Option<Kind>) -> Self {
         Self {
             stage,
             confidence: Confidence::Certain,
-            tool,
+            reporter,
             kind,
         }
     }
@@ -109,7 +110,7 @@ impl Row<BannerFormat> {
 pub struct Banner {
     pub stage: Stage,
     pub confidence: Confidence,
-    pub tool: &'static str,
+    pub reporter: Reporter,
     pub kind: Option<Kind>,
     pub message: String,
     /// What stands before it on its line, perhaps a logger's prefix that later lines repeat.
@@ -153,7 +154,7 @@ pub fn parse_banner(text: &str, rules: &Rules) -> Option<Banner> {
             .next()
             .and_then(|head| text.find(head))
             .unwrap_or(0);
-        let banner = BannerFormat::new(Stage::Cause, "repository rule", None);
+        let banner = BannerFormat::new(Stage::Cause, Reporter::RepositoryRule, None);
         let (margin, message) = text.split_at(start);
         return Some(Banner::plain(banner, Some(pattern.kind), margin, message));
     }
@@ -168,15 +169,20 @@ pub fn parse_banner(text: &str, rules: &Rules) -> Option<Banner> {
 
 impl Banner {
     /// Stands in for the banner of a stack that has none.
-    pub fn bare_stack(tool: &'static str) -> Self {
-        Self::plain(BannerFormat::new(Stage::Frame, tool, None), None, "", "")
+    pub fn bare_stack(reporter: Reporter) -> Self {
+        Self::plain(
+            BannerFormat::new(Stage::Frame, reporter, None),
+            None,
+            "",
+            "",
+        )
     }
 
     fn plain(banner: BannerFormat, kind: Option<Kind>, margin: &str, message: &str) -> Self {
         Self {
             stage: banner.stage,
             confidence: banner.confidence,
-            tool: banner.tool,
+            reporter: banner.reporter,
             kind,
             message: clip(message.trim()),
             margin: clip(margin),

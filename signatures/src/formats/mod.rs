@@ -21,7 +21,6 @@ use std::sync::LazyLock;
 
 pub use self::{
     banner::{Banner, Confidence, Stage, parse_banner, place},
-    debuggers::CORE_FILE,
     details::{Detail, Section},
     runners::Event,
     words::kind_named,

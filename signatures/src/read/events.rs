@@ -11,6 +11,7 @@ use crate::{
     formats::{Event, kind_named},
     lazy_regex::RegexMatch,
     limits::clip,
+    reporter::Reporter,
     test_names::SCOPES,
 };
 
@@ -34,7 +35,7 @@ impl Reader {
             (Event::CaseFailed, Some(case)) => {
                 if self
                     .drafts_in(stream)
-                    .any(|draft| draft.last_tool_is("pytest-xdist"))
+                    .any(|draft| draft.last_tool_is(Reporter::Xdist))
                 {
                     self.on_worker_death(case.clone(), line);
                 }

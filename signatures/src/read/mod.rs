@@ -17,7 +17,7 @@ mod unflatten;
 use self::{
     activity::Activities,
     branches::Branches,
-    draft::{BACKTRACE, Draft},
+    draft::Draft,
     line::{Line, plain},
     ranks::Ranks,
     results::LogResults,
@@ -25,10 +25,11 @@ use self::{
 };
 use crate::{
     Findings, Kind, Limit, Rules,
-    formats::{Banner, CORE_FILE, Confidence, EVENTS, Event, Stage, Urgency, parse_banner},
+    formats::{Banner, Confidence, EVENTS, Event, Stage, Urgency, parse_banner},
     frames::{embedded, parse_native},
     lazy_regex::{LazyRegex, RegexMatch},
     limits::clip,
+    reporter::Reporter,
 };
 
 /// For how many lines after a report's last word every line is read.
@@ -36,8 +37,6 @@ const LISTENING_LINES: u64 = 200;
 /// For how many lines a parent or a debugger may still add to it.
 const PENDING_LINES: u64 = 5000;
 const MAX_DRAFTS: usize = 64;
-/// The tool of a numbered stack that has no banner.
-const DEBUGGER: &str = "debugger";
 
 /// How much of the log has to be read to understand a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -225,7 +224,7 @@ impl Reader {
             .filter(|_| activity.case.is_none());
         banner.test = banner.test.or(title);
         let case = activity.case.clone();
-        if banner.stage >= Stage::Exit && banner.tool != "sanitizer" {
+        if banner.stage >= Stage::Exit && banner.reporter != Reporter::Sanitizer {
             activity.case = None;
         }
 
@@ -243,7 +242,7 @@ impl Reader {
         };
         if let Some(index) = self.draft_for(line).or_else(inner) {
             // After several crashes, a core file need not be the last one's.
-            let is_of_any_crash = banner.tool == CORE_FILE
+            let is_of_any_crash = banner.reporter == Reporter::CoreFile
                 && self.drafts[index].has_ended()
                 && (self.drafts.len() > 1 || self.results.has_several_victims());
             if !is_of_any_crash && self.drafts[index].is_continued_by(&banner) {
@@ -340,17 +339,19 @@ fn is_listing(text: &str) -> bool {
 }
 
 /// Who may have printed a line that starts a stack without a word of why.
-fn unannounced_stack(text: &str, is_telling: bool) -> Option<&'static str> {
+fn unannounced_stack(text: &str, is_telling: bool) -> Option<Reporter> {
     if is_telling && is_listing(text) {
         return None;
     }
     let text = embedded(text).filter(|_| is_telling).unwrap_or(text);
     let call = (is_telling || text.contains('0')).then(|| parse_native(text))??;
     match call.index {
-        Some(0) => Some(DEBUGGER),
-        Some(1) if call.frame.module.is_some() || call.frame.line.is_some() => Some(DEBUGGER),
-        None if text.ends_with(']') && call.frame.module.is_some() => Some(BACKTRACE),
-        _ => is_telling.then_some(DEBUGGER),
+        Some(0) => Some(Reporter::NumberedStack),
+        Some(1) if call.frame.module.is_some() || call.frame.line.is_some() => {
+            Some(Reporter::NumberedStack)
+        }
+        None if text.ends_with(']') && call.frame.module.is_some() => Some(Reporter::BareStack),
+        _ => is_telling.then_some(Reporter::NumberedStack),
     }
 }
 

@@ -10,7 +10,9 @@ use crate::{
     Crash, Findings, Kind, Limit, Rules,
     account::{Account, RawReport},
     limits::{MAX_CRASHES, MAX_FAILED_TESTS, clip},
-    redact, test_names,
+    redact,
+    reporter::Reporter,
+    test_names,
 };
 
 /// How many names and stacks are remembered to tell repeats by.
@@ -48,7 +50,7 @@ impl TestDeath {
         let message = clip(line.text.trim());
         let crash = Crash {
             excerpt: format!("{message}\n"),
-            tool: "test runner".to_owned(),
+            tool: Reporter::TestRunner.to_string(),
             line: line.number,
             ..Crash::new(kind, message)
         };

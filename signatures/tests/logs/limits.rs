@@ -55,7 +55,7 @@ fn frames() {
 fn crashes() {
     assert_limit(
         Limit::Crashes,
-        100,
+        200,
         |count| {
             scan(lines(count, |index| {
                 fixture::log("gtest").replace("ClosesVent", &name(index))

@@ -5,8 +5,9 @@
 use super::{Draft, MAX_GAP, MAX_SHORT_GAP};
 use crate::{
     Kind,
-    formats::{Banner, CORE_FILE, Confidence, DETAILS, Detail, Section, Stage},
+    formats::{Banner, Confidence, DETAILS, Detail, Section, Stage},
     read::line::Line,
+    reporter::Reporter,
 };
 
 impl Draft {
@@ -14,14 +15,14 @@ impl Draft {
     pub fn is_continued_by(&self, next: &Banner) -> bool {
         let (is_near, is_adjacent) = (self.gap <= MAX_GAP, self.gap <= MAX_SHORT_GAP);
         let has_exited = self.stage >= Stage::Exit;
-        let has_spoken = self.tools.contains(&next.tool);
+        let has_spoken = self.tools.contains(&next.reporter);
         if self.is_past && self.cases_outlived == 0 {
             return false;
         }
         if self.has_left_suite && !matches!(next.stage, Stage::Debugger | Stage::Relayed) {
             return false;
         }
-        if next.tool == "sanitizer" && next.stage == Stage::Exit && !has_exited {
+        if next.reporter == Reporter::Sanitizer && next.stage == Stage::Exit && !has_exited {
             return true;
         }
         if self.is_own_abort(next) {
@@ -47,7 +48,7 @@ impl Draft {
             Stage::Opening | Stage::Signal if has_exited => is_adjacent && self.stacks.depth() == 0,
             Stage::Opening | Stage::Signal => is_near && !(has_spoken && self.stacks.depth() > 1),
             Stage::Debugger if !self.is_confirmed() => is_near,
-            Stage::Debugger if next.tool == CORE_FILE => !has_spoken,
+            Stage::Debugger if next.reporter == Reporter::CoreFile => !has_spoken,
             // lldb repeats the reason of the stop when it is asked for the stack.
             Stage::Debugger => !has_spoken || self.stacks.depth() <= 1 || self.stacks.is_awaited(),
             Stage::Exit | Stage::Relayed if !self.is_confirmed() => is_adjacent,
@@ -60,16 +61,17 @@ impl Draft {
     fn is_own_abort(&self, next: &Banner) -> bool {
         matches!(next.stage, Stage::Opening | Stage::Signal)
             && matches!(next.kind, None | Some(Kind::Abort))
-            && self.last_tool_is("sanitizer")
+            && self.last_tool_is(Reporter::Sanitizer)
             && self.stacks.depth() > 0
     }
 
     fn is_restated_by(&self, next: &Banner) -> bool {
         // Two runtimes may each name one exception in their own way.
-        let is_renamed = next.kind == Some(Kind::UncaughtException) && self.head.tool != next.tool;
+        let is_renamed =
+            next.kind == Some(Kind::UncaughtException) && self.head.reporter != next.reporter;
         let is_same_check =
             self.head.kind == next.kind && (self.head.subject == next.subject || is_renamed);
-        let is_same_allocator = self.head.tool == next.tool && next.subject.is_none();
+        let is_same_allocator = self.head.reporter == next.reporter && next.subject.is_none();
         match self.stage {
             Stage::Opening | Stage::Hint => self.stacks.depth() == 0,
             Stage::Cause => self.stacks.depth() == 0 && (is_same_check || is_same_allocator),
@@ -85,13 +87,13 @@ impl Draft {
             self.stacks.begin(Section::Ignored);
             return self.touch(line);
         }
-        if next.stage > Stage::Cause && !self.tools.contains(&next.tool) {
-            self.tools.push(next.tool);
+        if next.stage > Stage::Cause && !self.tools.contains(&next.reporter) {
+            self.tools.push(next.reporter);
         }
         if next.stage < Stage::Exit {
             self.is_unannounced &= self.stacks.depth() > 0 && next.stage != Stage::Debugger;
             self.margin.clone_from(&next.margin);
-            self.is_go = next.tool == "Go";
+            self.is_go = matches!(next.reporter, Reporter::Go | Reporter::GoRaceDetector);
             if !(self.is_go && self.stacks.depth() > 0) {
                 self.stacks.begin(Section::Crashing);
             }

@@ -4,11 +4,12 @@ use super::{Draft, MAX_SHORT_GAP};
 use crate::{
     Kind,
     crash::file_name,
-    formats::{self, CORE_FILE, DETAILS, Detail, Section, Stage},
+    formats::{self, DETAILS, Detail, Section, Stage},
     frames::{self, Call},
     lazy_regex::RegexMatch,
     limits::clip,
     read::line::Line,
+    reporter::Reporter,
 };
 
 impl Draft {
@@ -62,7 +63,8 @@ impl Draft {
 
     /// gdb shows where the program stopped without a number, and may wrap the arguments.
     fn stopping_point(&self, text: &str) -> Option<Call> {
-        let is_due = self.last_tool_is("gdb") && self.stacks.depth() == 0 && text.ends_with(',');
+        let is_due =
+            self.last_tool_is(Reporter::Gdb) && self.stacks.depth() == 0 && text.ends_with(',');
         let call = is_due.then(|| frames::parse_native(&format!("#0 {text}")))??;
         Some(Call {
             index: None,
@@ -74,7 +76,10 @@ impl Draft {
     fn expects(&self, call: &Call, text: &str) -> bool {
         let is_plain = call.frame.module.is_none() && call.frame.offset.is_none();
         let is_bare = is_plain && call.frame.file.is_none();
-        let lists_source = matches!(self.tools.last(), Some(&("gdb" | "lldb" | CORE_FILE)));
+        let lists_source = matches!(
+            self.tools.last(),
+            Some(&(Reporter::Gdb | Reporter::Lldb | Reporter::CoreFile))
+        );
         match call.index {
             Some(_) if lists_source && !text.contains('#') => false,
             Some(index)

@@ -11,8 +11,9 @@ use super::{
 use crate::{
     Crash, Frame, Kind,
     fingerprint::{handler_depth, kind_shown_by, shows_death, shows_fault},
-    formats::{Banner, CORE_FILE, Confidence, Stage},
+    formats::{Banner, Confidence, Stage},
     lazy_regex::LazyRegex,
+    reporter::Reporter,
     test_names,
 };
 
@@ -22,8 +23,6 @@ const MAX_GAP: u32 = 30;
 const MAX_SHORT_GAP: u32 = 6;
 /// Output that is out of order by more cases than this was a child's, and the test survived it.
 const MAX_CASES_OUTLIVED: u32 = 3;
-/// The tool of a stack that has neither a banner nor numbers.
-pub const BACKTRACE: &str = "backtrace";
 
 static ORDINARY_EXIT: LazyRegex =
     LazyRegex::new(r"(?i:exit(?:ed with)? (?:code|status)):? [01]\b|\] Error 1$");
@@ -56,7 +55,7 @@ pub struct Draft {
     /// The furthest stage among its banners.
     stage: Stage,
     /// The handlers, debuggers and parents that have spoken.
-    tools: Vec<&'static str>,
+    tools: Vec<Reporter>,
     /// Lines of its stream since `last_line`.
     gap: u32,
     margin: String,
@@ -98,7 +97,7 @@ impl Draft {
             gap: 0,
             margin: String::new(),
             is_go: false,
-            is_unannounced: head.tool == BACKTRACE,
+            is_unannounced: head.reporter == Reporter::BareStack,
             stacks: Stacks::new(),
             excerpt: Excerpt::default(),
             head: head.clone(),
@@ -178,7 +177,7 @@ impl Draft {
     }
 
     /// Whether its last word came from this tool, a moment ago.
-    pub fn last_tool_is(&self, tool: &str) -> bool {
+    pub fn last_tool_is(&self, tool: Reporter) -> bool {
         self.is_adjacent() && self.tools.last() == Some(&tool)
     }
 
@@ -226,7 +225,7 @@ impl Draft {
         let said = settle_kind(&head, &stacks.frames).filter(|_| is_confirmed);
         let has_faulted = !self.follows_stop && shows_fault(&stacks.frames);
         let kind = said.or(has_faulted.then_some(Kind::Segfault))?;
-        let is_post_mortem = head.tool == CORE_FILE;
+        let is_post_mortem = head.reporter == Reporter::CoreFile;
         let mut crash = Crash {
             kind,
             message: head.message,
@@ -235,7 +234,7 @@ impl Draft {
             other_stacks: stacks.others,
             test: None,
             program: head.program,
-            tool: head.tool.to_owned(),
+            tool: head.reporter.to_string(),
             place: head.place,
             subject: head.subject,
             reason: head.reason,
