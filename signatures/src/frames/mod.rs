@@ -1,11 +1,16 @@
 //! Reads one line of a stack, whoever printed it.
 
+mod go;
 mod native;
+mod parts;
 mod script;
 mod symbol;
+#[cfg(test)]
+mod tests;
 
 pub use self::{
-    native::{Call, embedded, parse_go, parse_native, parse_place},
+    go::parse_go,
+    native::{Call, embedded, parse_native, parse_place},
     script::parse_script,
     symbol::function_name,
 };

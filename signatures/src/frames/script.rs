@@ -2,7 +2,7 @@
 
 use crate::{Frame, lazy_regex::LazyRegex, limits::clip};
 
-static SYNTAXES: [LazyRegex; 5] = [
+static SYNTAXES: [LazyRegex; 6] = [
     // Python's faulthandler. An ordinary traceback has a comma before "in".
     LazyRegex::new(r#"^\s*File "(?<file>[^"]*)", line (?<line>\d+|\?+) in (?<function>\S+)"#),
     // Ruby's control frames, of a C function and of anything else.
@@ -12,6 +12,10 @@ static SYNTAXES: [LazyRegex; 5] = [
     LazyRegex::new(r"^\s*(?:# )?[jJ] +(?:\d+%? +)?(?:[cC][12] )?(?<function>[\w$]+\.[\w.$<>]+)\("),
     // .NET. Unlike Java, it has types in the brackets and a capital at the start.
     LazyRegex::new(r"^\s+at (?<function>[A-Z][\w.<>+`]*\.\w+)\([^:()]*\)(?: in |$)"),
+    // Mono, which ends a frame with an offset.
+    LazyRegex::new(
+        r"^\s+at (?:\(wrapper [\w-]+\) )?(?<function>[A-Za-z][\w.<>+`/]*[.:][\w.<>]+) .*[<\[](?:IL )?0x[0-9a-f]+[>\]]",
+    ),
 ];
 
 pub fn parse_script(text: &str) -> Option<Frame> {

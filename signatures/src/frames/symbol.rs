@@ -11,10 +11,15 @@ const MAX_MSVC_BYTES: usize = 400;
 
 static UNKNOWN: LazyRegex = LazyRegex::new(concat!(
     r"^(?:\?+(?: ?\(.*)?$|[(<\[]?(?i:unknown|null|no symbol|redacted|n/a)(?: function)?(?:[)>\]]|$| \()",
-    r"|_*lldb_unnamed_symbol|0[xX][0-9a-fA-F]+$|\()",
+    r"|_*lldb_unnamed_symbol|\()",
+));
+/// An address or another number, a path, the name of a file, and a name that was cut short.
+static NO_FUNCTION: LazyRegex = LazyRegex::new(concat!(
+    r"^(?:[\d/]|\.+/|[0-9A-Fa-f]{8,}$|.*(?:\\|:/|:\d|\.\.$|\xE2\x80\xA6$)|.*/[^.]*$",
+    r"|[^:]*\.(?:c|cc|cpp|cxx|h|hpp|rs|so|dll|dylib|exe)[.\d]*$)",
 ));
 static NOISE: LazyRegex = LazyRegex::new(concat!(
-    r"\(anonymous namespace\)::|\{anonymous\}::|`anonymous namespace'::|\[abi:\w+\]|\[[0-9a-f]{8,16}\]",
+    r"\(anonymous namespace\)::|\{anonymous\}::|`anonymous namespace'::|\[abi:\w+\]|\[(?:[0-9a-f]{8,16}|\.\.\.)\]",
     r"|::\{\{?(?:impl|closure|async_fn|async_block|shim|vtable)[^}]*\}\}?|::h[0-9a-f]{16}\b",
     r"|\b__(?:cxx11|1|ndk1)::|\blts_\d+::|decltype ?\((?:[^()]|\([^()]*\))*\) ",
 ));
@@ -40,6 +45,7 @@ pub fn is_mangled(symbol: &str) -> bool {
 
 /// The function's qualified name: demangled, and without return type, arguments, template
 /// arguments, ABI tags and clone suffixes. A lambda goes by the function that holds it.
+/// Nothing if the symbol is no whole name of a function.
 pub fn function_name(symbol: &str) -> Option<String> {
     if symbol == super::SIGNAL_FRAME || OBJECTIVE_C.is_match(symbol) {
         return Some(symbol.to_owned());
@@ -59,7 +65,7 @@ pub fn function_name(symbol: &str) -> Option<String> {
         .trim_start_matches([':', '*', '&'])
         .trim_end_matches(':');
     let name = CLONE_SUFFIX.replace_all(name, "");
-    name.contains(char::is_alphabetic).then_some(name)
+    (name.contains(char::is_alphabetic) && !NO_FUNCTION.is_match(&name)).then_some(name)
 }
 
 fn demangle(symbol: &str) -> Option<String> {
@@ -132,7 +138,9 @@ fn without_decoration(text: &str) -> String {
             _ if depth > 0 => {}
             // Go writes a method as `package.(*Type).Method`.
             '(' if name.ends_with('.') => name.push(character),
-            '(' | '[' | '{' | '`' => break,
+            '(' | '[' | '{' | '`' | '"' => break,
+            // Rust writes `Vec::<T>::push`.
+            ':' if name.ends_with("::") => {}
             '$' if name.ends_with("::") => break,
             ' ' | '\t' => after_space = true,
             _ => {

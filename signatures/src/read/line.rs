@@ -15,9 +15,10 @@ static MARKDOWN: LazyRegex = LazyRegex::new(r"\\([#*_<>~\[\]])|\[(#?\d+)\]\(http
 static ECHOED_SCRIPT: LazyRegex = LazyRegex::new(r"^\S+Z \x1b\[36;1m[^\x1b]*\x1b\[0m$");
 
 const MAX_PREFIXES: usize = 8;
+const BOX_SIDES: [char; 3] = ['│', '┃', '║'];
 
 /// The group `stream` tells interleaved writers apart, and `process` those within one stream.
-static PREFIXES: [LazyRegex; 16] = [
+static PREFIXES: [LazyRegex; 17] = [
     // Dates: Actions, Azure, Jenkins, GitLab, Taskcluster, and `gh run view --log`.
     LazyRegex::new(concat!(
         r"^(?:[^\t]+\t[^\t]+\t)?(?:\[(?:\w+ )?)?\d{4}[-/.]\d\d[-/.]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?",
@@ -46,7 +47,7 @@ static PREFIXES: [LazyRegex; 16] = [
         r"|\d+-\d+ +(?:DEBUG|libc) +\S+ +[AFE]  )",
     )),
     // Docker Compose and BuildKit.
-    LazyRegex::new(r"^(?<stream>[A-Za-z][\w.-]*) +\|(?: |$)"),
+    LazyRegex::new(r"^(?<stream>[A-Za-z][\w.-]*) +(?:\||\xE2\x94[\x82\x83])(?: |$)"),
     LazyRegex::new(r"^(?<stream>#\d+) \d+\.\d+(?: |$)"),
     // Open MPI's ranks.
     LazyRegex::new(r"^\[(?<stream>(?:[\w@.-]+,)?\d+)\] ?<std(?:out|err)>:"),
@@ -61,6 +62,8 @@ static PREFIXES: [LazyRegex; 16] = [
     // Quotations in Markdown, and Actions' annotations.
     LazyRegex::new(r"^>(?:\s|$|\b)"),
     LazyRegex::new(r"^##\[(?:error|warning|debug)\]"),
+    // The side of a box or a tree that is drawn round a child's output.
+    LazyRegex::new(r"^\s*\xE2(?:\x94[\x82\x83]|\x95\x91) ?"),
 ];
 /// Node's frames, which look as if ctest had numbered them.
 static NUMBERED_FRAME: LazyRegex = LazyRegex::new(
@@ -125,7 +128,7 @@ impl Stream {
 
 impl<'a> Line<'a> {
     pub fn new(text: &'a str, number: u64) -> Self {
-        let text = text.trim_end();
+        let text = text.trim_end().trim_end_matches(BOX_SIDES).trim_end();
         let in_code_span = text.strip_prefix('`').map(|text| text.trim_matches('`'));
         let text = in_code_span.unwrap_or(text);
         let mut line = Self {
