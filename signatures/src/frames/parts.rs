@@ -6,15 +6,17 @@
 use super::symbol::{function_name, is_mangled};
 use crate::{
     Frame,
-    lazy_regex::{LazyRegex, RegexMatch},
+    lazy_regex::{LazyRegex, LazyRegexSet, RegexMatch},
     limits::clip,
 };
 
 /// Higher addresses change from run to run. Lower ones are offsets in all but name.
 const MAX_FIXED_ADDRESS: u64 = 0x100_0000;
+const MAX_HEADS: usize = 3;
 
 /// What may stand before the symbol.
-static HEADS: [LazyRegex; 15] = [
+static HEADS: LazyRegexSet = LazyRegexSet::new(&HEAD_PATTERNS);
+static HEAD_PATTERNS: [LazyRegex; 15] = [
     // Ray and RocksDB add a better name to the line of `backtrace_symbols`.
     LazyRegex::new(
         r"^(?<module>\.{0,2}/[^(]+|[\w.-]+)\([^)]*\) \[(?<address>0x[0-9a-f]+)\]\s+(?<symbol>[\w:~]+(?:[(<\s].*|$))",
@@ -139,16 +141,21 @@ impl<'a> Parts<'a> {
             ..Self::default()
         };
         parts.peel_tails(&REMARKS[..1]);
-        for head in &HEADS {
-            if let Some(found) = head.find(parts.symbol) {
-                parts.take(&found, found.get("symbol").unwrap_or(found.after()));
-            }
+        for _ in 0..MAX_HEADS {
+            let Some(found) = HEADS.find(parts.symbol) else {
+                break;
+            };
+            parts.take(&found, found.get("symbol").unwrap_or(found.after()));
         }
-        // Two rounds, since tools differ in the order of the tails.
+        // Tools differ in the order of the tails.
         for _ in 0..2 {
+            let before = parts.symbol;
             parts.peel_tails(&REMARKS);
             parts.peel_module();
             parts.peel_tails(&TAILS);
+            if parts.symbol == before {
+                break;
+            }
         }
         parts
     }

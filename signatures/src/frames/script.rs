@@ -1,8 +1,13 @@
 //! The frames that an interpreter prints of its own program when native code crashes under it.
 
-use crate::{Frame, lazy_regex::LazyRegex, limits::clip};
+use crate::{
+    Frame,
+    lazy_regex::{LazyRegex, LazyRegexSet},
+    limits::clip,
+};
 
-static SYNTAXES: [LazyRegex; 6] = [
+static SYNTAXES: LazyRegexSet = LazyRegexSet::new(&PATTERNS);
+static PATTERNS: [LazyRegex; 6] = [
     // Python's faulthandler. An ordinary traceback has a comma before "in".
     LazyRegex::new(r#"^\s*File "(?<file>[^"]*)", line (?<line>\d+|\?+) in (?<function>\S+)"#),
     // Ruby's control frames, of a C function and of anything else.
@@ -19,7 +24,7 @@ static SYNTAXES: [LazyRegex; 6] = [
 ];
 
 pub fn parse_script(text: &str) -> Option<Frame> {
-    let found = SYNTAXES.iter().find_map(|syntax| syntax.find(text))?;
+    let found = SYNTAXES.find(text)?;
     Some(Frame {
         function: found.get("function").map(clip),
         file: found.get("file").map(clip),

@@ -85,10 +85,16 @@ impl LiteralSearch {
 
     /// Every occurrence of a literal in a short text.
     pub fn hits<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Hit> + 'a {
-        (0..text.len())
-            .step_by(STRIDE)
-            .filter(|&probe| self.filter[hash(word_at(text, probe), FILTER_BITS)])
-            .flat_map(move |probe| self.hits_at(text, probe))
+        let (words, rest) = text.as_chunks::<STRIDE>();
+        let last = std::array::from_fn(|index| *rest.get(index).unwrap_or(&b' '));
+        let probes = words.iter().copied().chain([last]).enumerate();
+        let mut hits = Vec::new();
+        probes.for_each(|(index, word)| {
+            if self.filter[hash(word, FILTER_BITS)] {
+                hits.extend(self.hits_at(text, index * STRIDE));
+            }
+        });
+        hits.into_iter()
     }
 
     /// The first position in `probes` that has a hit for which `accepts` holds.
@@ -211,12 +217,6 @@ fn surroundings(text: &[u8], probe: usize) -> u64 {
     let byte = |index: usize| text.get((probe + index).checked_sub(MARGIN)?);
     let padded = || std::array::from_fn(|index| *byte(index).unwrap_or(&b' '));
     u64::from_le_bytes(whole.copied().unwrap_or_else(padded))
-}
-
-fn word_at(text: &[u8], probe: usize) -> Word {
-    let rest = text.get(probe..).unwrap_or_default();
-    let padded = || std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b' '));
-    rest.first_chunk().copied().unwrap_or_else(padded)
 }
 
 /// Where the seven bytes start whose pieces are likely to be rarest in a log.

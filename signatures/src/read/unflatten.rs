@@ -28,7 +28,12 @@ pub fn unflatten(text: &str) -> Vec<&str> {
         return vec![text];
     }
     // A program's output inside a JSON string or a Python `repr`.
-    if text.matches("\\n").count() >= 3 && !text.contains("=0x") && !text.starts_with("Assertion") {
+    let escaped_breaks = || text.matches("\\n").count();
+    if text.contains('\\')
+        && escaped_breaks() >= 3
+        && !text.contains("=0x")
+        && !text.starts_with("Assertion")
+    {
         return text
             .split("\\n")
             .map(|line| line.trim_end_matches("\\r"))

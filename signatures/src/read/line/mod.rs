@@ -1,27 +1,21 @@
 //! Takes off what CI services, terminals and launchers put on a line.
 
-use std::borrow::Cow;
+mod markup;
 
-use crate::lazy_regex::LazyRegex;
+use memchr::memchr;
 
-/// Colours, Buildkite's timestamps, links and titles, byte order marks, and control characters.
-static INVISIBLE: LazyRegex = LazyRegex::new(concat!(
-    r"(?:\x1b|\^\[|\xE2\x90\x9B|\xEF\xBF\xBD)\[[0-9;?]*[A-Za-z]|\x1b[\]_][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b\(B",
-    r"|^_bk;t=\d{13}|&#8203;|\xE2\x80\x8B|\[(?:[0-9]{1,2}(?:;[0-9]{1,3})*)m|\xEF\xBB\xBF|[\x00-\x08\x0b-\x1f\x7f]",
-));
-/// An escape, or the link that GitHub makes of a number.
-static MARKDOWN: LazyRegex = LazyRegex::new(r"\\([#*_<>~\[\]])|\[(#?\d+)\]\(https?://[^)]*\)");
-/// GitHub Actions shows a step's script in this colour before it runs it.
-static ECHOED_SCRIPT: LazyRegex = LazyRegex::new(r"^\S+Z \x1b\[36;1m[^\x1b]*\x1b\[0m$");
+pub use self::markup::plain;
+use crate::lazy_regex::{LazyRegex, LazyRegexSet};
 
 const MAX_PREFIXES: usize = 8;
 const BOX_SIDES: [char; 3] = ['│', '┃', '║'];
 
 /// The group `stream` tells interleaved writers apart, and `process` those within one stream.
-static PREFIXES: [LazyRegex; 17] = [
-    // Dates: Actions, Azure, Jenkins, GitLab, Taskcluster, and `gh run view --log`.
+static PREFIXES: LazyRegexSet = LazyRegexSet::new(&PREFIX_PATTERNS);
+static PREFIX_PATTERNS: [LazyRegex; 17] = [
+    // Dates: Actions, Azure, Jenkins, GitLab and Taskcluster.
     LazyRegex::new(concat!(
-        r"^(?:[^\t]+\t[^\t]+\t)?(?:\[(?:\w+ )?)?\d{4}[-/.]\d\d[-/.]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?",
+        r"^(?:\[(?:\w+ )?)?\d{4}[-/.]\d\d[-/.]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?",
         r"(?:Z|[+-]\d\d:?\d\d| UTC)?(?: \d\d[OE]\+?| std(?:out|err) F)?\]?:?(?: |$)",
     )),
     // Times: Jenkins, TeamCity and the kernel.
@@ -65,39 +59,12 @@ static PREFIXES: [LazyRegex; 17] = [
     // The side of a box or a tree that is drawn round a child's output.
     LazyRegex::new(r"^\s*\xE2(?:\x94[\x82\x83]|\x95\x91) ?"),
 ];
+/// The job and the step that `gh run view --log` puts before a date.
+static JOB_AND_STEP: LazyRegex = LazyRegex::new(r"^[^\t]+\t[^\t]+\t(?<dated>\d{4}-\d\d-\d\dT.*)");
 /// Node's frames, which look as if ctest had numbered them.
 static NUMBERED_FRAME: LazyRegex = LazyRegex::new(
     r"^\d+: (?:0x[0-9a-f]+(?:$|.*\]$| [\w:]+\()|[0-9A-F]{16} |[^#\s].*(?:node:|\.[cm]?[jt]s)\S*:\d+:\d+\)?$)",
 );
-
-/// The text of a raw line, or nothing if the line only echoes a script.
-pub fn plain(raw: &[u8]) -> Cow<'_, str> {
-    let mut text = String::from_utf8_lossy(raw);
-    if ECHOED_SCRIPT.is_match(&text) {
-        return Cow::Borrowed("");
-    }
-    if INVISIBLE.is_match(&text) {
-        text = INVISIBLE.replace_all(&text, "").into();
-    }
-    if text.contains('\\') || text.contains("](") {
-        text = MARKDOWN.replace_all(&text, "$1$2").into();
-    }
-    if text.is_ascii() && !text.contains('&') {
-        return text;
-    }
-    for (written, meant) in [
-        ("\u{a0}", " "),
-        ("&lt;", "<"),
-        ("&gt;", ">"),
-        ("&quot;", "\""),
-        ("&amp;", "&"),
-    ] {
-        if text.contains(written) {
-            text = text.replace(written, meant).into();
-        }
-    }
-    text
-}
 
 /// A line of the log, as its program wrote it.
 #[derive(Debug, PartialEq)]
@@ -131,6 +98,9 @@ impl<'a> Line<'a> {
         let text = text.trim_end().trim_end_matches(BOX_SIDES).trim_end();
         let in_code_span = text.strip_prefix('`').map(|text| text.trim_matches('`'));
         let text = in_code_span.unwrap_or(text);
+        let dated =
+            memchr(b'\t', text.as_bytes()).and_then(|_| JOB_AND_STEP.find(text)?.get("dated"));
+        let text = dated.unwrap_or(text);
         let mut line = Self {
             number,
             stream: Stream::default(),
@@ -139,12 +109,13 @@ impl<'a> Line<'a> {
             shown: text,
         };
         for _ in 0..MAX_PREFIXES {
-            let prefix = PREFIXES.iter().find_map(|prefix| prefix.find(line.text));
-            let Some(prefix) = prefix.filter(|_| !NUMBERED_FRAME.is_match(line.text)) else {
+            let Some(prefix) = PREFIXES.find(line.text) else {
                 break;
             };
-            if let Some(label) = prefix.get("stream") {
-                line.stream = line.stream.child(label);
+            match prefix.get("stream") {
+                Some(_) if NUMBERED_FRAME.is_match(line.text) => break,
+                Some(label) => line.stream = line.stream.child(label),
+                None => {}
             }
             line.process = prefix.number("process").or(line.process);
             line.text = prefix.after();
@@ -158,15 +129,20 @@ impl<'a> Line<'a> {
     /// The text without the words that it shares with the start of `margin`, where one number is as
     /// good as another. This takes off an indent, or a logger's prefix that no table knows.
     pub fn without_margin(&self, margin: &str) -> Option<&'a str> {
-        let shape = |word: &str| word.replace(|c: char| c.is_ascii_digit(), "");
-        if !margin.is_empty() && margin.trim().is_empty() {
+        fn shape(word: &str) -> impl Iterator<Item = u8> {
+            word.bytes().filter(|byte| !byte.is_ascii_digit())
+        }
+        if margin.is_empty() {
+            return None;
+        }
+        if margin.trim().is_empty() {
             return self.text.strip_prefix(margin);
         }
         let mut rest = self.text;
         for word in margin.split_whitespace() {
             let trimmed = rest.trim_start();
             let (own, after) = trimmed.split_at(trimmed.find(' ').unwrap_or(trimmed.len()));
-            if own.is_empty() || shape(own) != shape(word) {
+            if own.is_empty() || shape(own).ne(shape(word)) {
                 break;
             }
             rest = after;
