@@ -223,6 +223,10 @@ impl<'t> RegexMatch<'t> {
         digits.collect::<String>().parse().ok()
     }
 
+    pub fn whole(&self) -> &'t str {
+        self.text.get(self.range()).unwrap_or_default()
+    }
+
     pub fn before(&self) -> &'t str {
         self.text.get(..self.range().start).unwrap_or_default()
     }

@@ -1,6 +1,7 @@
 //! Reads one line of a stack, whoever printed it.
 
 mod go;
+mod lead;
 mod native;
 mod parts;
 mod script;

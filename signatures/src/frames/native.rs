@@ -1,12 +1,9 @@
 //! One tolerant parser for native frames.
 //!
-//! Nearly every tool prints a number or an address, and then the [`Parts`] of a frame. The less a
+//! Nearly every tool prints a [`Lead`], and then the [`Parts`] of a frame. The less a
 //! line has of the first, the more it needs of the second.
 
-use super::{
-    SIGNAL_FRAME,
-    parts::{Parts, hex},
-};
+use super::{SIGNAL_FRAME, lead::Lead, parts::Parts};
 use crate::{
     Frame,
     lazy_regex::{LazyRegex, RegexMatch},
@@ -16,13 +13,6 @@ use crate::{
 /// Further from an exported name, code on Windows is more likely another function's.
 const MAX_EXPORT_BYTES: u64 = 0x1000;
 
-static LEAD: LazyRegex = LazyRegex::new(concat!(
-    r"^\s*(?:[*-] +)?(?:\[bt\] *)?",
-    r"(?:(?<marked>(?:[Ff]rame )?# ?\d+|\d+#|Frame +\d+):?|(?<index>\[ *\d+\]|\(\d+\)|\d+[:.\s])(?:\d+\. )?|(?<nth>\d+)/\d+:)?\s*",
-    r"(?:\[(?:ra|async|inlined|system|thunk)\] +)*",
-    r"(?:(?<word>@|at|by|pc) +(?<address>(?:0x)?[0-9a-fA-F]{6,16}|0x[0-9a-fA-F]+)\b",
-    r"|\[?(?<bare>0[xX][0-9a-fA-F]+)\b\]?|[0-9a-f]{8,16} in )?:?\s*(?:in |- |\\t)?",
-));
 /// Miri's frames are notes, with the symbol in quotes.
 static NOTE: LazyRegex = LazyRegex::new(
     r"^\s*(?:= )?note: (?:which got called )?inside (?:call to )?(?:`(?<symbol>[^`]+)`|closure)(?: at |$)",
@@ -98,33 +88,6 @@ pub fn embedded(text: &str) -> Option<&str> {
 pub fn parse_place(text: &str) -> Option<Frame> {
     let parts = Parts::peel(text);
     parts.is_located().then(|| parts.place())
-}
-
-/// The number and the address that a frame starts with.
-struct Lead<'a> {
-    index: Option<u32>,
-    address: Option<u64>,
-    /// The number has a mark such as `#`, which a list or a count has not.
-    is_marked: bool,
-    /// The address has a word such as `at` before it.
-    is_introduced: bool,
-    rest: &'a str,
-}
-
-impl<'a> Lead<'a> {
-    fn read(text: &'a str) -> Option<Self> {
-        let found = LEAD.find(text)?;
-        let (marked, word) = (found.number("marked"), found.get("word"));
-        let valgrind_top = (word == Some("at")).then_some(0);
-        let index = marked.or(found.number("index")).or(found.number("nth"));
-        Some(Self {
-            index: index.or(valgrind_top),
-            address: found.get("address").or(found.get("bare")).and_then(hex),
-            is_marked: marked.is_some(),
-            is_introduced: word.is_some(),
-            rest: found.after(),
-        })
-    }
 }
 
 /// Miri lists source between its frames, so they count as numbered, but never as a stack's first.

@@ -3,6 +3,8 @@
 //! Tools put a place before or after the symbol. So what is known is peeled off both ends, and the
 //! rest is taken for the symbol.
 
+use memchr::memchr_iter;
+
 use super::symbol::{function_name, is_mangled};
 use crate::{
     Frame,
@@ -13,6 +15,7 @@ use crate::{
 /// Higher addresses change from run to run. Lower ones are offsets in all but name.
 const MAX_FIXED_ADDRESS: u64 = 0x100_0000;
 const MAX_HEADS: usize = 3;
+const MAX_TAILS: usize = 8;
 
 /// What may stand before the symbol.
 static HEADS: LazyRegexSet = LazyRegexSet::new(&HEAD_PATTERNS);
@@ -70,8 +73,15 @@ static REMARKS: [LazyRegex; 2] = [
     LazyRegex::new(r"(?:\s*\[| \()(?<address>0x[0-9a-fA-F]+)(?:\+\d+)?[\])]$"),
 ];
 
-/// What may stand after the symbol.
-static TAILS: [LazyRegex; 14] = [
+/// A file and a line. A path may hold blanks only if it is absolute. Nearly every frame has one, so
+/// it is split by hand, which is ten times as fast as groups.
+static PLACE: LazyRegex = LazyRegex::new(concat!(
+    r"(?:^|\s)(?:at )?(?:(?:/|[A-Z]:\\)[^():]*|[^\s():]+|[A-Z]:[^\s():]+)",
+    r":\d+(?::\d+)?(?:: \d+:\d+)?(?: \+0x[0-9a-f]+)?(?: \w+=0x\w+)*$",
+));
+
+/// What else may stand after the symbol.
+static TAILS: [LazyRegex; 13] = [
     // Sanitizers, glog and systemd.
     LazyRegex::new(r"(?:^|\s)\((?<module>[^()]+?)(?::\w+)? ?\+ ?(?<base>0x[0-9a-f]+)\)$"),
     // valgrind and PyTorch.
@@ -83,11 +93,6 @@ static TAILS: [LazyRegex; 14] = [
     LazyRegex::new(r" \+ 0x\w+ bytes?\(s\)(?:, (?<file>[^,]+), line (?<line>\d+).*)?$"),
     // WinDbg and Breakpad.
     LazyRegex::new(r"\s\[(?<file>[^\[\]]+) [@:] (?<line>\d+)(?: \+ 0x[0-9a-f]+)?\]$"),
-    // A path may hold blanks only if it is absolute.
-    LazyRegex::new(concat!(
-        r"(?:^|\s)(?:at )?(?<file>(?:/|[A-Z]:\\)[^():]*|[^\s():]+|[A-Z]:[^\s():]+)",
-        r":(?<line>\d+)(?::\d+)?(?:: \d+:\d+)?(?: \+0x[0-9a-f]+)?(?: \w+=0x\w+)*$",
-    )),
     LazyRegex::new(r#"(?:^|\s)Source "(?<file>[^"]+)", line (?<line>\d+)$"#),
     // Swift.
     LazyRegex::new(r" \+ (?<offset>\d+) in (?<module>[\w.+-]+)(?: at (?<file>/.*))?$"),
@@ -140,7 +145,7 @@ impl<'a> Parts<'a> {
             symbol: text.trim(),
             ..Self::default()
         };
-        parts.peel_tails(&REMARKS[..1]);
+        parts.peel_tail(&REMARKS[..1]);
         for _ in 0..MAX_HEADS {
             let Some(found) = HEADS.find(parts.symbol) else {
                 break;
@@ -148,12 +153,12 @@ impl<'a> Parts<'a> {
             parts.take(&found, found.get("symbol").unwrap_or(found.after()));
         }
         // Tools differ in the order of the tails.
-        for _ in 0..2 {
-            let before = parts.symbol;
-            parts.peel_tails(&REMARKS);
-            parts.peel_module();
-            parts.peel_tails(&TAILS);
-            if parts.symbol == before {
+        for _ in 0..MAX_TAILS {
+            let peeled = (parts.peel_tail(&REMARKS))
+                .or_else(|| parts.peel_place())
+                .or_else(|| parts.peel_module())
+                .or_else(|| parts.peel_tail(&TAILS));
+            if peeled.is_none() {
                 break;
             }
         }
@@ -194,27 +199,32 @@ impl<'a> Parts<'a> {
         frame
     }
 
-    fn peel_tails(&mut self, tails: &[LazyRegex]) {
-        for tail in tails {
-            if let Some(found) = tail.find(self.symbol) {
-                self.take(&found, found.before());
-            }
-        }
+    /// Nothing if no tail came off, as with the next two.
+    fn peel_tail(&mut self, tails: &[LazyRegex]) -> Option<()> {
+        let found = tails.iter().find_map(|tail| tail.find(self.symbol))?;
+        self.take(&found, found.before());
+        Some(())
     }
 
-    fn peel_module(&mut self) {
-        let ends_in_number = self.symbol.ends_with(|c: char| c.is_ascii_digit());
-        let is_place =
-            || (ends_in_number || self.symbol.contains("=0x")) && self.symbol.contains(':');
-        if self.module.is_some() || is_place() {
-            return;
-        }
-        if let Some(found) = IN_MODULE
-            .find(self.symbol)
-            .or_else(|| IN_PROGRAM.find(self.symbol))
-        {
-            self.take(&found, found.get("symbol").unwrap_or_default());
-        }
+    fn peel_place(&mut self) -> Option<()> {
+        let found = PLACE.find(self.symbol)?;
+        let place = found.whole().trim_start();
+        let place = place.strip_prefix("at ").unwrap_or(place);
+        let starts_line =
+            |&colon: &usize| place[colon + 1..].starts_with(|c: char| c.is_ascii_digit());
+        let colon = memchr_iter(b':', place.as_bytes()).find(starts_line)?;
+        let line = place[colon + 1..].split([':', ' ']).next()?;
+        self.file = self.file.or(Some(place[..colon].trim()));
+        self.line = self.line.or(line.parse().ok());
+        self.symbol = found.before().trim();
+        Some(())
+    }
+
+    fn peel_module(&mut self) -> Option<()> {
+        let text = Some(self.symbol).filter(|_| self.module.is_none())?;
+        let found = IN_MODULE.find(text).or_else(|| IN_PROGRAM.find(text))?;
+        self.take(&found, found.get("symbol").unwrap_or_default());
+        Some(())
     }
 
     fn take(&mut self, found: &RegexMatch<'a>, rest: &'a str) {

@@ -127,7 +127,7 @@ impl std::fmt::Write for Bounded {
 
 /// The last word before the argument list, without what stands in angle brackets.
 fn without_decoration(text: &str) -> String {
-    let mut name = String::new();
+    let mut name = String::with_capacity(text.len());
     let mut depth = 0_usize;
     let mut after_space = false;
     for (index, character) in text.char_indices() {
