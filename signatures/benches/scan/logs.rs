@@ -6,21 +6,32 @@ const WORDS: [&str; 8] = [
     "cart", "price", "stock", "order", "invoice", "route", "ledger", "queue",
 ];
 const MEGABYTE: usize = 1_000_000;
+const LONG_STACK: usize = 30;
 
 /// Writes a log of the given size.
 pub type Writer = fn(&mut dyn Write, usize) -> io::Result<()>;
 
 /// A GitHub Actions job: a build, then tests, then one crash.
 pub fn ci_job(out: &mut dyn Write, megabytes: usize) -> io::Result<()> {
+    job(out, megabytes, |_| String::new())
+}
+
+/// The same with a crash after each megabyte, as when many tests die.
+pub fn busy_job(out: &mut dyn Write, megabytes: usize) -> io::Result<()> {
+    job(out, megabytes, long_report)
+}
+
+fn job(out: &mut dyn Write, megabytes: usize, after_each: fn(usize) -> String) -> io::Result<()> {
     let (build, tests) = (megabyte_of(build_step), megabyte_of(passing_test));
     for index in 0..megabytes {
         let is_building = index * 5 < megabytes * 2;
         out.write_all(if is_building { &build } else { &tests }.as_bytes())?;
+        out.write_all(stamped(&after_each(index), index).as_bytes())?;
     }
     out.write_all(stamped(&report(0), 0).as_bytes())
 }
 
-/// The same without a single line break.
+/// Passing tests and one crash, without a single line break.
 pub fn one_line(out: &mut dyn Write, megabytes: usize) -> io::Result<()> {
     let tests = megabyte_of(passing_test).replace('\n', " ");
     (0..megabytes).try_for_each(|_| out.write_all(tests.as_bytes()))?;
@@ -55,6 +66,40 @@ SUMMARY: AddressSanitizer: heap-use-after-free /src/cart.cc:88:14 in shop::Cart:
 ==812==ABORTING
 "
     )
+}
+
+/// A crash with a long stack, as a sanitizer, gdb or a signal handler prints it.
+fn long_report(bug: usize) -> String {
+    let (banner, frame): (_, fn(usize, usize, &str) -> String) = match bug % 3 {
+        0 => (
+            "==812==ERROR: AddressSanitizer: SEGV on unknown address 0x000000000008",
+            |depth, address, name| {
+                format!(
+                    "    #{depth} {address:#x} in shop::{name}(std::vector<int> const&) /home/shop/src/{name}.cc:88:14\n"
+                )
+            },
+        ),
+        1 => (
+            "Program received signal SIGSEGV, Segmentation fault.",
+            |depth, address, name| {
+                format!(
+                    "#{depth}  {address:#018x} in shop::{name} (this=0x7ffe0c10, n=1) at src/{name}.cc:88\n"
+                )
+            },
+        ),
+        _ => ("Received signal 11", |_, address, name| {
+            format!(
+                "/home/shop/libshop.so(_ZN4shop{}{name}Ei+0xa4)[{address:#x}]\n",
+                name.len()
+            )
+        }),
+    };
+    let frame_at = |depth: usize| {
+        let name = format!("{}_{}{}", word(depth), word(bug), bug % 50);
+        frame(depth, 0x55d0_c0a1_b2c3 + 4099 * (bug + depth), &name)
+    };
+    let stack: String = (0..LONG_STACK).map(frame_at).collect();
+    format!("[ RUN      ] CartTest.Case{bug}\n{banner}\n{stack}Segmentation fault (core dumped)\n")
 }
 
 fn megabyte_of(lines: fn(usize) -> String) -> String {

@@ -18,8 +18,9 @@ use alibi_signatures::{
 };
 
 /// A name, how to write the log, and its smaller size in megabytes or reports.
-const SHAPES: [(&str, logs::Writer, usize); 4] = [
+const SHAPES: [(&str, logs::Writer, usize); 5] = [
     ("ci-job", logs::ci_job, 200),
+    ("busy-job", logs::busy_job, 200),
     ("one-line", logs::one_line, 200),
     ("same-reports", logs::same_reports, 10_000),
     ("distinct-reports", logs::distinct_reports, 10_000),
