@@ -20,14 +20,16 @@ static NOTE: LazyRegex = LazyRegex::new(
 /// Abseil's symbolizer leaves the brackets of a name empty, and Ray prints nothing else.
 static ONLY_NAME: LazyRegex =
     LazyRegex::new(r"^(?:\w+(?:<>)?::)(?:[\w~:<>{}#]|\(\)|\(anonymous namespace\))+\(\)$");
-/// A thread's id and name, or a count of something.
-static NUMBER_AND_WORD: LazyRegex = LazyRegex::new(r"^\s*\d+ [\w.-]+$");
-/// Boost, the sanitizers and valgrind never end a frame with its name.
-static CUT_IN_NAME: LazyRegex =
-    LazyRegex::new(r"^\s*(?:\d+# |#\d+ 0x[0-9a-f]{1,12} in |(?:at|by) 0x[0-9A-F]+: )[\w:~]+$");
-/// Without debug information, Node on Windows names the nearest export, however near it is.
-static NODE_EXPORT: LazyRegex = LazyRegex::new(r"^\s*\d+: [0-9A-F]{16} .*\+\d+$");
-static ON_WINDOWS: LazyRegex = LazyRegex::new(r"(?i)\.(?:dll|exe|pyd)$");
+/// A thread's id and name, a count of something, or the state of a step in BuildKit.
+static NUMBER_AND_WORD: LazyRegex = LazyRegex::new(r"^(?:\s*\d+ [\w.-]+|#\d+ [A-Z]+)$");
+/// Boost, the sanitizers, valgrind and lldb never end a frame with its function's name.
+static CUT_IN_NAME: LazyRegex = LazyRegex::new(
+    r"^\s*(?:\d+# |#\d+ 0x[0-9a-f]{1,12} in |(?:at|by) 0x[0-9A-F]+: |frame #\d+: 0x[0-9a-f]{16} )[\w:~]+$",
+);
+static ON_WINDOWS: LazyRegex = LazyRegex::new(r"!\w|(?i:\.(?:dll|exe|pyd))\b|00007FF[0-9A-F]{9}");
+/// Where Node and Boost show no line on Windows, they show the nearest export, however near it is.
+static ONLY_EXPORT: LazyRegex =
+    LazyRegex::new(r"^\s*\d+(?:: [0-9A-F]{16} .*\+\d+|# [^(]+ in (?<module>[\w-]+))$");
 /// gdb takes a name of C such as `uv__free` for Ada's, and shows it as `uv.free`.
 static TAKEN_FOR_ADA: LazyRegex =
     LazyRegex::new(r"^[a-z][a-z\d_]*(?:\.[a-z\d_]+)+(?:\[cold\])? \(\)$");
@@ -55,6 +57,15 @@ pub fn parse_native(text: &str) -> Option<Call> {
     let lead = Lead::read(text)?;
     if lead.index.is_none() && lead.address.is_none() && !CLUE.is_match(text) {
         return None;
+    }
+    if let Some(export) = ONLY_EXPORT.find(text) {
+        return Some(Call {
+            index: lead.index,
+            frame: Frame {
+                module: export.get("module").map(clip),
+                ..Frame::default()
+            },
+        });
     }
     let mut parts = match Parts::only_program(lead.rest) {
         Some(parts) if !lead.is_marked => parts,
@@ -111,11 +122,14 @@ fn is_frame(text: &str, lead: &Lead, parts: &Parts) -> bool {
         (Some(_), "") if text.starts_with("unknown function") => true,
         (Some(_), symbol) => is_located || symbol.contains(['(', ':', '_']) && is_one_name(),
         (None, "") if text.contains(": No such file") => false,
+        // In brackets, a module is the rest of the frame above it.
+        (None, "") if parts.base.is_some() => is_numbered || !lead.rest.starts_with('('),
         (None, "") => is_located && (is_numbered || parts.offset.is_some()),
+        (None, _) if NUMBER_AND_WORD.is_match(text) => false,
         (None, _) if lead.is_marked => is_located || is_one_name(),
         // An indented line may only continue the frame above it, unless it names its module first.
         (None, _) if is_located && AFTER_MODULE.is_match(text) => is_one_name(),
-        (None, _) if is_numbered => is_one_name() && !NUMBER_AND_WORD.is_match(text),
+        (None, _) if is_numbered => is_located && parts.offset.is_some() || is_one_name(),
         (None, _) if is_located => {
             let is_placed = text.contains(" at ")
                 || text.contains(" [0x")
@@ -128,11 +142,9 @@ fn is_frame(text: &str, lead: &Lead, parts: &Parts) -> bool {
 
 /// Whether the symbol is only the start of the function's name, or the nearest that was exported.
 fn is_misnamed(text: &str, parts: &Parts) -> bool {
-    let is_on_windows =
-        || text.contains('!') || parts.module.is_some_and(|it| ON_WINDOWS.is_match(it));
     match parts.offset {
         _ if parts.file.is_some() => false,
-        Some(offset) => offset > MAX_EXPORT_BYTES && is_on_windows() || NODE_EXPORT.is_match(text),
+        Some(offset) => offset > MAX_EXPORT_BYTES && ON_WINDOWS.is_match(text),
         None => CUT_IN_NAME.is_match(text),
     }
 }

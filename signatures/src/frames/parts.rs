@@ -19,7 +19,7 @@ const MAX_TAILS: usize = 8;
 
 /// What may stand before the symbol.
 static HEADS: LazyRegexSet = LazyRegexSet::new(&HEAD_PATTERNS);
-static HEAD_PATTERNS: [LazyRegex; 15] = [
+static HEAD_PATTERNS: [LazyRegex; 17] = [
     // Ray and RocksDB add a better name to the line of `backtrace_symbols`.
     LazyRegex::new(
         r"^(?<module>\.{0,2}/[^(]+|[\w.-]+)\([^)]*\) \[(?<address>0x[0-9a-f]+)\]\s+(?<symbol>[\w:~]+(?:[(<\s].*|$))",
@@ -46,8 +46,11 @@ static HEAD_PATTERNS: [LazyRegex; 15] = [
     LazyRegex::new(r"^(?:[0-9a-f]{2} )?(?:(?:(?:[0-9a-f-]{8}`?){1,2}|\(Inline[^)]*\)|:) +){2,}"),
     // Python and backward-cpp.
     LazyRegex::new(r#"^(?:Binary file|Object) "(?<module>[^"]*)", at (?:0x[0-9a-f]+, in ?)?"#),
-    // Abseil's frame size, and ClickHouse's note.
-    LazyRegex::new(r"^(?:\(unknown\) +|\d+ {2,}|inlined from )"),
+    LazyRegex::new(r#"^Source "(?<file>[^"]+)", line (?<line>\d+), in "#),
+    // Abseil's frame size, and the notes of ClickHouse, cpptrace and addr2line.
+    LazyRegex::new(r"^(?:\(unknown\) +|\d+ {2,}|inlined from |\(inlined(?: by)?\) (?:in )?)"),
+    // Breakpad, which puts a `!` before any symbol.
+    LazyRegex::new(r"^(?<module>[\w.+-]+) \+ (?<base>0x[0-9a-f]+)$"),
     // lldb and WinDbg. lldb names the inlined function after its host.
     LazyRegex::new(r"^(?<module>[\w.+-]+)[`!] ?(?:.*? \[inlined\] +\b)?"),
     // macOS, and LLVM without a symbolizer.
@@ -58,8 +61,8 @@ static HEAD_PATTERNS: [LazyRegex; 15] = [
     LazyRegex::new(
         r"^(?<file>[\w./+-]+):(?<line>\d+)(?::\d+)?: +(?:(?<address>0x[0-9a-f]+) (?:in )?)?",
     ),
-    // PyTorch's Windows traces and Intel's runtime.
-    LazyRegex::new(r"^[0-9A-F]{16,32} +"),
+    // Windows' own addresses. PyTorch adds that of the symbol.
+    LazyRegex::new(r"^(?:(?<pc>[0-9A-F]{16})(?<start>[0-9A-F]{16})|[0-9A-F]{16,32}) +"),
 ];
 
 /// What may end a frame, even after its place: a remark, such as addr2line's that it knows
@@ -68,9 +71,9 @@ static REMARKS: [LazyRegex; 2] = [
     LazyRegex::new(concat!(
         r"\s*(?:\((?:BuildId: \w+|discriminator \d+|inlined|\.cold\.\d+)\)",
         r"|\[(?:opt|inlined|artificial)\]| <null>| @ 0x[0-9a-f]+|\t(?:C|C\+\+|Unknown)",
-        r"|(?:\?\?\s+|at )?\?\?:[?0])$",
+        r"|(?:\?\?\s+|at |\()?\?{2,3}:[?0]\)?)$",
     )),
-    LazyRegex::new(r"(?:\s*\[| \()(?<address>0x[0-9a-fA-F]+)(?:\+\d+)?[\])]$"),
+    LazyRegex::new(r"(?:\s*\[| \()(?<address>0x[0-9a-fA-F]+)(?:\+(?<offset>\d+))?[\])]$"),
 ];
 
 /// A file and a line. A path may hold blanks only if it is absolute. Nearly every frame has one, so
@@ -90,9 +93,11 @@ static TAILS: [LazyRegex; 13] = [
     // Stacks that were passed through addr2line.
     LazyRegex::new(r" at (?<address>0x[0-9a-f]+) \((?<module>[^()]*)\)$"),
     // LLVM on Windows.
-    LazyRegex::new(r" \+ 0x\w+ bytes?\(s\)(?:, (?<file>[^,]+), line (?<line>\d+).*)?$"),
-    // WinDbg and Breakpad.
-    LazyRegex::new(r"\s\[(?<file>[^\[\]]+) [@:] (?<line>\d+)(?: \+ 0x[0-9a-f]+)?\]$"),
+    LazyRegex::new(r" \+ (?<offset>0x\w+) bytes?\(s\)(?:, (?<file>[^,]+), line (?<line>\d+).*)?$"),
+    // WinDbg, Breakpad, Chromium, and Node on Windows.
+    LazyRegex::new(
+        r"\s\[(?<file>[^\[\]]+?)(?: [@:] |:|\]:L)(?<line>\d+)(?::\d+| \+ 0x[0-9a-f]+)?\]?$",
+    ),
     LazyRegex::new(r#"(?:^|\s)Source "(?<file>[^"]+)", line (?<line>\d+)$"#),
     // Swift.
     LazyRegex::new(r" \+ (?<offset>\d+) in (?<module>[\w.+-]+)(?: at (?<file>/.*))?$"),
@@ -113,7 +118,7 @@ static TAILS: [LazyRegex; 13] = [
 
 /// `backtrace_symbols` and Android: the module, then perhaps the symbol in brackets.
 static IN_MODULE: LazyRegex = LazyRegex::new(concat!(
-    r"^(?<module>\.{0,2}/[^(]*|[^\s(:]*(?:/|\.so\b)[^\s(:]*)",
+    r"^(?<module>\.{0,2}/[^(]*|[^\s(:]{2,}(?:/|\.so\b)[^\s(:]*)",
     r"(?:\s*\(offset 0x\w+\))?\s*(?:\((?<symbol>.*)\))?$",
 ));
 /// The same for a program that was found on the search path, or is left out.
@@ -190,7 +195,10 @@ impl<'a> Parts<'a> {
 
     pub fn into_frame(self) -> Frame {
         let mut frame = self.place();
-        frame.function = function_name(self.symbol).as_deref().map(clip);
+        // macOS counts from the module's start, by either name, if it knows no function.
+        let is_module = self.symbol == "_mh_execute_header" || Some(self.symbol) == self.module;
+        let function = function_name(self.symbol).filter(|_| !is_module);
+        frame.function = function.as_deref().map(clip);
         frame.symbol = is_mangled(self.symbol).then(|| clip(self.symbol));
         if frame.function.is_none() {
             let fixed_address = self.address.filter(|&address| address < MAX_FIXED_ADDRESS);
@@ -231,7 +239,8 @@ impl<'a> Parts<'a> {
         self.module = self.module.or(found.get("module"));
         self.file = self.file.or(found.get("file"));
         self.line = self.line.or(found.number("line"));
-        self.offset = self.offset.or(found.get("offset").and_then(number));
+        let distance = || hex(found.get("pc")?)?.checked_sub(hex(found.get("start")?)?);
+        self.offset = (self.offset.or(found.get("offset").and_then(number))).or_else(distance);
         self.base = self.base.or(found.get("base").and_then(hex));
         self.address = self.address.or(found.get("address").and_then(hex));
         self.symbol = rest.trim();

@@ -11,7 +11,7 @@ const MAX_MSVC_BYTES: usize = 400;
 
 static UNKNOWN: LazyRegex = LazyRegex::new(concat!(
     r"^(?:\?+(?: ?\(.*)?$|[(<\[]?(?i:unknown|null|no symbol|redacted|n/a)(?: function)?(?:[)>\]]|$| \()",
-    r"|_*lldb_unnamed_symbol|\()",
+    r"|_*lldb_unnamed_symbol|UnknownInlinedFun|error\(-?\d+\)|\()",
 ));
 /// An address or another number, a path, the name of a file, and a name that was cut short.
 static NO_FUNCTION: LazyRegex = LazyRegex::new(concat!(
@@ -21,7 +21,7 @@ static NO_FUNCTION: LazyRegex = LazyRegex::new(concat!(
 static NOISE: LazyRegex = LazyRegex::new(concat!(
     r"\(anonymous namespace\)::|\{anonymous\}::|`anonymous namespace'::|\[abi:\w+\]|\[(?:[0-9a-f]{8,16}|\.\.\.)\]",
     r"|::\{\{?(?:impl|closure|async_fn|async_block|shim|vtable)[^}]*\}\}?|::h[0-9a-f]{16}\b",
-    r"|\b__(?:cxx11|1|ndk1)::|\blts_\d+::|decltype ?\((?:[^()]|\([^()]*\))*\) ",
+    r"|\b__(?:cxx11|1|ndk1)::|\blts_\d+::|closure #\d+ .* in |decltype ?\((?:[^()]|\([^()]*\))*\) ",
 ));
 static CLONE_SUFFIX: LazyRegex = LazyRegex::new(
     r"(?:\.(?:cold|isra|part|constprop|localalias|lto_priv|llvm|__uniq|_omp_fn)[.\d]*)+$|@@?[\w.]+$",
@@ -33,7 +33,9 @@ static OPERATOR: LazyRegex = LazyRegex::new(
 static QUALIFIED_SELF: LazyRegex =
     LazyRegex::new(r"^<[&*]?(?:mut |const |dyn )?(?<type>[\w:]+).*>::(?<method>\w+)");
 static RUST_ESCAPE: LazyRegex = LazyRegex::new(r"\$(?:LT|u7b)\$");
-static OBJECTIVE_C: LazyRegex = LazyRegex::new(r"^[-+]\[\w+(?:\(\w*\))? [\w:]+\]$");
+static OBJECTIVE_C: LazyRegex = LazyRegex::new(
+    r"^(?:__\d+)?(?<method>[-+]\[\w+(?:\(\w*\))? [\w:]+\])(?:_block_invoke[\d_.]*)?$",
+);
 
 pub fn is_mangled(symbol: &str) -> bool {
     ["_Z", "__Z", "_RN", "_RI", "?"]
@@ -47,8 +49,11 @@ pub fn is_mangled(symbol: &str) -> bool {
 /// arguments, ABI tags and clone suffixes. A lambda goes by the function that holds it.
 /// Nothing if the symbol is no whole name of a function.
 pub fn function_name(symbol: &str) -> Option<String> {
-    if symbol == super::SIGNAL_FRAME || OBJECTIVE_C.is_match(symbol) {
+    if symbol == super::SIGNAL_FRAME {
         return Some(symbol.to_owned());
+    }
+    if let Some(found) = OBJECTIVE_C.find(symbol) {
+        return found.get("method").map(str::to_owned);
     }
     let demangled = is_mangled(symbol).then(|| demangle(symbol)).flatten();
     let demangled =

@@ -14,6 +14,10 @@ fn reads_the_syntax_of_each_tool() {
         "  frame #1: 0x000000010c4a20ab shop`run() [inlined] shop::Cart::add(n=1) at src/cart.cc:88:3 [opt]",
         " 1 0x0000000000402f10 shop::Cart::add()  src/cart.cc:88",
         " 1# shop::Cart::add(int) at src/cart.cc:88",
+        "#1 (inlined) in shop::Cart::add(int) at src/cart.cc:88:3",
+        "#1 0x55d465fd8ac8 shop::Cart::add() [src/cart.cc:88:14]",
+        " 2: 00007FF6548D74E6 shop::Cart::add+42 [src/cart.cc]:L88",
+        r#"#3    Source "src/cart.cc", line 88, in shop::Cart::add [0x55d465fd8ac8]"#,
         "3. src/cart.cc:88: shop::Cart::add(int) @ 0x0f2c1a in /usr/bin/shop",
         "shop.dll!shop::Cart::add+0x12 [src/cart.cc @ 88]",
         " 1  libshop.so!shop::Cart::add(int) [src/cart.cc : 88 + 0x4]",
@@ -98,6 +102,12 @@ fn a_frame_without_a_name_keeps_its_offset() {
         "    #8 0x7f0e6c450859  (/opt/shop+0x2a879)",
         "/opt/shop[0x2a879]",
         "shop() [0x2a879]",
+        "C  [shop+0x2a879]",
+        " 3  shop + 0x2a879",
+        "#2  0x00007f31c2e04a10 n/a (shop + 0x2a879)",
+        "[3] ./shop() [0x2a879] (??:0)",
+        "3   shop        0x000000010252e659 shop + 174201",
+        "3   shop        0x000000010252e659 _mh_execute_header + 174201",
     ] {
         assert_eq!(
             parse_native(line).unwrap().frame.to_string(),
@@ -221,6 +231,16 @@ fn the_nearest_export_on_windows_is_not_the_function() {
             "C  [shop.dll+0x9f10]  Java_Shop_open+0x7e40",
             "?? in shop.dll+0x9f10",
         ),
+        (" 4# PyInit_shop in shop", "?? in shop"),
+        ("\tshop_version [0x00007FF6548D74E6+67398]", "??"),
+        (
+            "00007FFB1A2B3C4D00007FFB1A2A0000 shop.dll!shop::Open [<unknown file> @ <unknown line number>]",
+            "?? in shop.dll",
+        ),
+        (
+            "00007FFB1A2B3C4D00007FFB1A2B3C00 shop.dll!shop::Open [<unknown file> @ <unknown line number>]",
+            "shop::Open in shop.dll",
+        ),
         ("shop.dll!cart_add+0x21", "cart_add in shop.dll"),
         (
             "shop.dll!cart_run+0x5a21 [cart.c @ 88]",
@@ -235,7 +255,7 @@ fn the_nearest_export_on_windows_is_not_the_function() {
 
 #[test]
 fn a_heading_with_a_thread_id_is_no_frame() {
-    for line in ["68302 bio_flush", " 1 shop-server", "3 passed"] {
+    for line in ["68302 bio_flush", " 1 shop-server", "3 passed", "#3 CACHED"] {
         assert_eq!(parse_native(line), None, "{line}");
     }
 }
@@ -260,6 +280,20 @@ fn a_name_that_gdb_took_for_ada_gets_its_underscores_back() {
         (
             "#8  0x000056125a80f1eb in shop.open () at shop.go:8",
             "shop.open at shop.go:8",
+        ),
+    ]);
+}
+
+#[test]
+fn a_block_or_a_closure_is_a_frame_on_macos() {
+    assert_frames(&[
+        (
+            "3   shop   0x000000010252e659 __25-[Cart add:]_block_invoke + 41",
+            "-[Cart add:] in shop",
+        ),
+        (
+            "3   shop   0x000000010252e659 closure #1 (Swift.Int) -> () in shop.Cart.add() -> () + 41",
+            "shop.Cart.add in shop",
         ),
     ]);
 }
