@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::io::{Cursor, Write};
+use std::path::Path;
 use std::process::{Command, Output};
 
 use flate2::write::GzEncoder;
@@ -19,12 +20,21 @@ fn scan(arguments: &[&str], files: &[(&str, Vec<u8>)]) -> Output {
     let input = folder.path().join("-");
     fs::write(&input, "").unwrap();
     for (name, bytes) in files {
-        fs::write(folder.path().join(name), bytes).unwrap();
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
     }
+    let input = fs::File::open(input).unwrap();
+    command(arguments, folder.path())
+        .stdin(input)
+        .output()
+        .unwrap()
+}
+
+fn command(arguments: &[&str], folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_alibi-under-test"));
-    command.arg("scan").args(arguments).current_dir(&folder);
-    command.stdin(fs::File::open(input).unwrap());
-    command.output().unwrap()
+    command.arg("scan").args(arguments).current_dir(folder);
+    command
 }
 
 fn text(bytes: &[u8]) -> Text {
@@ -53,6 +63,29 @@ fn zip(name: &str, bytes: &[u8]) -> Vec<u8> {
         .unwrap();
     archive.write_all(bytes).unwrap();
     archive.finish().unwrap().into_inner()
+}
+
+fn tar(files: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, bytes) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        archive.append_data(&mut header, name, &bytes[..]).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+/// A program that holds the text of a crash.
+fn program() -> Vec<u8> {
+    [b"\x7fELF\n".to_vec(), log("double-free-stackless")].concat()
+}
+
+/// The `file` of each crash in the JSON.
+fn files_with_crashes(output: &Output) -> Vec<Value> {
+    objects(output)
+        .iter()
+        .map(|it| it["file"].clone())
+        .collect()
 }
 
 #[test]
@@ -114,8 +147,124 @@ fn junk_and_a_log_without_a_crash_are_no_error() {
 
     assert!(output.status.success());
     text(&output.stdout)
-        .has("no crash")
+        .has("junk: not text")
+        .has("ci.log: no crash")
         .has("PriceTest.RoundsHalfUp");
+}
+
+#[test]
+fn a_folder_is_read_in_the_order_of_its_names_whatever_they_claim() {
+    let crash = log("segfault-asan");
+    let utf_16 = format!("\u{feff}{}", fixture("segfault-asan"));
+    let files = [
+        ("logs/d.zip", crash.clone()),
+        ("logs/b/deep/x.log", gzip(&crash)),
+        (
+            "logs/c",
+            utf_16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ),
+        ("logs/a", [b"got \0\0\0\n", &crash[..]].concat()),
+    ];
+
+    let output = scan(&["--json", "logs"], &files);
+
+    assert!(output.status.success());
+    assert_eq!(
+        files_with_crashes(&output),
+        ["logs/a", "logs/b/deep/x.log", "logs/c", "logs/d.zip"]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn links_to_files_are_read_and_links_to_folders_are_only_named() {
+    use std::os::unix::fs::symlink;
+    let folder = TempDir::new().unwrap();
+    let at = |name| folder.path().join(name);
+    fs::create_dir(at("real")).unwrap();
+    fs::write(at("ci.log"), log("segfault-asan")).unwrap();
+    symlink("real", at("logs")).unwrap();
+    symlink("../ci.log", at("real/latest")).unwrap();
+    symlink(".", at("real/loop")).unwrap();
+
+    let output = command(&["--json", "logs"], folder.path())
+        .output()
+        .unwrap();
+
+    assert!(output.status.success());
+    assert_eq!(files_with_crashes(&output), ["logs/latest"]);
+    text(&output.stderr).has("skipped 1 link to a folder: logs/loop");
+}
+
+#[test]
+fn archives_inside_archives_are_read_from_a_file_and_from_standard_input() {
+    let inner = zip("job/1_test.txt.gz", &gzip(&log("segfault-asan")));
+    let outer = gzip(&tar(&[("ci.zip", inner.clone())]));
+
+    let output = scan(
+        &["--json", "ci.zip", "-"],
+        &[("ci.zip", inner), ("-", outer)],
+    );
+
+    assert_eq!(
+        files_with_crashes(&output),
+        ["ci.zip/job/1_test.txt.gz", "-/ci.zip/job/1_test.txt.gz"]
+    );
+}
+
+#[test]
+fn what_was_not_read_is_never_said_to_have_no_crash() {
+    let quiet = b"all is well\n".repeat(100);
+    let layers = |count| (0..count).fold(quiet.clone(), |bytes, _| gzip(&bytes));
+    let files = [
+        ("logs/a.7z", b"7z\xbc\xaf\x27\x1c".to_vec()),
+        (
+            "logs/cut.tar",
+            tar(&[("x\x1b.log", quiet.clone())])[..600].to_vec(),
+        ),
+        ("logs/eight", layers(8)),
+        ("logs/nine", layers(9)),
+    ];
+
+    let output = scan(&["logs"], &files);
+
+    assert_eq!(output.status.code(), Some(2));
+    assert_eq!(text(&output.stdout).0.matches("no crash").count(), 1);
+    text(&output.stdout)
+        .has("logs/eight: no crash")
+        .has("not everything could be read");
+    text(&output.stderr)
+        .has("logs/a.7z: it is packed with 7z")
+        .has("logs/cut.tar/x .log: it is cut short")
+        .has("logs/nine: it is packed more than 8 layers deep");
+}
+
+#[test]
+fn the_crash_in_a_download_that_broke_off_is_reported() {
+    let mut cut = gzip(&log("segfault-asan"));
+    cut.truncate(cut.len() - 20);
+
+    let output = scan(&["--json", "cut.gz"], &[("cut.gz", cut)]);
+
+    assert_eq!(output.status.code(), Some(2));
+    assert_eq!(files_with_crashes(&output), ["cut.gz"]);
+}
+
+#[test]
+fn binaries_are_skipped_in_one_line_unless_they_are_named() {
+    let programs = ["a", "b", "c", "d"].map(|name| (name, program()));
+    let files = [("build/core", program()), ("build/x.tar", tar(&programs))];
+
+    let folder = scan(&["build"], &files);
+    let named = scan(&["--json", "build/core"], &files);
+
+    assert!(folder.status.success() && folder.stdout.is_empty());
+    assert_eq!(
+        text(&folder.stderr).0,
+        "warning: build holds no log\n\
+         note: skipped 5 binary files: build/core, build/x.tar/a, build/x.tar/b and 2 more\n"
+    );
+    assert_eq!(files_with_crashes(&named), ["build/core"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use alibi_signatures::{
-    Evidence, FingerprintId, Frame, FrameNote, Kind, Limit, Role, SignatureId, Stack,
+    Evidence, FingerprintId, Frame, FrameNote, Kind, Limit, Role, SignatureId, Stack, TestSource,
 };
 use serde::Serialize;
 
@@ -32,6 +32,12 @@ struct Record<'a> {
     kind: Kind,
     culprit: Option<&'a str>,
     test: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    test_source: Option<TestSource>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    other_tests: &'a [String],
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    passed_on_retry: bool,
     title: String,
     message: &'a str,
     tool: &'a str,
@@ -66,19 +72,20 @@ struct NearRecord<'a> {
 impl<'a> Record<'a> {
     fn new(log: &'a Log, matched: &'a MatchedCrash, explain: bool) -> Self {
         let MatchedCrash {
-            crash,
+            finding,
             fingerprint,
             filed,
             notes,
             ..
         } = matched;
+        let crash = &finding.crash;
         let frame = |note: &'a FrameNote| FrameRecord {
             frame: &note.frame,
             role: explain.then(|| role(note.role)),
         };
         let near = filed.matched.near.iter();
         Self {
-            file: &log.name,
+            file: log.name,
             line: crash.line,
             signature: filed.signature,
             fingerprint: fingerprint.id(),
@@ -86,6 +93,9 @@ impl<'a> Record<'a> {
             kind: crash.kind,
             culprit: fingerprint.culprit(),
             test: fingerprint.test(),
+            test_source: fingerprint.test().map(|_| finding.test_source),
+            other_tests: &finding.other_tests,
+            passed_on_retry: finding.passed_on_retry,
             title: fingerprint.title(),
             message: &crash.message,
             tool: &crash.tool,
@@ -99,7 +109,7 @@ impl<'a> Record<'a> {
                     reason: &near.reason,
                 })
                 .collect(),
-            limits_hit: &log.report.limits_hit,
+            limits_hit: &log.findings.limits_hit,
         }
     }
 }

@@ -1,29 +1,40 @@
 //! `alibi scan`: finds the crashes in logs, and matches each against the earlier ones.
 
 mod json;
+mod log;
+mod notices;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::collections::HashMap;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use alibi_config::RepoSettings;
 use alibi_signatures::{
-    Catalog, Crash, Evidence, Filed, Fingerprint, FrameNote, Rules, SignatureId, explain,
+    Catalog, Evidence, Filed, Finding, Fingerprint, FrameNote, Rules, SignatureId, explain,
 };
 use anyhow::Context;
 
+use self::log::{Coverage, Log};
+use self::notices::Skipped;
 use self::text::Text;
-use crate::clients::logs::{Log, MAX_UNPACKED_BYTES, scan_file};
+use crate::clients::logs::archive::{Content, Limits};
+use crate::clients::logs::unpack_path;
 use crate::rules;
 
 /// The exit code when some file could not be read.
 const UNREADABLE: u8 = 2;
+const LIMITS: Limits = Limits {
+    depth: 8,
+    bytes: 8 << 30,
+};
 
 #[derive(clap::Args)]
 pub struct ScanArgs {
-    /// Logs to read: text, gzip or the zip that GitHub Actions serves; `-` is standard input
+    /// Logs, folders or archives (zip, tar, gzip, zstd, xz, bzip2); `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Print one JSON object a line, one for each distinct crash of each log
@@ -44,13 +55,8 @@ pub fn run(args: ScanArgs) -> anyhow::Result<ExitCode> {
         .map(read_rules)
         .transpose()?
         .unwrap_or_default();
-    let mut session = Session {
-        out: BufWriter::new(anstream::AutoStream::auto(io::stdout())),
-        args: &args,
-        rules: &rules,
-        catalog: Catalog::default(),
-        totals: Totals::default(),
-    };
+    let out = BufWriter::new(anstream::AutoStream::auto(io::stdout()));
+    let mut session = Session::new(out, &args, &rules);
     match session.scan_all() {
         // The reader, such as `head`, has seen enough.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(ExitCode::SUCCESS),
@@ -70,68 +76,108 @@ struct Session<'a, W> {
 struct Totals {
     logs: u64,
     crashes: u64,
+    errors: u64,
+    binaries: Skipped,
+    links_to_folders: Skipped,
     /// The file and line of each signature's first crash.
     first_seen: HashMap<SignatureId, String>,
 }
 
-impl<W: Write> Session<'_, W> {
-    fn scan_all(&mut self) -> io::Result<ExitCode> {
-        let mut code = ExitCode::SUCCESS;
-        for path in &self.args.files {
-            let mut written = Ok(());
-            let read = scan_file(path, self.rules, &mut |log| {
-                if written.is_ok() {
-                    written = self.report(&log);
-                }
-            });
-            written?;
-            if let Err(error) = read {
-                _ = writeln!(
-                    io::stderr(),
-                    "error: cannot read {}: {error}",
-                    path.display()
-                );
-                code = ExitCode::from(UNREADABLE);
-            }
+impl<'a, W: Write> Session<'a, W> {
+    fn new(out: W, args: &'a ScanArgs, rules: &'a Rules) -> Self {
+        Self {
+            out,
+            args,
+            rules,
+            catalog: Catalog::default(),
+            totals: Totals::default(),
         }
-        if self.totals.logs > 1 && !self.args.json {
-            let totals = std::mem::take(&mut self.totals);
+    }
+
+    fn scan_all(&mut self) -> io::Result<ExitCode> {
+        for path in &self.args.files {
+            self.scan_path(path)?;
+        }
+        let totals = std::mem::take(&mut self.totals);
+        totals.binaries.tell("binary file", "binary files");
+        totals
+            .links_to_folders
+            .tell("link to a folder", "links to folders");
+        if totals.logs > 1 && !self.args.json {
             self.text().summary(&totals)?;
         }
         self.out.flush()?;
-        Ok(code)
+        Ok(match totals.errors {
+            0 => ExitCode::SUCCESS,
+            _ => ExitCode::from(UNREADABLE),
+        })
+    }
+
+    fn scan_path(&mut self, path: &Path) -> io::Result<()> {
+        let given = path.to_string_lossy();
+        let before = (self.totals.logs, self.totals.errors);
+        unpack_path(path, LIMITS, &mut |name, content| {
+            match content {
+                Content::Text(bytes) => self.scan(name, bytes, Coverage::WholeText)?,
+                // A file that the user named is read, whatever it looks like.
+                Content::Binary(bytes) if name == given => {
+                    self.scan(name, bytes, Coverage::Binary)?
+                }
+                Content::Binary(_) => self.totals.binaries.add(name),
+                Content::LinkToFolder => self.totals.links_to_folders.add(name),
+                Content::Unreadable(cause) => self.fail(name, &cause),
+            }
+            Ok(())
+        })?;
+        if (self.totals.logs, self.totals.errors) == before {
+            notices::no_log(&given);
+        }
+        Ok(())
+    }
+
+    fn scan(&mut self, name: &str, bytes: impl Read, if_whole: Coverage) -> io::Result<()> {
+        let log = Log::scan(name, bytes, if_whole, self.rules);
+        self.report(&log)?;
+        notices::limits_hit(&log);
+        if let Coverage::Partial(cause) = &log.coverage {
+            self.fail(name, cause);
+        }
+        Ok(())
+    }
+
+    fn fail(&mut self, name: &str, cause: &io::Error) {
+        self.totals.errors += 1;
+        notices::unreadable(name, cause);
     }
 
     fn report(&mut self, log: &Log) -> io::Result<()> {
         self.totals.logs += 1;
-        let crashes = log.report.crashes.iter();
-        let crashes: Vec<MatchedCrash> = crashes.map(|crash| self.file(crash, log)).collect();
+        let findings = log.findings.crashes.iter();
+        let crashes: Vec<MatchedCrash> = findings.map(|finding| self.file(finding, log)).collect();
         if self.args.json {
             json::write(&mut self.out, log, &crashes, self.args.explain)?;
         } else {
             self.text().log(log, &crashes)?;
         }
-        self.out.flush()?;
-        warn_of_limits(log);
-        Ok(())
+        self.out.flush()
     }
 
-    fn file<'c>(&mut self, crash: &'c Crash, log: &Log) -> MatchedCrash<'c> {
-        let fingerprint = Fingerprint::of(crash, self.rules);
+    fn file<'f>(&mut self, finding: &'f Finding, log: &Log) -> MatchedCrash<'f> {
+        let fingerprint = Fingerprint::of(&finding.crash, self.rules);
         let filed = self.catalog.file(fingerprint.clone());
         let first_seen = self.totals.first_seen.get(&filed.signature).cloned();
-        let here = || format!("{}:{}", log.name, crash.line);
+        let here = || format!("{}:{}", log.name, finding.crash.line);
         self.totals
             .first_seen
             .entry(filed.signature)
             .or_insert_with(here);
         self.totals.crashes += 1;
         MatchedCrash {
-            crash,
+            finding,
             fingerprint,
             filed,
             first_seen,
-            notes: explain(crash, self.rules),
+            notes: explain(&finding.crash, self.rules),
         }
     }
 
@@ -146,7 +192,7 @@ impl<W: Write> Session<'_, W> {
 
 /// A crash, and what the matcher made of it.
 struct MatchedCrash<'a> {
-    crash: &'a Crash,
+    finding: &'a Finding,
     fingerprint: Fingerprint,
     filed: Filed,
     /// Where an earlier crash had its signature.
@@ -168,26 +214,4 @@ fn read_rules(path: &Path) -> anyhow::Result<Rules> {
     let context = || format!("cannot use the rules in {}", path.display());
     let text = std::fs::read_to_string(path).with_context(context)?;
     Ok(RepoSettings::parse(&text).with_context(context)?.rules)
-}
-
-fn warn_of_limits(log: &Log) {
-    let cut = log.is_cut.then(|| {
-        format!(
-            "Only the first {} GiB were unpacked.",
-            MAX_UNPACKED_BYTES >> 30
-        )
-    });
-    for limit in log
-        .report
-        .limits_hit
-        .iter()
-        .map(ToString::to_string)
-        .chain(cut)
-    {
-        _ = writeln!(
-            io::stderr(),
-            "warning: {}: {limit}",
-            text::printable(&log.name)
-        );
-    }
 }

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use alibi_signatures::{Evidence, Frame, FrameNote, Role, Rules, StackRole};
+use alibi_signatures::{Evidence, Finding, Frame, FrameNote, Role, Rules, StackRole, TestSource};
 use anstyle::{AnsiColor, Style};
 
-use super::{Log, MatchedCrash, Totals};
+use super::{Coverage, Log, MatchedCrash, Totals};
 
 const TITLE: Style = AnsiColor::Red.on_default().bold();
 const STRONG: Style = Style::new().bold();
@@ -13,6 +13,7 @@ const FAINT: Style = Style::new().dimmed();
 
 const SHOWN_FRAMES: usize = 8;
 const SHOWN_OTHER_FRAMES: usize = 3;
+const SHOWN_OTHER_TESTS: usize = 2;
 const SHOWN_FAILURES: usize = 10;
 /// The folders above these differ from machine to machine.
 const SHOWN_PATH_PARTS: usize = 2;
@@ -25,33 +26,38 @@ pub struct Text<'a, W> {
 
 impl<W: Write> Text<'_, W> {
     pub fn log(&mut self, log: &Log, crashes: &[MatchedCrash]) -> io::Result<()> {
-        let name = printable(&log.name);
+        let name = printable(log.name);
         for matched in crashes {
             let title = printable(&matched.fingerprint.title());
             writeln!(
                 self.out,
                 "{name}:{}: {TITLE}{title}{TITLE:#}",
-                matched.crash.line
+                matched.finding.crash.line
             )?;
             self.facts(matched)?;
             self.stacks(matched)?;
             writeln!(self.out)?;
         }
-        let failed = &log.report.failed_tests;
-        let mut tests = printable(&failed[..failed.len().min(SHOWN_FAILURES)].join(", "));
-        if failed.len() > SHOWN_FAILURES {
-            tests += &format!(" and {} more", failed.len() - SHOWN_FAILURES);
-        }
-        match (crashes, failed.as_slice()) {
-            ([], []) => writeln!(self.out, "{name}: no crash"),
-            ([], _) => writeln!(self.out, "{name}: no crash; failed: {tests}"),
-            (_, []) => Ok(()),
-            _ => writeln!(self.out, "{name}: also failed, without a crash: {tests}\n"),
+        let failed = &log.findings.failed_tests;
+        let tests = printable(&listed(failed.iter().take(SHOWN_FAILURES), failed.len()));
+        match (&log.coverage, crashes, failed.as_slice()) {
+            (Coverage::WholeText, [], []) => writeln!(self.out, "{name}: no crash"),
+            (Coverage::WholeText, [], _) => writeln!(self.out, "{name}: no crash; failed: {tests}"),
+            (Coverage::Binary, [], []) => writeln!(
+                self.out,
+                "{name}: not text, and nothing in it is readable as a crash"
+            ),
+            (_, _, []) => Ok(()),
+            (Coverage::WholeText, _, _) => {
+                writeln!(self.out, "{name}: also failed, without a crash: {tests}\n")
+            }
+            _ => writeln!(self.out, "{name}: failed: {tests}\n"),
         }
     }
 
     fn facts(&mut self, matched: &MatchedCrash) -> io::Result<()> {
-        let MatchedCrash { crash, filed, .. } = matched;
+        let MatchedCrash { finding, filed, .. } = matched;
+        let crash = &finding.crash;
         if !crash.message.is_empty() {
             self.fact("message", &crash.message)?;
         }
@@ -65,6 +71,7 @@ impl<W: Write> Text<'_, W> {
         if let Some(bytes) = crash.leaked_bytes {
             self.fact("lost", &counted(bytes, "byte", "bytes"))?;
         }
+        self.tests(finding)?;
         let age = matched
             .first_seen
             .as_ref()
@@ -90,6 +97,31 @@ impl<W: Write> Text<'_, W> {
         Ok(())
     }
 
+    fn tests(&mut self, finding: &Finding) -> io::Result<()> {
+        match (&finding.crash.test, finding.test_source) {
+            (Some(test), TestSource::Program) => self.fact(
+                "test",
+                &format!("{test} is a program or a file, not a single test"),
+            )?,
+            (Some(test), TestSource::Guess) => self.fact(
+                "test",
+                &format!("{test} is a guess, from a line that looks like a test's start"),
+            )?,
+            _ => {}
+        }
+        let others = &finding.other_tests;
+        if !others.is_empty() {
+            self.fact(
+                "also in",
+                &listed(others.iter().take(SHOWN_OTHER_TESTS), others.len()),
+            )?;
+        }
+        if finding.passed_on_retry {
+            self.fact("retried", "the runner tried it again, and it passed")?;
+        }
+        Ok(())
+    }
+
     fn fact(&mut self, label: &str, text: &str) -> io::Result<()> {
         writeln!(
             self.out,
@@ -100,7 +132,7 @@ impl<W: Write> Text<'_, W> {
 
     fn stacks(&mut self, matched: &MatchedCrash) -> io::Result<()> {
         self.stack(&matched.notes, SHOWN_FRAMES, true)?;
-        for stack in &matched.crash.other_stacks {
+        for stack in &matched.finding.crash.other_stacks {
             writeln!(self.out, "  {FAINT}{}{FAINT:#}", stack.role)?;
             let mut notes = stack.explain(self.rules);
             if stack.role == StackRole::Script {
@@ -140,9 +172,13 @@ impl<W: Write> Text<'_, W> {
         let logs = counted(totals.logs, "log", "logs");
         let crashes = counted(totals.crashes, "crash", "crashes");
         let signatures = counted(totals.first_seen.len() as u64, "signature", "signatures");
+        let gap = match totals.errors {
+            0 => "",
+            _ => "; not everything could be read",
+        };
         writeln!(
             self.out,
-            "{STRONG}{logs}, {crashes}, {signatures}{STRONG:#}"
+            "{STRONG}{logs}, {crashes}, {signatures}{gap}{STRONG:#}"
         )
     }
 }
@@ -162,7 +198,16 @@ fn described(frame: &Frame) -> String {
     )
 }
 
-fn counted(count: u64, one: &str, many: &str) -> String {
+/// The first few of `total` names: `A, B and 31 more`.
+pub fn listed<'a>(shown: impl IntoIterator<Item = &'a String>, total: usize) -> String {
+    let shown: Vec<&str> = shown.into_iter().map(String::as_str).collect();
+    match total - shown.len() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}
+
+pub fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 

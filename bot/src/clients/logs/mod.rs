@@ -1,7 +1,8 @@
-//! Feeds logs to the scanner: from a download, or from a file that may be an archive.
+//! Gets at logs: in a download, or in files, folders and archives.
 
-mod archive;
+pub mod archive;
+mod files;
 mod stream;
 
-pub use archive::{Log, MAX_UNPACKED_BYTES, scan_file};
+pub use files::unpack_path;
 pub use stream::read_log;

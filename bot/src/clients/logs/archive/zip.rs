@@ -1,0 +1,101 @@
+//! Reads the files of a zip: by its index, or from the front if that is lost.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek};
+
+use zip::ZipArchive;
+use zip::read::read_zipfile_from_stream;
+use zip::result::ZipError;
+
+use super::{Allowance, OnEntry, Peeked, Source, Stop, refuse};
+
+/// The index is held in memory. This is enough for some 200,000 files.
+const MAX_INDEX_BYTES: u64 = 32 << 20;
+
+pub fn read(
+    stream: Peeked<Source>,
+    unpacked: &Allowance,
+    on_entry: &mut OnEntry,
+) -> Result<(), Stop> {
+    if let Source::File(file) = stream.source() {
+        return read_file(file, unpacked, on_entry);
+    }
+    // The index is at the end, so a stream goes to a nameless file first.
+    let mut file = tempfile::tempfile()?;
+    let room = unpacked.another("a zip's temporary copy");
+    let copied = io::copy(&mut room.meter(stream), &mut file);
+    match (read_file(&file, unpacked, on_entry), copied) {
+        (Ok(()) | Err(Stop::Unreadable(_)), Err(cause)) => Err(cause.into()),
+        (result, _) => result,
+    }
+}
+
+fn read_file(file: &File, unpacked: &Allowance, on_entry: &mut OnEntry) -> Result<(), Stop> {
+    let index = Allowance::new(MAX_INDEX_BYTES, "a zip's index");
+    match ZipArchive::new(index.meter(BufReader::new(file))) {
+        // An index with an offset belongs to another zip, inside this one or behind it.
+        Ok(archive) if archive.offset() == 0 => {
+            index.renew(u64::MAX);
+            read_by_index(archive, unpacked, on_entry)
+        }
+        _ => read_from_front(file, unpacked, on_entry),
+    }
+}
+
+fn read_by_index(
+    mut archive: ZipArchive<impl Read + Seek>,
+    unpacked: &Allowance,
+    on_entry: &mut OnEntry,
+) -> Result<(), Stop> {
+    let paths: Vec<String> = (archive.file_names())
+        .map(|path| Ok(path?.into_owned()))
+        .collect::<io::Result<_>>()?;
+    let jobs: HashSet<&str> = paths.iter().filter_map(|path| numbered(path)).collect();
+    for (index, path) in paths.iter().enumerate() {
+        if is_step(path, &jobs) {
+            continue;
+        }
+        match archive.by_index(index) {
+            Ok(entry) if entry.is_file() => on_entry(path, Ok(&mut unpacked.meter(entry)))?,
+            Ok(_) => {}
+            Err(error) => on_entry(path, Err(explained(error)))?,
+        }
+    }
+    Ok(())
+}
+
+/// Saves what it can of a zip, and then fails: without the index, nothing says what is missing.
+fn read_from_front(file: &File, unpacked: &Allowance, on_entry: &mut OnEntry) -> Result<(), Stop> {
+    let mut stream = BufReader::new(file);
+    stream.rewind()?;
+    while let Ok(Some(entry)) = read_zipfile_from_stream(&mut stream) {
+        let path = String::from_utf8_lossy(entry.name_raw()).into_owned();
+        if entry.is_file() {
+            on_entry(&path, Ok(&mut unpacked.meter(entry)))?;
+        }
+    }
+    refuse("it is cut short, or its index is broken or too large".to_owned())
+}
+
+fn explained(error: ZipError) -> io::Error {
+    match error {
+        ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => {
+            io::Error::other("it is encrypted")
+        }
+        other => other.into(),
+    }
+}
+
+/// Actions' zip holds each job's log as `1_job.txt`, and again step by step in a folder `job`.
+fn is_step(path: &str, jobs: &HashSet<&str>) -> bool {
+    path.split_once('/').is_some_and(|(folder, file)| {
+        jobs.contains(folder) && (numbered(file).is_some() || file == "system.txt")
+    })
+}
+
+/// The `job` of `1_job.txt`.
+fn numbered(path: &str) -> Option<&str> {
+    let (number, name) = path.strip_suffix(".txt")?.split_once('_')?;
+    number.parse::<i32>().is_ok().then_some(name)
+}
