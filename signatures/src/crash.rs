@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Kind, Limit, redact};
 
+pub(crate) const NULL_POINTER: &str = "null pointer";
+
 /// Everything found in one log.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
@@ -89,6 +91,12 @@ impl Crash {
         stack.map_or(&[], |stack| &stack.frames)
     }
 
+    /// Whether a checker stopped at what would otherwise have been a segfault.
+    pub(crate) fn is_null_pointer(&self) -> bool {
+        let subject = self.subject.as_deref().unwrap_or_default();
+        self.kind == Kind::UndefinedBehavior && subject.contains(NULL_POINTER)
+    }
+
     pub(crate) fn redact(&mut self) {
         let others = self
             .other_stacks
@@ -166,6 +174,13 @@ pub struct Frame {
     pub offset: Option<u64>,
 }
 
+impl Frame {
+    pub(crate) fn is_same_function(&self, other: &Frame) -> bool {
+        let names = self.function.as_deref().zip(other.function.as_deref());
+        names.is_some_and(|(ours, theirs)| is_same_name(ours, theirs))
+    }
+}
+
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.function.as_deref().unwrap_or("??"))?;
@@ -199,4 +214,18 @@ impl fmt::Display for StackRole {
 /// The last part of a Unix or Windows path.
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+pub(crate) fn is_header(path: &str) -> bool {
+    let extension = path.rsplit('.').next().unwrap_or_default();
+    ["h", "hh", "hpp", "hxx", "inl", "ipp"].contains(&extension)
+}
+
+/// Whether two names are of one function. Some tools leave out the class of one that was inlined.
+pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
+    let ends_with = |long: &str, short: &str| {
+        long.strip_suffix(short)
+            .is_some_and(|rest| rest.ends_with("::"))
+    };
+    a == b || ends_with(a, b) || ends_with(b, a)
 }

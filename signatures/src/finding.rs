@@ -1,8 +1,10 @@
 //! A crash together with what the rest of its log says about it.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Crash, Limit, Report};
+use crate::{Crash, Limit, Report, limits::MAX_FAILED_TESTS, redact, stack, test_names};
 
 /// The whole account of one log. A [`Report`] is the same without what a [`Finding`] adds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,9 +31,16 @@ pub struct Finding {
     /// The further tests that died the same way in this log.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_tests: Vec<String>,
+    /// Some of them showed no stack.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    other_tests_in_doubt: bool,
     /// The runner tried each of its tests again, and each then passed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub passed_on_retry: bool,
+    /// The source files of its frames that the repository has, as the log spells them.
+    /// [`RepoFiles::mark`](crate::RepoFiles::mark) fills it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub own_files: BTreeSet<String>,
 }
 
 /// Where a test's name came from, from the most telling to the least. Only a case is evidence.
@@ -50,6 +59,49 @@ pub enum TestSource {
     Guess,
 }
 
+impl Finding {
+    /// Its other tests, unless a stack shows for each that it has the same cause.
+    pub fn doubtful_tests(&self) -> &[String] {
+        match self.other_tests_in_doubt {
+            true => &self.other_tests,
+            false => &[],
+        }
+    }
+
+    /// Counts another report of the same bug.
+    pub(crate) fn absorb(&mut self, other: Finding) {
+        self.passed_on_retry &= other.passed_on_retry;
+        if let (Some(sum), Some(bytes)) = (&mut self.crash.leaked_bytes, other.crash.leaked_bytes) {
+            *sum = sum.saturating_add(bytes);
+        }
+        let is_in_doubt = other.other_tests_in_doubt || !stack::names_own_code(&other.crash.frames);
+        for test in other.crash.test.into_iter().chain(other.other_tests) {
+            let mut known = self.crash.test.iter().chain(&self.other_tests);
+            // One more than is kept shows that the limit was hit.
+            if self.other_tests.len() <= MAX_FAILED_TESTS
+                && !known.any(|it| test_names::same(it, &test))
+            {
+                self.other_tests.push(test);
+                self.other_tests_in_doubt |= is_in_doubt;
+            }
+        }
+    }
+
+    /// Returns whether a test was dropped.
+    pub(crate) fn cap_tests(&mut self) -> bool {
+        let is_over = self.other_tests.len() > MAX_FAILED_TESTS;
+        self.other_tests.truncate(MAX_FAILED_TESTS);
+        is_over
+    }
+
+    pub(crate) fn redact(&mut self) {
+        self.crash.redact();
+        for test in &mut self.other_tests {
+            *test = redact(test).into_owned();
+        }
+    }
+}
+
 impl TestSource {
     pub(crate) fn is_case(&self) -> bool {
         *self == TestSource::Case
@@ -63,16 +115,25 @@ impl From<Crash> for Finding {
             crash,
             test_source: TestSource::Case,
             other_tests: Vec::new(),
+            other_tests_in_doubt: false,
             passed_on_retry: false,
+            own_files: BTreeSet::new(),
         }
     }
 }
 
+/// A report lists no further tests with a crash, so the doubtful ones count as failed.
 impl From<Findings> for Report {
     fn from(findings: Findings) -> Self {
+        let doubtful = findings.crashes.iter().flat_map(Finding::doubtful_tests);
         Self {
+            failed_tests: findings
+                .failed_tests
+                .iter()
+                .chain(doubtful)
+                .cloned()
+                .collect(),
             crashes: findings.crashes.into_iter().map(|it| it.crash).collect(),
-            failed_tests: findings.failed_tests,
             limits_hit: findings.limits_hit,
         }
     }

@@ -78,6 +78,17 @@ kinds! {
         "Rust or Go code met an error that it treats as a bug, and gave up.";
 }
 
+impl Kind {
+    /// Whether it says more than the signal that ended the program.
+    pub(crate) fn is_diagnosis(self) -> bool {
+        use Kind::*;
+        !matches!(
+            self,
+            Segfault | BusError | IllegalInstruction | Arithmetic | Abort
+        )
+    }
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.as_str())

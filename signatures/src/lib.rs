@@ -47,6 +47,7 @@
 #![deny(missing_docs)]
 
 mod account;
+mod blame;
 mod crash;
 #[cfg(test)]
 mod examples;
@@ -61,24 +62,30 @@ mod lazy_regex;
 mod limits;
 mod literal_search;
 mod matching;
+mod name_list;
 mod read;
 mod redact;
+mod repo_files;
 mod reporter;
 mod rules;
 mod scan;
+mod stack;
 mod suppression;
 mod test_names;
 
 pub use crash::{Crash, Frame, Report, Stack, StackRole};
 pub use finding::{Finding, Findings, TestSource};
-pub use fingerprint::{DropReason, Evidence, Fingerprint, FrameNote, RULES_VERSION, Role, explain};
+pub use fingerprint::{Evidence, Fingerprint, FrameNote, RULES_VERSION, explain};
 pub use ids::{FingerprintId, IndexKey, ParseIdError, SignatureId};
 pub use kind::Kind;
 pub use limits::Limit;
 pub use matching::{
-    Candidate, Catalog, Filed, Join, Match, Near, POSTINGS_PER_KEY, find_match, nominate,
+    Agreement, Candidate, Catalog, Filed, Grade, Join, Match, Near, POSTINGS_PER_KEY, agree,
+    find_match, nominate,
 };
 pub use redact::redact;
+pub use repo_files::RepoFiles;
 pub use rules::Rules;
 pub use scan::{Scanner, scan_text};
+pub use stack::{DropReason, Role};
 pub use suppression::Suppression;

@@ -10,8 +10,8 @@ pub const MAX_LINE_BYTES: usize = 32 * 1024;
 pub const MAX_FRAMES: usize = 128;
 /// For the stacks beside the crashing one.
 pub const MAX_OTHER_FRAMES: usize = 32;
-/// For each kind.
-pub const MAX_CRASHES: usize = 200;
+/// The kinds share them evenly.
+pub const MAX_CRASHES: usize = 400;
 pub const MAX_FAILED_TESTS: usize = 100;
 /// For a name, a path, a message and a line of an excerpt.
 pub const MAX_TEXT_BYTES: usize = 300;
@@ -44,7 +44,7 @@ impl fmt::Display for Limit {
             Limit::Frames => write!(f, "A stack was cut after {MAX_FRAMES} frames."),
             Limit::Crashes => write!(
                 f,
-                "The log had more distinct crashes of one kind than are kept, which is {MAX_CRASHES}."
+                "Only {MAX_CRASHES} distinct crashes were kept, shared evenly among their kinds."
             ),
             Limit::FailedTests => {
                 write!(

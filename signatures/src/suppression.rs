@@ -14,7 +14,11 @@ pub struct Suppression {
 impl Crash {
     /// For a leak with a named site, the suppression for the tool that reported it.
     pub fn suppression(&self, rules: &Rules) -> Option<Suppression> {
-        let fingerprint = Fingerprint::of(self, rules);
+        self.suppression_for(&Fingerprint::of(self, rules))
+    }
+
+    /// The same, for the culprit that its fingerprint names.
+    pub fn suppression_for(&self, fingerprint: &Fingerprint) -> Option<Suppression> {
         let culprit = fingerprint.culprit().filter(|_| self.kind == Kind::Leak)?;
         let after_name = character_after(culprit, &self.excerpt);
         match Reporter::of(self) {

@@ -1,15 +1,16 @@
 //! What all jobs share: the clients, the clock and the settings.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use alibi_config::{RepoSettings, ServerSettings};
+use alibi_signatures::RepoFiles;
 
 use crate::clients::ci::CiHosts;
 use crate::clients::github::{GitHub, GitHubError, RepoClient};
 use crate::clock::Clock;
 use crate::metrics::Metrics;
-use crate::model::{InstallationId, Repo, RepoId};
+use crate::model::{InstallationId, Repo, RepoId, Sha};
 
 #[derive(Clone)]
 pub struct App {
@@ -19,10 +20,14 @@ pub struct App {
     pub metrics: Metrics,
     pub settings: Arc<ServerSettings>,
     pub repo_settings: Arc<SettingsCache>,
+    pub repo_files: Arc<FilesCache>,
 }
 
 /// Each repository's settings, as text and parsed. Their globs take time to compile.
 type SettingsCache = Mutex<HashMap<RepoId, (String, Arc<RepoSettings>)>>;
+
+/// The files of the commits that crashed last, newest first.
+type FilesCache = Mutex<VecDeque<((RepoId, Sha), Arc<RepoFiles>)>>;
 
 impl App {
     pub(super) fn client_for(&self, repo: &Repo) -> RepoClient {

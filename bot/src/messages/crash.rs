@@ -1,8 +1,8 @@
 //! One crash as a reader sees it: a headline, and stacks without the frames that say nothing.
 
 use alibi_signatures::{
-    Crash, Evidence, Fingerprint, Frame, FrameNote, Kind, Role, Rules, Stack, StackRole,
-    Suppression, explain,
+    Crash, Evidence, Finding, Fingerprint, Frame, FrameNote, Kind, Role, Rules, Stack, StackRole,
+    Suppression,
 };
 
 use super::markdown::{block, code};
@@ -20,14 +20,14 @@ pub struct CrashView {
 }
 
 impl CrashView {
-    pub fn of(crash: Crash, rules: &Rules) -> Self {
-        let other_stacks = crash.other_stacks.iter();
+    pub fn of(finding: Finding, fingerprint: Fingerprint, rules: &Rules) -> Self {
+        let other_stacks = finding.crash.other_stacks.iter();
         Self {
-            fingerprint: Fingerprint::of(&crash, rules),
-            frames: explain(&crash, rules),
-            suppression: crash.suppression(rules),
+            frames: finding.explain(&fingerprint, rules),
+            suppression: finding.crash.suppression_for(&fingerprint),
             other_stacks: other_stacks.map(|it| own_part(it, rules)).collect(),
-            crash,
+            fingerprint,
+            crash: finding.crash,
         }
     }
 

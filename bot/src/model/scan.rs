@@ -1,6 +1,6 @@
 //! A job run on its way into the ledger: ended, and then scanned.
 
-use alibi_signatures::Crash;
+use alibi_signatures::Finding;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{IssueNumber, JobId, JobRun, LogGap, Tested, WorkflowRun};
@@ -41,7 +41,8 @@ pub struct ScannedJobRun {
 /// A crash, and the log that held it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LoggedCrash {
-    pub crash: Crash,
+    #[serde(rename = "crash")]
+    pub finding: Finding,
     /// Names a log outside GitHub. A build and one of its jobs may both report it.
     pub log: Option<String>,
 }

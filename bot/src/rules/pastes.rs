@@ -1,7 +1,7 @@
 //! Which crashes in an issue or a comment count as that person's report.
 
 use alibi_config::RepoSettings;
-use alibi_signatures::{Crash, Fingerprint, redact, scan_text};
+use alibi_signatures::{Finding, Findings, redact};
 use jiff::Timestamp;
 
 use crate::model::{Action, PastedIn, github};
@@ -11,11 +11,11 @@ use crate::rules::may_be_specific;
 const MAX_CRASHES_A_TEXT: usize = 10;
 
 /// The crashes in a text that may be specific. A bare message would adopt an issue about another bug.
-pub fn pasted_crashes(text: &str, settings: &RepoSettings) -> Vec<Crash> {
-    let crashes = scan_text(text, &settings.rules).crashes.into_iter();
+pub fn pasted_crashes(text: &str, settings: &RepoSettings) -> Vec<Finding> {
+    let crashes = Findings::in_text(text, &settings.rules).crashes.into_iter();
     crashes
-        .filter(|crash| settings.kinds.contains(&crash.kind))
-        .filter(|crash| may_be_specific(&Fingerprint::of(crash, &settings.rules)))
+        .filter(|it| settings.kinds.contains(&it.crash.kind))
+        .filter(|it| may_be_specific(&it.fingerprint(&settings.rules)))
         .take(MAX_CRASHES_A_TEXT)
         .collect()
 }

@@ -124,6 +124,7 @@ impl Context {
             metrics: self.metrics.clone(),
             settings: Arc::clone(&self.settings),
             repo_settings: Arc::default(),
+            repo_files: Arc::default(),
         };
         let secret = credentials.webhook_secret.expose_secret();
         let webhook_key = hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes());

@@ -1,32 +1,18 @@
 //! Gives the stacks of core files, which are printed after the whole run, to their crashes.
 
-use crate::{Crash, Finding, Kind, fingerprint::names_own_code, test_names};
+use super::RawReport;
+use crate::{Crash, Kind, stack::names_own_code, test_names};
 
-/// The crashes of a log, with each core's stack in the crash that it explains or as one of its own.
-pub fn attach(crashes: Vec<Finding>, cores: Vec<Finding>) -> Vec<Finding> {
-    let sources: Vec<_> = crashes
-        .iter()
-        .map(|it| (it.crash.line, it.test_source, it.passed_on_retry))
-        .collect();
-    let [crashes, cores] = [crashes, cores].map(|all| all.into_iter().map(|it| it.crash).collect());
-    let found = |crash: Crash| {
-        let mut finding = Finding::from(crash);
-        if let Some(it) = sources.iter().find(|it| it.0 == finding.crash.line) {
-            (finding.test_source, finding.passed_on_retry) = (it.1, it.2);
-        }
-        finding
-    };
-    attach_to(crashes, cores).into_iter().map(found).collect()
-}
-
-fn attach_to(crashes: Vec<Crash>, cores: Vec<Crash>) -> Vec<Crash> {
-    let (mut done, mut waiting): (Vec<_>, Vec<_>) = crashes
-        .into_iter()
-        .partition(|crash| names_own_code(&crash.frames) || crash.kind == Kind::Leak);
-    let mut graft_where = |cores: Vec<Crash>, fits: fn(&Crash, &Crash) -> bool| -> Vec<Crash> {
-        let graft = |core: Crash| {
+/// The reports of a log, with each core's stack in the crash that it explains or as one of its own.
+pub fn attach(reports: Vec<RawReport>, cores: Vec<RawReport>) -> Vec<RawReport> {
+    let (mut done, mut waiting): (Vec<_>, Vec<_>) = reports.into_iter().partition(|report| {
+        names_own_code(&crash(report).frames) || crash(report).kind == Kind::Leak
+    });
+    let mut graft_where = |cores: Vec<RawReport>, fits: fn(&Crash, &Crash) -> bool| {
+        let graft = |core: RawReport| {
             let mut fitting = (0..waiting.len()).filter(|&index| {
-                may_have_left(&waiting[index], &core) && fits(&waiting[index], &core)
+                let (crash, core) = (crash(&waiting[index]), crash(&core));
+                may_have_left(crash, core) && fits(crash, core)
             });
             let (Some(index), None) = (fitting.next(), fitting.next()) else {
                 return Some(core);
@@ -34,7 +20,7 @@ fn attach_to(crashes: Vec<Crash>, cores: Vec<Crash>) -> Vec<Crash> {
             done.push(with_stack(waiting.remove(index), core));
             None
         };
-        cores.into_iter().filter_map(graft).collect()
+        Vec::from_iter(cores.into_iter().filter_map(graft))
     };
     let cores = graft_where(cores, |crash, core| {
         let tests = crash.test.as_deref().zip(core.test.as_deref());
@@ -43,11 +29,16 @@ fn attach_to(crashes: Vec<Crash>, cores: Vec<Crash>) -> Vec<Crash> {
     let cores = graft_where(cores, |_, _| true);
 
     // Which core is whose is unknown, but there is one for each.
-    let is_explained = |crash: &Crash| cores.iter().any(|core| may_have_left(crash, core));
-    if waiting.iter().filter(|crash| is_explained(crash)).count() <= cores.len() {
-        waiting.retain(|crash| !is_explained(crash));
+    let is_explained =
+        |report: &RawReport| (cores.iter()).any(|core| may_have_left(crash(report), crash(core)));
+    if waiting.iter().filter(|it| is_explained(it)).count() <= cores.len() {
+        waiting.retain(|report| !is_explained(report));
     }
     [done, waiting, cores].concat()
+}
+
+fn crash(report: &RawReport) -> &Crash {
+    &report.finding.crash
 }
 
 /// Whether a crash came first, and ends in the core's signal.
@@ -65,14 +56,14 @@ fn may_have_left(crash: &Crash, core: &Crash) -> bool {
     !is_other_case && crash.line < core.line && signal(crash.kind) == signal(core.kind)
 }
 
-fn with_stack(crash: Crash, core: Crash) -> Crash {
-    let is_bare = matches!(crash.kind, Kind::Abort | Kind::Segfault);
-    Crash {
-        kind: if is_bare { core.kind } else { crash.kind },
-        frames: core.frames,
-        from_handler: false,
-        test: crash.test.or(core.test),
-        excerpt: if is_bare { core.excerpt } else { crash.excerpt },
-        ..crash
+fn with_stack(mut report: RawReport, core: RawReport) -> RawReport {
+    let (finding, core) = (&mut report.finding, core.finding);
+    if matches!(finding.crash.kind, Kind::Abort | Kind::Segfault) {
+        (finding.crash.kind, finding.crash.excerpt) = (core.crash.kind, core.crash.excerpt);
     }
+    if finding.crash.test.is_none() {
+        (finding.crash.test, finding.test_source) = (core.crash.test, core.test_source);
+    }
+    (finding.crash.frames, finding.crash.from_handler) = (core.crash.frames, false);
+    report
 }

@@ -1,11 +1,23 @@
 //! Makes one account of a log out of all the reports that were read in it.
+//!
+//! Once the log has ended, repeats are folded within each test, core files are given to their
+//! crashes, repeats are folded across tests, and tests that die alike become one report.
 
+mod cap;
 mod cores;
+mod crowds;
+mod repeats;
+mod spot;
 
-use crate::{
-    Crash, Finding, Findings, Fingerprint, Kind, Limit, Rules, limits::MAX_CRASHES,
-    matching::is_repeat,
-};
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use self::repeats::Entry;
+use crate::{Finding, Findings, Limit, Rules, limits::MAX_CRASHES};
+
+/// So many reports wait for the end of the log. Then they are folded early, to bound the memory.
+const MAX_WAITING: usize = 2 * MAX_CRASHES;
 
 /// One report as it was read, with its place in the log.
 #[derive(Clone, Debug)]
@@ -25,6 +37,9 @@ pub struct Account {
     rules: Rules,
     /// In the order in which they ended.
     pub reports: Vec<RawReport>,
+    /// The first line of each waiting report, by its hash. An exact repeat costs no more than that.
+    lines: FxHashMap<u64, u64>,
+    is_cut: bool,
 }
 
 impl Account {
@@ -32,49 +47,83 @@ impl Account {
         Self {
             rules: rules.clone(),
             reports: Vec::new(),
+            lines: FxHashMap::default(),
+            is_cut: false,
         }
     }
 
     pub fn add(&mut self, report: RawReport) {
-        if self.reports.len() < 10 * MAX_CRASHES {
-            self.reports.push(report);
+        let crash = &report.finding.crash;
+        let first_line = *self.lines.entry(report.hash()).or_insert(crash.line);
+        let is_first = |it: &&mut RawReport| {
+            it.finding.crash.line == first_line && it.finding.crash.frames == crash.frames
+        };
+        let is_repeat = first_line != crash.line && !report.is_core;
+        match is_repeat
+            .then(|| self.reports.iter_mut().find(is_first))
+            .flatten()
+        {
+            Some(first) => first.finding.absorb(report.finding),
+            None => self.reports.push(report),
+        }
+        if self.reports.len() >= MAX_WAITING || self.lines.len() > 2 * MAX_WAITING {
+            self.fold();
         }
     }
 
     /// Folds the repeats. `failed_tests` are those in which no report was read.
-    pub fn close(self, failed_tests: Vec<String>, mut limits_hit: Vec<Limit>) -> Findings {
-        let (cores, others): (Vec<_>, Vec<_>) = self.reports.into_iter().partition(|it| it.is_core);
-        let cores = cores.into_iter().map(|it| it.finding).collect();
-        let others = others.into_iter().map(|it| it.finding).collect();
-        let mut kept: Vec<(Finding, Fingerprint)> = Vec::new();
-        for finding in cores::attach(others, cores) {
-            let print = Fingerprint::of(&finding.crash, &self.rules);
-            let worth = |it: &Fingerprint| {
-                (
-                    it.evidence(),
-                    it.kind() == Kind::Panic,
-                    it.kind() == Kind::Abort,
-                    it.culprit().is_none(),
-                    it.test().is_none(),
-                )
-            };
-            match kept.iter_mut().find(|(_, it)| is_repeat(it, &print)) {
-                Some(it) if worth(&print) < worth(&it.1) => *it = (finding, print),
-                Some(_) => {}
-                None => kept.push((finding, print)),
-            }
-        }
-        if kept.len() > MAX_CRASHES {
-            kept.truncate(MAX_CRASHES);
-            limits_hit.push(Limit::Crashes);
-        }
-        let mut crashes: Vec<Finding> = kept.into_iter().map(|(it, _)| it).collect();
-        crashes.sort_by_key(|it| it.crash.line);
-        (crashes.iter_mut().map(|it| &mut it.crash)).for_each(Crash::redact);
+    pub fn close(mut self, failed_tests: Vec<String>, mut limits_hit: Vec<Limit>) -> Findings {
+        self.fold();
+        let mut crashes: Vec<Finding> = self.reports.into_iter().map(|it| it.finding).collect();
+        crashes.iter_mut().for_each(Finding::redact);
+        let lost_tests = crashes.iter_mut().map(Finding::cap_tests);
+        let hit = [
+            (
+                lost_tests.fold(false, |any, it| any | it),
+                Limit::FailedTests,
+            ),
+            (self.is_cut, Limit::Crashes),
+        ];
+        limits_hit.extend(
+            hit.into_iter()
+                .filter_map(|(is_hit, limit)| is_hit.then_some(limit)),
+        );
+        limits_hit.sort();
+        limits_hit.dedup();
         Findings {
             crashes,
             failed_tests,
             limits_hit,
         }
     }
+
+    fn fold(&mut self) {
+        let entry = |report| Entry::new(report, &self.rules);
+        let (cores, others): (Vec<_>, Vec<_>) = self.reports.drain(..).partition(|it| it.is_core);
+        let others = repeats::fold(others.into_iter().map(entry), Entry::shares_test);
+        let mut all = cores::attach(others.into_iter().map(|it| it.report).collect(), cores);
+        all.sort_by_key(|it| it.finding.crash.line);
+        let all = crowds::fold(repeats::fold(all.into_iter().map(entry), |_, _| true));
+        self.reports = all.into_iter().map(|it| it.report).collect();
+        self.reports.sort_by_key(|it| it.finding.crash.line);
+        self.is_cut |= cap::share_among_kinds(&mut self.reports);
+        self.lines.clear();
+    }
 }
+
+impl RawReport {
+    /// The same for two reports that differ only in addresses and sizes.
+    fn hash(&self) -> u64 {
+        let crash = &self.finding.crash;
+        let words = crash.frames.is_empty().then_some(&crash.message);
+        let (stacks, check) = (
+            (&crash.frames, &crash.other_stacks),
+            (&crash.subject, &crash.place),
+        );
+        let run = (self.step, &crash.test, &crash.program);
+        FxBuildHasher.hash_one((crash.kind, words, stacks, check, run))
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,31 +1,34 @@
 //! A crash without what varies between runs and builds.
 
 mod basis;
-mod constructors;
-mod helpers;
-mod identity;
-mod lists;
-mod names;
+mod calls;
+mod explain;
+mod keys;
 mod normalize;
-mod own;
-mod roles;
-mod symptoms;
 
 use serde::{Deserialize, Serialize};
 
-use self::own::OwnFrames;
-pub use self::roles::{DropReason, Role};
+pub use self::explain::{FrameNote, explain};
 pub(crate) use self::{
-    basis::{Basis, Calls, Step, is_same_function},
-    identity::MAX_INLINED,
-    normalize::{is_common_condition, is_null_pointer},
-    roles::{is_entry, names_own_code},
-    symptoms::{handler_depth, is_trampoline, is_waiting, kind_shown_by, shows_death, shows_fault},
+    basis::{Basis, Step},
+    calls::{Call, Calls, Helper},
+    keys::MAX_INLINED,
+    normalize::diagnosis,
 };
-use crate::{Crash, Frame, Kind, Rules, Stack, StackRole, crash::file_name, test_names};
+pub(crate) use crate::stack::{
+    handler_depth, is_trampoline, is_waiting, kind_shown_by, names_own_code, shows_death,
+    shows_fault,
+};
+use crate::{
+    Crash, Finding, Kind, Rules, TestSource, blame,
+    crash::{NULL_POINTER, file_name},
+    reporter::Reporter,
+    stack::{OwnStack, Project},
+    test_names,
+};
 
 /// The version of the built-in rules. When it rises, fingerprint the stored crashes again.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;
 
 /// What a fingerprint rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -33,7 +36,7 @@ pub const RULES_VERSION: u32 = 1;
 pub enum Evidence {
     /// The project's own frames, or the place that a failed assertion names.
     Stack,
-    /// The kind of abort and the running test.
+    /// The kind of abort and the running test, which is a single case.
     Test,
     /// Only the message, and the program if the log names it. Identifies no bug.
     Message,
@@ -60,16 +63,18 @@ pub struct Fingerprint {
     kind: Kind,
     pub(crate) basis: Basis,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    culprit: Option<String>,
+    pub(crate) culprit: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     test: Option<String>,
+    #[serde(default, skip_serializing_if = "TestSource::is_case")]
+    test_source: TestSource,
     /// The crate, package or suite of the test.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) scope: Option<String>,
-    /// The name of the culprit's source file, or of the one that a failed check names.
+    /// The name of the source file that a failed check names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) file: Option<String>,
-    /// Kept only where nothing else tells two places in a file apart.
+    /// The check's line, unless the check may be any helper's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) line: Option<u32>,
     /// The failed condition, the exception's type, or the kind of undefined behaviour.
@@ -78,43 +83,58 @@ pub struct Fingerprint {
     /// The exception's text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) reason: Option<String>,
+    /// What the report says went wrong, where it has no subject.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) diagnosis: Option<String>,
+    /// A checker such as AddressSanitizer told the kind.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) by_checker: bool,
+}
+
+impl Finding {
+    /// Fingerprints the crash, with all that its log and its repository's files say about it.
+    pub fn fingerprint(&self, rules: &Rules) -> Fingerprint {
+        Fingerprint::new(&self.crash, self.test_source, Project::of(self, rules))
+    }
 }
 
 impl Fingerprint {
-    /// Fingerprints a crash by the built-in rules and the repository's own.
+    /// Fingerprints a crash by the built-in rules and the repository's own. It takes the crash's
+    /// test for a single case; [`Finding::fingerprint`] knows whether it is.
     pub fn of(crash: &Crash, rules: &Rules) -> Self {
-        let own = OwnFrames::of(crash, rules);
-        let basis = Basis::of(crash, &own, rules);
-        let blamed = own.named.first().copied();
-        let is_written = |frame: &&Frame| match &frame.file {
-            Some(file) => !file.starts_with("<frozen "),
-            None => !lists::FRAMES.runtime.has(roles::name(frame)),
-        };
+        Self::new(crash, TestSource::Case, Project::new(rules))
+    }
+
+    fn new(crash: &Crash, test_source: TestSource, project: Project) -> Self {
+        let own = OwnStack::crashed(crash, project);
+        let basis = Basis::of(crash, &own, test_source.is_case(), project);
         let culprit = match &basis {
-            Basis::Calls(cycle) if crash.kind == Kind::StackOverflow => {
-                cycle.functions.first().cloned()
-            }
-            _ => blamed
-                .or_else(|| crash.stack(StackRole::Script).iter().find(is_written))
-                .or_else(|| roles::interpreter_frame(crash))
-                .and_then(|frame| frame.function.clone()),
+            Basis::Calls(calls) => calls.culprit(),
+            _ => basis::checking_function(crash, project),
         };
-        let place = blamed
-            .filter(|_| crash.kind != Kind::StackOverflow && basis != Basis::Place)
-            .or(crash.place.as_ref());
-        let needs_line = basis == Basis::Place;
+        let test = own
+            .test
+            .filter(|_| own.unnamed.is_empty() && own.frames.is_empty());
+        let outside = || blame::outside_project(crash).or(test)?.function.as_deref();
+        // A checker's summary only repeats a frame of its stack.
+        let check = (crash.place.as_ref())
+            .filter(|place| place.function.is_none() || crash.subject.is_some())
+            .filter(|_| crash.kind != Kind::DataRace);
         Self {
             version: RULES_VERSION,
             kind: crash.kind,
-            culprit,
+            culprit: culprit.or_else(outside).map(str::to_owned),
             test: crash.test.clone(),
+            test_source,
             scope: test_names::scope(crash),
-            file: place
-                .and_then(|place| place.file.as_deref())
-                .map(|file| file_name(file).to_owned()),
-            line: place.and_then(|place| place.line).filter(|_| needs_line),
+            file: check.and_then(|it| Some(file_name(it.file.as_deref()?).to_owned())),
+            line: check
+                .and_then(|it| it.line)
+                .filter(|_| basis::names_a_place(crash, project)),
             subject: normalize::subject(crash),
             reason: crash.reason.as_deref().map(normalize::stable),
+            diagnosis: normalize::diagnosis(crash),
+            by_checker: Reporter::of(crash).is_checker(),
             basis,
         }
     }
@@ -131,12 +151,11 @@ impl Fingerprint {
 
     /// What it rests on.
     pub fn evidence(&self) -> Evidence {
-        match self.basis {
-            Basis::Calls(_) | Basis::Place | Basis::Offsets(_) | Basis::Script(_) => {
-                Evidence::Stack
-            }
-            Basis::Test => Evidence::Test,
-            Basis::Message { .. } => Evidence::Message,
+        match &self.basis {
+            Basis::Calls(calls) if calls.tell_a_bug() => Evidence::Stack,
+            Basis::Place | Basis::Offsets(_) | Basis::Script(_) => Evidence::Stack,
+            _ if self.case().is_some() => Evidence::Test,
+            _ => Evidence::Message,
         }
     }
 
@@ -149,6 +168,16 @@ impl Fingerprint {
     /// The test that was running.
     pub fn test(&self) -> Option<&str> {
         self.test.as_deref()
+    }
+
+    /// The test that was running, if it is known to be a single case.
+    pub(crate) fn case(&self) -> Option<&str> {
+        self.test().filter(|_| self.test_source.is_case())
+    }
+
+    /// Whether a checker stopped at what would otherwise have been a segfault.
+    pub(crate) fn is_null_pointer(&self) -> bool {
+        self.kind == Kind::UndefinedBehavior && self.subject.as_deref() == Some(NULL_POINTER)
     }
 
     /// A title for an issue, such as "Double free in `shop::Cart::Clear` (CartTest.Empties)".
@@ -174,60 +203,6 @@ impl Fingerprint {
             (None, None) => kind.to_owned(),
         }
     }
-}
-
-/// What the rules made of one frame.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FrameNote {
-    /// The frame.
-    pub frame: Frame,
-    /// Its part in the fingerprint.
-    pub role: Role,
-}
-
-impl Stack {
-    /// One note for each frame. The blamed one is where the memory was freed, and so on.
-    pub fn explain(&self, rules: &Rules) -> Vec<FrameNote> {
-        let roles = roles::assign(&self.frames, false, own::operation_at(self.role), rules);
-        let with_roles = self.frames.iter().cloned().zip(roles);
-        with_roles
-            .map(|(frame, role)| FrameNote { frame, role })
-            .collect()
-    }
-}
-
-/// One note for each frame of the crash's main stack.
-pub fn explain(crash: &Crash, rules: &Rules) -> Vec<FrameNote> {
-    let roles = roles::assign(
-        &crash.frames,
-        crash.from_handler,
-        own::operation_of(crash),
-        rules,
-    );
-    let notes = crash
-        .frames
-        .iter()
-        .cloned()
-        .zip(roles)
-        .map(|(frame, role)| FrameNote { frame, role });
-    let mut notes: Vec<FrameNote> = notes.collect();
-    // A failed check or a cycle may move the blame away from the first own frame.
-    let culprit = Fingerprint::of(crash, rules).culprit;
-    let mut own: Vec<_> = notes
-        .iter_mut()
-        .filter(|note| !matches!(note.role, Role::Dropped(_)))
-        .collect();
-    let blamed = own.iter().position(|note| note.frame.function == culprit);
-    for (rank, note) in own.iter_mut().enumerate() {
-        note.role = match blamed {
-            Some(blamed) if rank == blamed => Role::Blamed,
-            Some(blamed) if rank < blamed && crash.kind != Kind::StackOverflow => {
-                Role::Dropped(DropReason::Wrapper)
-            }
-            _ => Role::Kept,
-        };
-    }
-    notes
 }
 
 #[cfg(test)]

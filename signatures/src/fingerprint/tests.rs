@@ -1,7 +1,7 @@
 //! Which frame is blamed, and what a fingerprint rests on.
 
 use crate::examples::crash;
-use crate::{Evidence, Fingerprint, Kind::*, Rules};
+use crate::{Evidence, Finding, Fingerprint, Kind::*, RepoFiles, Rules, TestSource};
 
 #[test]
 fn the_blame_passes_over_a_routine_step_for_another_class() {
@@ -13,7 +13,11 @@ fn the_blame_passes_over_a_routine_step_for_another_class() {
         (DoubleFree, "free < *Sheet::Clear < TEST"),
         (DoubleFree, "free < *Sheet::Append < Till::Close"),
         (DoubleFree, "free < hal::DmaFree < *Till::Close"),
-        (Segfault, "Note::Pitch < *Tune::Play"),
+        (Segfault, "Note::Width < *Tune::Play"),
+        (Segfault, "*Mesh::Bake < Scene::Load"),
+        (DoubleFree, "free < tree_delete < *apply_patch"),
+        (UseAfterFree, "Table::Unref < *Db::Close"),
+        (Abort, "log_write < log_assertion_message < *gc_scan"),
         (Segfault, "*Note::Play < Tune::Play"),
         (Segfault, "*Cursor::Next < Cursor::Seek"),
         (Segfault, "*Store::Get < Till::Close"),
@@ -54,7 +58,7 @@ fn a_projects_own_sanitizer_is_no_runtime() {
 
 #[test]
 fn a_checker_blames_a_null_pointer_as_a_segfault_does() {
-    let report = crash(UndefinedBehavior, "Note::Pitch < Tune::Play");
+    let report = crash(UndefinedBehavior, "Note::Width < Tune::Play");
     let report = report.failing("member access within null pointer", "note.cc", 7);
     let print = Fingerprint::of(&report, &Rules::default());
     assert_eq!(print.culprit(), Some("Tune::Play"));
@@ -67,4 +71,62 @@ fn a_check_of_how_a_call_went_may_be_any_callers() {
         let print = Fingerprint::of(&check, &Rules::default());
         assert_eq!(print.evidence(), Evidence::Message, "{condition}");
     }
+}
+
+#[test]
+fn only_a_case_is_evidence() {
+    let mut finding = Finding::from(crash(DoubleFree, "").in_test("cart_tests"));
+    for (source, evidence) in [
+        (TestSource::Case, Evidence::Test),
+        (TestSource::Program, Evidence::Message),
+        (TestSource::Guess, Evidence::Message),
+    ] {
+        finding.test_source = source;
+        assert_eq!(finding.fingerprint(&Rules::default()).evidence(), evidence);
+    }
+}
+
+#[test]
+fn helpers_alone_identify_no_bug() {
+    let bare = crash(DoubleFree, "free < tree_delete < TEST");
+    let evidence = |crash| Fingerprint::of(&crash, &Rules::default()).evidence();
+    assert_eq!(evidence(bare.clone().in_test("A.One")), Evidence::Test);
+    assert_eq!(evidence(bare), Evidence::Message);
+}
+
+#[test]
+fn the_repositorys_files_say_which_frames_are_its_own() {
+    let culprit = |calls, files: &[&str]| {
+        let mut finding = Finding::from(crash(Segfault, calls));
+        RepoFiles::from_iter(files.iter().copied()).mark(&mut finding);
+        let print = finding.fingerprint(&Rules::default());
+        print.culprit().map(str::to_owned)
+    };
+    let listed = "absl::Cord::Flatten@/ci/absl/cord.cc < Till::Print@../till.cc";
+    let generated = "yyreduce@/ci/build/grammar.c < Till::Print@C:\\ci\\src\\till.cc";
+    for (calls, files, expected) in [
+        (listed, &[][..], "Till::Print"),
+        (listed, &["absl/cord.cc"], "absl::Cord::Flatten"),
+        (listed, &["text/cord.cc", "src/till.cc"], "Till::Print"),
+        (listed, &["third_party/absl/cord.cc"], "Till::Print"),
+        (generated, &[], "yyreduce"),
+        (generated, &["src/till.cc"], "Till::Print"),
+    ] {
+        assert_eq!(
+            culprit(calls, files).as_deref(),
+            Some(expected),
+            "{files:?}"
+        );
+    }
+}
+
+#[test]
+fn a_fingerprint_of_the_first_rules_is_still_read() {
+    let stored = serde_json::json!({
+        "version": 1, "kind": "use-after-free", "culprit": "Cart::Total", "file": "cart.cc",
+        "basis": {"calls": {"functions": ["Cart::Total"], "anchor": 0, "telling": 2, "site": ["Cart::Expire"]}},
+    });
+    let old: Fingerprint = serde_json::from_value(stored).unwrap();
+    assert_eq!((old.version(), old.evidence()), (1, Evidence::Stack));
+    assert_eq!(old.title(), "Use after free in `Cart::Total`");
 }

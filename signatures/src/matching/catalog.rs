@@ -24,19 +24,16 @@ pub struct Filed {
 }
 
 impl Catalog {
+    /// Passes the blame over the helpers that the earlier crashes show, as filing it does.
+    pub fn learn_helpers(&self, fingerprint: &mut Fingerprint) {
+        fingerprint.learn_helpers(&self.candidates(&fingerprint.keys()));
+    }
+
     /// Matches a fingerprint against the earlier ones, and remembers it.
-    pub fn file(&mut self, fingerprint: Fingerprint) -> Filed {
+    pub fn file(&mut self, mut fingerprint: Fingerprint) -> Filed {
         let (id, keys) = (fingerprint.id(), fingerprint.keys());
-        let postings: Vec<_> = keys
-            .iter()
-            .map(|key| self.index.get(key).cloned().unwrap_or_default())
-            .collect();
-        let nominees = nominate(&postings);
-        let candidates: Vec<_> = nominees
-            .iter()
-            .filter_map(|id| self.members.get(id))
-            .cloned()
-            .collect();
+        let candidates = self.candidates(&keys);
+        fingerprint.learn_helpers(&candidates);
         let matched = find_match(&fingerprint, &candidates);
         let signature = match &matched.join {
             Some(join) => join.signature,
@@ -56,6 +53,13 @@ impl Catalog {
             }
         }
         Filed { signature, matched }
+    }
+
+    fn candidates(&self, keys: &[IndexKey]) -> Vec<Candidate> {
+        let postings = |key| self.index.get(key).cloned().unwrap_or_default();
+        let nominees = nominate(&Vec::from_iter(keys.iter().map(postings)));
+        let members = nominees.iter().filter_map(|id| self.members.get(id));
+        members.cloned().collect()
     }
 
     fn new_signature(&mut self, founder: FingerprintId) -> SignatureId {

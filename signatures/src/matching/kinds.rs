@@ -4,28 +4,25 @@ use crate::{Fingerprint, Kind};
 
 /// Whether one bug could be reported as both, by different tools or in different runs.
 pub fn may_be_one_bug(a: &Fingerprint, b: &Fingerprint) -> bool {
+    use Kind::*;
     let either_way = |holds: fn(&Fingerprint, &Fingerprint) -> bool| holds(a, b) || holds(b, a);
-    // Only a checker tells these two, and then it is believed.
-    let are_told_apart =
-        either_way(|a, b| a.kind() == Kind::UseAfterFree && b.kind() == Kind::BufferOverflow);
-    let is_unexplained_abort =
-        either_way(|a, b| a.kind() == Kind::Abort && ends_in_abort(b.kind()));
+    // Where a tool tells two faults apart, it is believed.
+    let are_told_apart = either_way(|a, b| a.kind() == DoubleFree && b.kind() == InvalidFree)
+        || a.by_checker && b.by_checker && (may_damage_heap(a) || may_damage_heap(b));
+    let is_unexplained_abort = either_way(|a, b| a.kind() == Abort && ends_in_abort(b.kind()));
+    let is_about_memory = |it| may_damage_heap(it) || may_fault(it);
     a.kind() == b.kind()
         || is_unexplained_abort
         || is_about_memory(a) && is_about_memory(b) && !are_told_apart
 }
 
-/// Whether they would look alike in a log that shows no stack.
+/// Whether they are one way of dying, for logs that show nothing else.
 pub fn die_alike(a: &Fingerprint, b: &Fingerprint) -> bool {
-    let both = |holds: fn(&Fingerprint) -> bool| holds(a) && holds(b);
-    a.kind() == b.kind() || may_be_one_bug(a, b) && (both(may_damage_heap) || both(may_fault))
+    let is_segfault = |it: &Fingerprint| matches!(it.kind(), Kind::Segfault | Kind::StackOverflow);
+    a.kind() == b.kind() || is_segfault(a) && is_segfault(b)
 }
 
-fn is_about_memory(fingerprint: &Fingerprint) -> bool {
-    may_damage_heap(fingerprint) || may_fault(fingerprint)
-}
-
-fn may_damage_heap(fingerprint: &Fingerprint) -> bool {
+pub fn may_damage_heap(fingerprint: &Fingerprint) -> bool {
     use Kind::*;
     matches!(
         fingerprint.kind(),

@@ -1,16 +1,25 @@
 //! Decides which signature a fingerprint belongs to.
 
+mod agreement;
 mod catalog;
 mod compare;
 mod kinds;
+mod learning;
+mod offsets;
 mod paths;
+mod reasons;
 mod stacks;
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-pub use self::catalog::{Catalog, Filed};
-pub(crate) use self::compare::is_repeat;
-use self::compare::{JoinReason, NearReason, Relation, compare, share_test};
+pub use self::{
+    agreement::{Agreement, Grade, agree},
+    catalog::{Catalog, Filed},
+};
+use self::{
+    compare::{compare, share_case},
+    reasons::{JoinReason, NearReason, Relation},
+};
 use crate::{Evidence, Fingerprint, FingerprintId, SignatureId};
 
 /// How many ids to read from the index for each key.
@@ -95,7 +104,9 @@ pub fn nominate(postings: &[Vec<FingerprintId>]) -> Vec<FingerprintId> {
 
 /// Compares a fingerprint with the nominated ones. An equal one among them is always the join.
 pub fn find_match(fingerprint: &Fingerprint, candidates: &[Candidate]) -> Match {
-    let mut fits = fits(fingerprint, candidates);
+    let mut fingerprint = fingerprint.clone();
+    fingerprint.learn_helpers(candidates);
+    let mut fits = fits(&fingerprint, candidates);
     let with_stack_in_test = fits.iter().filter(|fit| fit.has_stack_in_test).count();
     let ambiguous = fingerprint.evidence() == Evidence::Test && with_stack_in_test > 1;
 
@@ -184,7 +195,7 @@ fn fits<'a>(fingerprint: &Fingerprint, candidates: &'a [Candidate]) -> Vec<Signa
             (fit.best, fit.relation) = (candidate, relation);
         }
         fit.needed = fit.needed.max(relation.outweighed_by());
-        fit.shares_test |= share_test(fingerprint, &candidate.fingerprint);
+        fit.shares_test |= share_case(fingerprint, &candidate.fingerprint);
         fit.has_stack_in_test |= relation == Relation::Same(JoinReason::Test)
             && candidate.fingerprint.evidence() == Evidence::Stack;
     }

@@ -1,69 +1,130 @@
 //! Lines up two lists of calls, of which either may lack functions that a compiler inlined.
 
-use crate::fingerprint::{MAX_INLINED, is_same_function};
+use crate::fingerprint::{Call, MAX_INLINED};
 
-/// What two paths through the code have in common, going from the crash outwards.
+/// So many shared functions make one place, whatever calls them.
+const SHARED: usize = 2;
+/// Wrappers come in chains on the way to the allocator and to `abort`, so there it takes more.
+const SHARED_IF_WRAPPED: usize = 3;
+
+/// How alike two paths through the code are, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likeness {
+    /// They part before they share more than helpers.
+    Apart,
+    /// One is missing, or they share only helpers as far as both go.
+    Unknown,
+    /// They start alike, but part too soon to rule out a helper that nobody knows.
+    Parting,
+    /// They agree as far as both go, which is one function.
+    Short,
+    /// They are one place.
+    Same,
+}
+
+/// What a path's innermost function was doing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Top {
+    /// It called `free`. That is often a tail call, which leaves no frame.
+    Frees,
+    /// It called `malloc`, or stopped the program.
+    Wraps,
+    /// It was about to call a function on a null pointer, where a checker stopped it.
+    Calls,
+    /// It touched memory.
+    Works,
+}
+
+/// One of a crash's stacks.
+#[derive(Clone, Copy, Debug)]
+pub struct Path<'a> {
+    pub calls: &'a [Call],
+    pub top: Top,
+}
+
+/// What two paths have in common, going from the crash outwards.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Overlap {
+    pub likeness: Likeness,
     /// How many functions both have.
     pub shared: usize,
-    /// The depths at which the paths go different ways. Nothing if one just ends.
-    pub fork: Option<[usize; 2]>,
+    /// Whether they go different ways in the end.
+    pub parts: bool,
+    /// One lacks a function above the first telling one that they share.
+    pub is_inlined: bool,
 }
 
 impl Overlap {
-    pub fn of(a: &[String], b: &[String]) -> Self {
-        let (mut depths, mut shared) = ([0, 0], 0);
-        while let ([in_a, in_b], Some(ours), Some(theirs)) =
-            (depths, a.get(depths[0]), b.get(depths[1]))
-        {
-            let near_top =
-                |calls, function| position(calls, function).filter(|&depth| depth <= MAX_INLINED);
-            depths = match (near_top(&b[in_b..], ours), near_top(&a[in_a..], theirs)) {
-                (Some(skipped), _) => [in_a + 1, in_b + skipped + 1],
-                (_, Some(skipped)) => [in_a + skipped + 1, in_b + 1],
-                (None, None) => {
-                    let fork = Some(depths);
-                    return Self { shared, fork };
-                }
+    pub fn of(ours: Path, theirs: Path) -> Self {
+        let (mut a, mut b) = (ours.calls, theirs.calls);
+        let (mut shared, mut is_inlined, mut telling) = (0, false, None);
+        while let (Some(in_a), Some(in_b)) = (a.first(), b.first()) {
+            // Below the place of the crash, a tail call may hide a frame in any build.
+            let skips = |lacking: Path, call, calls| {
+                let may_lack = telling.is_some() || lacking.may_lack_frames();
+                position(calls, call).filter(|&it| it == 0 || may_lack && it <= MAX_INLINED)
             };
-            shared += 1;
+            let (skip_a, skip_b) = match (skips(ours, in_a, b), skips(theirs, in_b, a)) {
+                (Some(skipped), _) => (0, skipped),
+                (_, Some(skipped)) => (skipped, 0),
+                (None, None) => break,
+            };
+            is_inlined |= telling.is_none() && skip_a + skip_b > 0;
+            if a[skip_a].is_telling() && b[skip_b].is_telling() {
+                telling = Some(&a[skip_a]);
+            }
+            (a, b, shared) = (&a[skip_a + 1..], &b[skip_b + 1..], shared + 1);
         }
-        Self { shared, fork: None }
-    }
-
-    /// Whether both paths are known, and have nothing in common.
-    pub fn is_conflict(self) -> bool {
-        self.shared == 0 && self.fork.is_some()
-    }
-
-    /// Whether both are known, and the same as far as both go.
-    pub fn is_agreement(self) -> bool {
-        self.shared > 0 && self.fork.is_none()
+        let needed = match ours.is_wrapped() || theirs.is_wrapped() {
+            true => SHARED_IF_WRAPPED,
+            false => SHARED,
+        };
+        let callers = a.first().zip(b.first());
+        let likeness = match (telling, callers) {
+            (None, Some(_)) => Likeness::Apart,
+            (None, None) => Likeness::Unknown,
+            (Some(_), None) if shared == 1 => Likeness::Short,
+            (Some(_), None) => Likeness::Same,
+            (Some(_), Some(_)) if shared >= needed => Likeness::Same,
+            (Some(function), Some((a, b))) if is_used_at_home(function, a, b) => Likeness::Same,
+            (Some(_), Some(_)) => Likeness::Parting,
+        };
+        Self {
+            likeness,
+            shared,
+            parts: callers.is_some(),
+            is_inlined,
+        }
     }
 }
 
-pub fn position(calls: &[String], function: &str) -> Option<usize> {
-    calls
-        .iter()
-        .position(|call| is_same_function(call, function))
+impl Path<'_> {
+    /// A stack with source files shows what was inlined.
+    pub fn shows_inlined(self) -> bool {
+        self.calls.first().is_some_and(|call| call.file.is_some())
+    }
+
+    fn may_lack_frames(self) -> bool {
+        !self.shows_inlined() || matches!(self.top, Top::Frees | Top::Calls)
+    }
+
+    fn is_wrapped(self) -> bool {
+        matches!(self.top, Top::Frees | Top::Wraps)
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Whether both callers are methods of one class, and the function belongs to no other class.
+/// A helper has its callers everywhere.
+fn is_used_at_home(function: &Call, caller: &Call, other_caller: &Call) -> bool {
+    let (owner, home) = (function.split().0, caller.split().0);
+    let is_class = |scope: &str| {
+        let name = scope.rsplit("::").next().unwrap_or(scope);
+        name.contains(char::is_uppercase)
+    };
+    let is_around = home.starts_with(owner) && !is_class(owner);
+    is_class(home) && home == other_caller.split().0 && (owner == home || is_around)
+}
 
-    fn overlap(a: &str, b: &str) -> (usize, Option<[usize; 2]>) {
-        let calls = |text: &str| text.split_whitespace().map(Into::into).collect::<Vec<_>>();
-        let Overlap { shared, fork } = Overlap::of(&calls(a), &calls(b));
-        (shared, fork)
-    }
-
-    #[test]
-    fn one_side_at_a_time_may_lack_two_frames() {
-        assert_eq!(overlap("a b c d", "a d"), (2, None));
-        assert_eq!(overlap("a b c d e", "a e"), (1, Some([1, 1])));
-        assert_eq!(overlap("a b d", "a c d"), (1, Some([1, 1])));
-        assert_eq!(overlap("a b", ""), (0, None));
-    }
+pub fn position(calls: &[Call], call: &Call) -> Option<usize> {
+    calls.iter().position(|it| it.is(call))
 }

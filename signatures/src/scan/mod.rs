@@ -61,7 +61,14 @@ impl std::io::Write for Scanner {
 /// Scans text that a person pasted in Markdown, where it may have gained escapes and lost its
 /// line breaks.
 pub fn scan_text(text: &str, rules: &Rules) -> Report {
-    let mut scanner = Scanner::new(rules);
-    scanner.feed(markdown::to_plain(text).as_bytes());
-    scanner.finish()
+    Findings::in_text(text, rules).into()
+}
+
+impl Findings {
+    /// Scans pasted text as [`scan_text`] does.
+    pub fn in_text(text: &str, rules: &Rules) -> Self {
+        let mut scanner = Scanner::new(rules);
+        scanner.feed(markdown::to_plain(text).as_bytes());
+        scanner.findings()
+    }
 }

@@ -1,7 +1,7 @@
 //! The figures on `lab.tar.gz`, whose labels are true by construction.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     io::Read,
 };
 
@@ -143,6 +143,12 @@ fn unpack() -> std::io::Result<HashMap<String, Vec<u8>>> {
         files.insert(entry.path()?.display().to_string(), bytes);
     }
     Ok(files)
+}
+
+/// The logs, in order of name.
+pub fn logs() -> impl Iterator<Item = Vec<u8>> {
+    let files = BTreeMap::from_iter(unpack().expect("the archive is whole"));
+    (files.into_iter()).filter_map(|(name, bytes)| name.ends_with(".log").then_some(bytes))
 }
 
 /// Pairs each label with its crash. Fails if one is missed, or a log gives more.

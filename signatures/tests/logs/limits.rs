@@ -55,10 +55,10 @@ fn frames() {
 fn crashes() {
     assert_limit(
         Limit::Crashes,
-        200,
+        400,
         |count| {
             scan(lines(count, |index| {
-                fixture::log("gtest").replace("ClosesVent", &name(index))
+                SEGFAULT.to_owned() + &frame(index).replace(&format!("#{index}"), "#0")
             }))
         },
         |report| report.crashes.len(),

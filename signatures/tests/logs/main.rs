@@ -8,6 +8,7 @@ mod lab;
 mod limits;
 mod matching;
 mod robustness;
+mod rules_version;
 mod suppressions;
 mod workshop;
 

@@ -77,8 +77,8 @@ impl History {
         for _ in 0..SAMPLES {
             let crash = make(&self.crashes, self.rng.usize(..self.filed));
             let matching = async {
-                let fingerprint = Fingerprint::of(&crash, &self.rules);
-                self.ledger().look_up(&fingerprint).await
+                let mut fingerprint = Fingerprint::of(&crash, &self.rules);
+                self.ledger().look_up(&mut fingerprint).await
             };
             let (matched, _) = timing.time(matching).await?;
             joined += usize::from(matched.join.is_some());
@@ -132,7 +132,9 @@ impl History {
     }
 
     async fn file(&self, ledger: &mut Ledger, crash: &Crash) -> Result<Filing> {
-        Ok(ledger.file_crash(crash, &self.rules, self.now).await?)
+        Ok(ledger
+            .file_crash(&crash.clone().into(), &self.rules, self.now)
+            .await?)
     }
 
     async fn commit_now_and_then(&self, ledger: &mut Ledger, written: usize) -> Result<()> {

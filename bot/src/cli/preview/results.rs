@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use alibi_signatures::{Catalog, Crash, Fingerprint, Rules, SignatureId};
+use alibi_signatures::{Catalog, Finding, Fingerprint, Rules, SignatureId};
 
 use crate::model::github::{Issue, Job};
 use crate::model::{IssueNumber, JobId, Sha};
@@ -42,7 +42,7 @@ pub struct FailedJob {
 }
 
 impl Results {
-    pub fn add_paste(&mut self, issue: &Issue, crashes: &[Crash], rules: &Rules) {
+    pub fn add_paste(&mut self, issue: &Issue, crashes: &[Finding], rules: &Rules) {
         for crash in crashes {
             if let (bug, true) = self.file(crash, rules) {
                 bug.issues.insert(issue.number, issue.title.clone());
@@ -50,7 +50,7 @@ impl Results {
         }
     }
 
-    pub fn add_job(&mut self, failed: &FailedJob, crashes: &[Crash], rules: &Rules) {
+    pub fn add_job(&mut self, failed: &FailedJob, crashes: &[Finding], rules: &Rules) {
         let FailedJob { job, trunk } = failed;
         self.jobs += 1;
         self.crashed_jobs += usize::from(!crashes.is_empty());
@@ -84,8 +84,9 @@ impl Results {
     }
 
     /// Gives the crash its bug, and says whether the crash is specific.
-    fn file(&mut self, crash: &Crash, rules: &Rules) -> (&mut Bug, bool) {
-        let fingerprint = Fingerprint::of(crash, rules);
+    fn file(&mut self, crash: &Finding, rules: &Rules) -> (&mut Bug, bool) {
+        let mut fingerprint = crash.fingerprint(rules);
+        self.catalog.learn_helpers(&mut fingerprint);
         let filed = self.catalog.file(fingerprint.clone());
         let is_specific = rules::is_specific(&fingerprint, filed.matched.ambiguous);
         let bug = self.bugs.entry(filed.signature).or_insert_with(|| Bug {

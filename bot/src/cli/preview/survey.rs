@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use alibi_config::RepoSettings;
-use alibi_signatures::Crash;
+use alibi_signatures::Finding;
 use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
@@ -177,7 +177,7 @@ async fn crashes_of(
     client: &RepoClient,
     job: &Job,
     settings: &RepoSettings,
-) -> Result<Option<Vec<Crash>>> {
+) -> Result<Option<Vec<Finding>>> {
     let log = match client.job_log(job.id).await {
         Err(GitHubError::Unavailable(_)) => None,
         answer => unless_gone(answer)?,
@@ -186,9 +186,9 @@ async fn crashes_of(
         return Ok(None);
     };
     Ok(read_log(log, &settings.rules).await.ok().map(|read| {
-        let crashes = read.report.crashes.into_iter();
+        let crashes = read.findings.crashes.into_iter();
         crashes
-            .filter(|crash| settings.kinds.contains(&crash.kind))
+            .filter(|it| settings.kinds.contains(&it.crash.kind))
             .collect()
     }))
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::{io, thread};
 
-use alibi_signatures::{Report, Rules, Scanner};
+use alibi_signatures::{Findings, Rules, Scanner};
 use bytes::Bytes;
 use futures_util::StreamExt;
 use tokio::sync::Semaphore;
@@ -18,7 +18,7 @@ const OPENING_BYTES: usize = 1024 * 1024;
 const BATCH_BYTES: usize = 512 * 1024;
 
 pub struct ReadLog {
-    pub report: Report,
+    pub findings: Findings,
     pub bytes: u64,
     /// Whether it went on beyond the limit.
     pub is_cut: bool,
@@ -48,9 +48,9 @@ async fn read_up_to(mut log: LogStream, rules: &Rules, limit: u64) -> io::Result
             batched = 0;
         }
     }
-    let report = on_a_spare_core(move || fed(scanner, &batch).finish()).await?;
+    let findings = on_a_spare_core(move || fed(scanner, &batch).findings()).await?;
     Ok(ReadLog {
-        report,
+        findings,
         bytes,
         is_cut,
         opening,
@@ -90,7 +90,7 @@ mod tests {
         let whole = read_up_to(log(vec![Ok(CRASH)]), &rules, limit)
             .await
             .unwrap();
-        assert_eq!((whole.is_cut, whole.report.crashes.len()), (false, 1));
+        assert_eq!((whole.is_cut, whole.findings.crashes.len()), (false, 1));
 
         let longer = log(vec![
             Ok(CRASH),
@@ -98,7 +98,7 @@ mod tests {
         ]);
         let cut = read_up_to(longer, &rules, limit).await.unwrap();
         assert_eq!(
-            (cut.is_cut, cut.bytes, cut.report.crashes.len()),
+            (cut.is_cut, cut.bytes, cut.findings.crashes.len()),
             (true, limit, 1)
         );
     }

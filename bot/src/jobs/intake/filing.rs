@@ -1,6 +1,6 @@
 //! Files a crash, from a log or from a paste, under today's rules.
 
-use alibi_signatures::{Crash, RULES_VERSION};
+use alibi_signatures::{Finding, RULES_VERSION};
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::republish_pulls;
@@ -8,10 +8,10 @@ use crate::model::digest;
 use crate::store::ledger::Filing;
 
 /// Gives a crash its signature. Call [`update_fingerprints`] first.
-pub async fn file(ctx: &mut RepoContext<'_>, crash: &Crash) -> JobResult<Filing> {
+pub async fn file(ctx: &mut RepoContext<'_>, finding: &Finding) -> JobResult<Filing> {
     let filing = ctx
         .ledger
-        .file_crash(crash, &ctx.settings.rules, ctx.now)
+        .file_crash(finding, &ctx.settings.rules, ctx.now)
         .await?;
     for signature in ctx.ledger.signatures(&filing.doubted).await? {
         republish_pulls(ctx, &signature, |_| true).await?;

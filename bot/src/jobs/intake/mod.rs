@@ -12,6 +12,7 @@ mod pulls;
 mod pushes;
 mod rate_limit;
 mod record;
+mod repo_files;
 mod repository;
 mod scan;
 

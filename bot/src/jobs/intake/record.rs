@@ -39,13 +39,14 @@ pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobRes
             let head = ctx.ledger.head(&ended.job_run.commit, number).await?;
             failure.tested = rules::tested_on_pull(&ended, stated_checkout, head);
         }
-        for LoggedCrash { crash, log } in &crashes {
+        for LoggedCrash { finding, log } in &crashes {
+            let crash = &finding.crash;
             let owner = owner_of(ctx, log.as_deref(), &ended.job_run, &origin).await?;
             if owner == LogOwner::OtherCommit {
                 failure.gap = Some(LogGap::OtherCommit);
                 continue;
             }
-            let filing = file(ctx, crash).await?;
+            let filing = file(ctx, finding).await?;
             failure.crashes.push(SeenCrash {
                 fingerprint: filing.fingerprint,
                 specific: filing.specific,

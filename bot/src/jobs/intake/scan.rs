@@ -2,10 +2,12 @@
 
 use std::time::Instant;
 
-use alibi_signatures::{Limit, Report, Rules, scan_text};
+use alibi_config::RepoSettings;
+use alibi_signatures::{Finding, Findings, Limit};
 use jiff::SignedDuration;
 
 use super::rate_limit::require_spare_calls;
+use super::repo_files;
 use crate::clients::ci::LogError;
 use crate::clients::github::{GitHubError, RepoClient};
 use crate::clients::logs::read_log;
@@ -21,7 +23,8 @@ use crate::store::queue::{Attempt, JobError};
 
 /// A link may stand for a whole build.
 const MAX_LOGS_A_LINK: usize = 20;
-const MAX_CRASHES: usize = 200;
+/// For all the logs of one job together.
+const MAX_CRASHES: usize = 400;
 const TRIES_FOR_A_LATE_LOG: u32 = 3;
 /// One stage may report its failure long before the build, and so its log, has ended.
 const LONGEST_BUILD: SignedDuration = SignedDuration::from_hours(6);
@@ -43,7 +46,7 @@ pub async fn scan(
         require_spare_calls(&github)?;
     }
     let settings = app.settings_of(&repo);
-    let mut scan = LogScan::new(app, &settings.rules, ended);
+    let mut scan = LogScan::new(app, &settings, ended);
 
     let result = scan.read(&github).await;
     let gap = &mut scan.scanned.gap;
@@ -62,10 +65,8 @@ pub async fn scan(
     }
     scan.fall_back_on_output();
     let mut scanned = scan.scanned;
-    scanned
-        .crashes
-        .retain(|found| settings.kinds.contains(&found.crash.kind));
-    for LoggedCrash { crash, .. } in &mut scanned.crashes {
+    repo_files::mark_own_frames(app, &github, repo.id, &mut scanned).await;
+    for crash in scanned.crashes.iter_mut().map(|it| &mut it.finding.crash) {
         let quoted = [&mut crash.excerpt, &mut crash.message].into_iter();
         for text in quoted.chain(&mut crash.subject).chain(&mut crash.reason) {
             app.ci.redact(text);
@@ -84,12 +85,12 @@ pub async fn scan(
 /// The reading of one job run's logs, and what they have held so far.
 struct LogScan<'a> {
     app: &'a App,
-    rules: &'a Rules,
+    settings: &'a RepoSettings,
     scanned: ScannedJobRun,
 }
 
 impl<'a> LogScan<'a> {
-    fn new(app: &'a App, rules: &'a Rules, ended: EndedJobRun) -> Self {
+    fn new(app: &'a App, settings: &'a RepoSettings, ended: EndedJobRun) -> Self {
         let scanned = ScannedJobRun {
             ended,
             crashes: Vec::new(),
@@ -99,7 +100,7 @@ impl<'a> LogScan<'a> {
         };
         Self {
             app,
-            rules,
+            settings,
             scanned,
         }
     }
@@ -165,11 +166,13 @@ impl<'a> LogScan<'a> {
 
     async fn scan_log(&mut self, stream: LogStream, log: Option<String>) -> JobResult {
         let (metrics, started) = (&self.app.metrics, Instant::now());
-        let read = read_log(stream, self.rules).await.map_err(|error| {
-            metrics.record_scan("broken", 0, started.elapsed());
-            JobError::Retry(error.into())
-        })?;
-        let outcome = if read.report.crashes.is_empty() {
+        let read = read_log(stream, &self.settings.rules)
+            .await
+            .map_err(|error| {
+                metrics.record_scan("broken", 0, started.elapsed());
+                JobError::Retry(error.into())
+            })?;
+        let outcome = if read.findings.crashes.is_empty() {
             "clean"
         } else {
             "crash"
@@ -182,7 +185,7 @@ impl<'a> LogScan<'a> {
         if read.is_cut {
             scanned.gap = Some(LogGap::TooLong);
         }
-        self.add(read.report, log);
+        self.add(read.findings, log);
         Ok(())
     }
 
@@ -193,21 +196,24 @@ impl<'a> LogScan<'a> {
         };
         let output = std::mem::take(output);
         if scanned.gap.is_some() && scanned.crashes.is_empty() {
-            let report = scan_text(&output, self.rules);
-            scanned.gap = scanned.gap.filter(|_| report.crashes.is_empty());
-            self.add(report, None);
+            let findings = Findings::in_text(&output, &self.settings.rules);
+            scanned.gap = scanned.gap.filter(|_| findings.crashes.is_empty());
+            self.add(findings, None);
         }
     }
 
-    fn add(&mut self, report: Report, log: Option<String>) {
+    fn add(&mut self, mut findings: Findings, log: Option<String>) {
         let scanned = &mut self.scanned;
-        let logged = report.crashes.into_iter().map(|crash| LoggedCrash {
-            crash,
+        (findings.crashes).retain(|it| self.settings.kinds.contains(&it.crash.kind));
+        // No verdict covers a test that only died the way that another did.
+        let doubtful = findings.crashes.iter().flat_map(Finding::doubtful_tests);
+        (scanned.failed_tests).extend(findings.failed_tests.iter().chain(doubtful).cloned());
+        let logged = findings.crashes.into_iter().map(|finding| LoggedCrash {
+            finding,
             log: log.clone(),
         });
         scanned.crashes.extend(logged);
-        scanned.failed_tests.extend(report.failed_tests);
-        if scanned.crashes.len() > MAX_CRASHES || report.limits_hit.contains(&Limit::Crashes) {
+        if scanned.crashes.len() > MAX_CRASHES || findings.limits_hit.contains(&Limit::Crashes) {
             scanned.crashes.truncate(MAX_CRASHES);
             scanned.gap = Some(LogGap::TooManyCrashes);
         }

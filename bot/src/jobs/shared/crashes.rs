@@ -41,8 +41,12 @@ pub async fn crashes_on(ctx: &RepoContext<'_>, pull: &Pull) -> JobResult<PullCra
 
 /// The first crash that had a fingerprint, ready to be shown.
 pub async fn crash_view(ctx: &RepoContext<'_>, id: FingerprintId) -> JobResult<CrashView> {
-    match ctx.ledger.first_crash(id).await? {
-        Some(crash) => Ok(CrashView::of(crash, &ctx.settings.rules)),
+    let (stored, rules) = (ctx.ledger.fingerprint(id).await?, &ctx.settings.rules);
+    match stored.zip(ctx.ledger.first_crash(id).await?) {
+        Some((stored, finding)) => {
+            let fingerprint = stored.by_todays_rules(&finding, rules);
+            Ok(CrashView::of(finding, fingerprint, rules))
+        }
         None => Err(JobError::GiveUp(anyhow::anyhow!(
             "fingerprint {id} has no stored crash"
         ))),

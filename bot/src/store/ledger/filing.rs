@@ -1,6 +1,6 @@
 //! Gives a crash its signature.
 
-use alibi_signatures::{Crash, Evidence, Fingerprint, FingerprintId, Rules, SignatureId};
+use alibi_signatures::{Evidence, Finding, Fingerprint, FingerprintId, Rules, SignatureId};
 use jiff::Timestamp;
 
 use super::signatures::FirstCrash;
@@ -24,12 +24,12 @@ impl Ledger {
     /// Matches a crash against the stored ones, and stores it if its fingerprint is new.
     pub async fn file_crash(
         &mut self,
-        crash: &Crash,
+        finding: &Finding,
         rules: &Rules,
         now: Timestamp,
     ) -> Result<Filing> {
-        let fingerprint = Fingerprint::of(crash, rules);
-        let (matched, nominees) = self.look_up(&fingerprint).await?;
+        let mut fingerprint = finding.fingerprint(rules);
+        let (matched, nominees) = self.look_up(&mut fingerprint).await?;
 
         let joined = matched.join.as_ref().and_then(|join| {
             let (via, stored) = nominees.iter().find(|(_, stored)| {
@@ -43,7 +43,9 @@ impl Ledger {
             None => None,
         };
         let (id, mut signature) = match (joined, existing) {
-            (Some((stored, joined)), Some(signature)) if stored.fingerprint == fingerprint => {
+            (Some((stored, joined)), Some(signature))
+                if stored.fingerprint.id() == fingerprint.id() =>
+            {
                 (joined.via, signature)
             }
             (Some((_, joined)), Some(mut signature)) => {
@@ -52,14 +54,14 @@ impl Ledger {
                 if fingerprint.evidence() < signature.evidence {
                     signature.lead_with(id, &fingerprint);
                 }
-                self.add_fingerprint(id, &fingerprint, crash, signature.id, Some(joined))
+                self.add_fingerprint(id, &fingerprint, finding, signature.id, Some(joined))
                     .await?;
                 (id, signature)
             }
             _ => {
                 let id = self.free_fingerprint_id(&fingerprint).await?;
                 let signature = self.new_signature(id, &fingerprint, now).await?;
-                self.add_fingerprint(id, &fingerprint, crash, signature.id, None)
+                self.add_fingerprint(id, &fingerprint, finding, signature.id, None)
                     .await?;
                 (id, signature)
             }
@@ -102,11 +104,11 @@ impl Ledger {
         let mut last = None;
         for ((id,), mut stored) in self.scan::<StoredFingerprint>((), scan).await? {
             last = Some(id);
-            let Some(crash) = self.first_crash(id).await? else {
+            let Some(finding) = self.first_crash(id).await? else {
                 continue;
             };
             self.unindex(id, &stored).await?;
-            stored.fingerprint = Fingerprint::of(&crash, rules);
+            stored.fingerprint = stored.by_todays_rules(&finding, rules);
             self.index(id, &stored).await?;
             if let Some(mut signature) = self.exact_signature(stored.signature).await?
                 && signature.lead == id
@@ -146,11 +148,11 @@ impl Ledger {
         &mut self,
         id: FingerprintId,
         fingerprint: &Fingerprint,
-        crash: &Crash,
+        finding: &Finding,
         signature: SignatureId,
         joined: Option<Joined>,
     ) -> Result {
-        self.put((id,), &FirstCrash(crash.clone()));
+        self.put((id,), &FirstCrash(finding.clone()));
         let stored = StoredFingerprint {
             fingerprint: fingerprint.clone(),
             signature,

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use alibi_signatures::{
-    Candidate, Evidence, Fingerprint, FingerprintId, IndexKey, Match, POSTINGS_PER_KEY, find_match,
-    nominate,
+    Evidence, Fingerprint, FingerprintId, IndexKey, Match, POSTINGS_PER_KEY, find_match, nominate,
 };
 use serde::{Deserialize, Serialize};
 
@@ -27,18 +26,21 @@ type Nominees = Vec<(FingerprintId, StoredFingerprint)>;
 
 impl Ledger {
     /// How a fingerprint relates to the stored ones, and those that it was compared with.
-    pub async fn look_up(&self, fingerprint: &Fingerprint) -> Result<(Match, Nominees)> {
+    /// It learns from them which of its functions are helpers.
+    pub async fn look_up(&self, fingerprint: &mut Fingerprint) -> Result<(Match, Nominees)> {
         // Most crashes have been seen before. Only a test needs the others, to see if it is ambiguous.
-        let nominees = match self.fingerprint(fingerprint.id()).await? {
+        let id = fingerprint.id();
+        let nominees = match self.fingerprint(id).await? {
             Some(equal)
-                if equal.fingerprint == *fingerprint
-                    && fingerprint.evidence() == Evidence::Stack =>
+                if equal.fingerprint.id() == id
+                    && equal.fingerprint.evidence() == Evidence::Stack =>
             {
-                vec![(fingerprint.id(), equal)]
+                vec![(id, equal)]
             }
             _ => self.nominees(fingerprint).await?,
         };
-        let candidates: Vec<_> = nominees.iter().map(|(_, it)| candidate(it)).collect();
+        let candidates: Vec<_> = nominees.iter().map(|(_, it)| it.candidate()).collect();
+        fingerprint.learn_helpers(&candidates);
         Ok((find_match(fingerprint, &candidates), nominees))
     }
 
@@ -46,9 +48,11 @@ impl Ledger {
     pub async fn ambiguous_among(&self, ids: BTreeSet<FingerprintId>) -> Result<Ambiguous> {
         let mut ambiguous = BTreeSet::new();
         for id in ids {
-            if let Some(StoredFingerprint { fingerprint, .. }) = self.fingerprint(id).await?
+            if let Some(StoredFingerprint {
+                mut fingerprint, ..
+            }) = self.fingerprint(id).await?
                 && fingerprint.evidence() == Evidence::Test
-                && self.look_up(&fingerprint).await?.0.ambiguous
+                && self.look_up(&mut fingerprint).await?.0.ambiguous
             {
                 ambiguous.insert(id);
             }
@@ -100,13 +104,5 @@ impl Ledger {
     async fn postings(&self, key: IndexKey) -> Result<Vec<FingerprintId>> {
         let Postings(ids) = self.get((key,)).await?.unwrap_or_default();
         Ok(ids)
-    }
-}
-
-fn candidate(stored: &StoredFingerprint) -> Candidate {
-    Candidate {
-        signature: stored.signature,
-        fingerprint: stored.fingerprint.clone(),
-        founder: stored.joined.is_none(),
     }
 }

@@ -1,6 +1,6 @@
 //! Signatures, their fingerprints and the first crash of each.
 
-use alibi_signatures::{Crash, FingerprintId, SignatureId};
+use alibi_signatures::{Finding, FingerprintId, SignatureId};
 use serde::{Deserialize, Serialize};
 
 use super::table::Table;
@@ -20,7 +20,7 @@ impl Table for StoredFingerprint {
 
 /// The first crash that had a fingerprint. It has a table of its own, so that matching reads little.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct FirstCrash(pub Crash);
+pub(super) struct FirstCrash(pub Finding);
 
 impl Table for FirstCrash {
     const NAME: &'static str = "specimens";
@@ -79,8 +79,8 @@ impl Ledger {
         self.get((id,)).await
     }
 
-    pub async fn first_crash(&self, id: FingerprintId) -> Result<Option<Crash>> {
-        Ok(self.get((id,)).await?.map(|FirstCrash(crash)| crash))
+    pub async fn first_crash(&self, id: FingerprintId) -> Result<Option<Finding>> {
+        Ok(self.get((id,)).await?.map(|FirstCrash(it)| it))
     }
 
     /// The signatures whose publishing is put off.

@@ -37,6 +37,16 @@ pub fn contents(repo: &Repo, request: &Request, path: &str) -> Answer {
     })))
 }
 
+/// As with `recursive=1`, but without the folders.
+pub fn tree(repo: &Repo, name: &str) -> Answer {
+    let head = resolve(repo, name)?;
+    let paths = repo.git.paths(head).into_iter();
+    let tree = Vec::from_iter(paths.map(|path| json!({"path": path, "type": "blob"})));
+    Ok(Reply::ok(
+        json!({"sha": head, "tree": tree, "truncated": false}),
+    ))
+}
+
 pub fn branch(repo: &Repo, name: &str) -> Answer {
     let tip = repo.git.branches.get(name).ok_or_else(Reply::not_found)?;
     Ok(Reply::ok(json!({

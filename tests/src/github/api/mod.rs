@@ -79,6 +79,7 @@ fn route(repo: &mut Repo, call: &Request, path: &[&str], misconduct: &mut Vec<St
         ("GET", ["collaborators", login, "permission"]) => code::permission(repo, login),
         ("GET", ["contents", file @ ..]) => code::contents(repo, call, &file.join("/")),
         ("GET", ["git", "ref", "heads", name @ ..]) => code::branch(repo, &name.join("/")),
+        ("GET", ["git", "trees", name]) => code::tree(repo, name),
         ("GET", ["branches"]) => code::branches(repo, call),
         ("GET", ["compare", range @ ..]) => code::compare(repo, &range.join("/")),
         ("GET", ["commits"]) => code::commits(repo, call),

@@ -84,6 +84,14 @@ impl Git {
             .as_deref()
     }
 
+    pub fn paths(&self, head: &Sha) -> BTreeSet<&str> {
+        let history = self.history(head).into_iter();
+        let touched = history.flat_map(|commit| commit.change.files.keys());
+        (touched.map(String::as_str))
+            .filter(|path| self.read(head, path).is_some())
+            .collect()
+    }
+
     fn reach(&self, head: &Sha) -> BTreeSet<&Sha> {
         let mut reached = BTreeSet::new();
         let mut frontier = vec![&self.get(head).sha];

@@ -36,6 +36,25 @@ impl RepoClient {
         Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
     }
 
+    /// The paths of a commit's files. `None` if there are more than GitHub lists.
+    pub async fn paths(&self, commit: &Sha) -> Result<Option<Vec<String>>> {
+        #[derive(Deserialize)]
+        struct Tree {
+            tree: Vec<Entry>,
+            truncated: bool,
+        }
+        #[derive(Deserialize)]
+        struct Entry {
+            path: String,
+            r#type: String,
+        }
+
+        let request = self.get(&format!("git/trees/{commit}?recursive=1"));
+        let Tree { tree, truncated } = self.session.fetch(request).await?;
+        let files = tree.into_iter().filter(|entry| entry.r#type == "blob");
+        Ok((!truncated).then(|| files.map(|entry| entry.path).collect()))
+    }
+
     /// `None` if there is no such branch, even if a tag has that name.
     pub async fn branch_head(&self, name: &str) -> Result<Option<Sha>> {
         #[derive(Deserialize)]

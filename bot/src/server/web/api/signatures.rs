@@ -171,7 +171,12 @@ impl Issue {
 }
 
 impl Crash {
-    fn of(Variant { stored, crash, .. }: Variant) -> Self {
+    fn of(
+        Variant {
+            stored, finding, ..
+        }: Variant,
+    ) -> Self {
+        let crash = finding.crash;
         let frames = crash.frames.into_iter().map(|frame| Frame {
             function: frame.function,
             file: frame.file,

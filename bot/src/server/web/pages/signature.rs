@@ -1,6 +1,6 @@
 //! A signature's page: all that is known about one bug.
 
-use alibi_signatures::{Crash, Evidence, Rules, Suppression};
+use alibi_signatures::{Evidence, Rules, Suppression};
 use askama::Template;
 use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
@@ -36,7 +36,7 @@ pub(super) async fn show(
     let (after, limit) = (paging.after()?, paging.limit()?);
     let rules = reader.settings().rules;
     let lead = reader.variant(signature.lead).await?;
-    let crash = lead.ok_or_else(Problem::not_found)?.crash;
+    let lead = lead.ok_or_else(Problem::not_found)?;
     let recent = reader.ledger.recent_sightings(&signature).await?;
     let rates = reader.rates(&signature, &recent, MOST_RATES).await?;
     let oldest = recent.list.first().map(|sighting| sighting.began);
@@ -47,21 +47,21 @@ pub(super) async fn show(
         fixes: fixes(&reader, &signature).await?,
         chart: Chart::of(&recent, &signature.totals.days, reader.now),
         rates: rates.into_iter().map(RateView::of).collect(),
-        candidates: candidates(&reader, &signature, &crash, &rules).await?,
+        candidates: candidates(&reader, &signature, &lead, &rules).await?,
         variants: variants(&reader, &signature).await?,
         is_first_page: after.is_none(),
         page: reader
             .ledger
             .sighting_page(&signature, after, limit)
             .await?,
-        suppression: crash.suppression(&rules),
+        suppression: (lead.finding.crash).suppression_for(&lead.fingerprint(&rules)),
         links: reader.links(),
         repo: reader.repo,
         now: reader.now,
         layout,
         viewer,
         signature,
-        crash,
+        lead,
         rules,
     };
     Ok(Page(page).into_response())
@@ -82,7 +82,7 @@ struct SignaturePage {
     fixes: Vec<Sha>,
     chart: Chart,
     rates: Vec<RateView>,
-    crash: Crash,
+    lead: Variant,
     suppression: Option<Suppression>,
     candidates: Vec<Candidate>,
     variants: Vec<Variant>,
@@ -135,7 +135,7 @@ async fn fixes(reader: &Reader, signature: &Signature) -> Result<Vec<Sha>, Store
 async fn candidates(
     reader: &Reader,
     signature: &Signature,
-    crash: &Crash,
+    ours: &Variant,
     rules: &Rules,
 ) -> Result<Vec<Candidate>, StoreError> {
     let mut candidates = Vec::new();
@@ -144,9 +144,9 @@ async fn candidates(
         candidates.extend(lead.map(|lead| Candidate {
             signature: other,
             reason: reason.to_owned(),
-            ours: StackView::compared(crash, &lead.crash, rules),
-            theirs: StackView::compared(&lead.crash, crash, rules),
-            message: lead.crash.message,
+            ours: StackView::compared(ours, &lead, rules),
+            theirs: StackView::compared(&lead, ours, rules),
+            message: lead.finding.crash.message,
         }));
     }
     Ok(candidates)

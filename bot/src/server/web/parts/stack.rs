@@ -1,7 +1,9 @@
 //! A stack, with what the rules made of each frame.
 
-use alibi_signatures::{Crash, Frame, Role, Rules, explain};
+use alibi_signatures::{Frame, Role, Rules};
 use askama::Template;
+
+use crate::server::web::read::Variant;
 
 /// A longer run of dropped frames is folded away.
 const MOST_DROPPED_SHOWN: usize = 2;
@@ -23,9 +25,12 @@ struct Line {
 }
 
 impl StackView {
-    pub fn of(crash: &Crash, rules: &Rules) -> Self {
-        let notes = explain(crash, rules).into_iter().enumerate();
-        let lines = notes.map(|(depth, note)| Line::new(depth, &note.frame, note.role));
+    pub fn of(variant: &Variant, rules: &Rules) -> Self {
+        let notes = variant.finding.explain(&variant.fingerprint(rules), rules);
+        let lines = notes
+            .into_iter()
+            .enumerate()
+            .map(|(depth, note)| Line::new(depth, &note.frame, note.role));
         Self {
             lines: lines.collect(),
         }
@@ -40,9 +45,9 @@ impl StackView {
     }
 
     /// The innermost of the project's own frames, with those marked that `other` lacks.
-    pub fn compared(crash: &Crash, other: &Crash, rules: &Rules) -> Self {
+    pub fn compared(variant: &Variant, other: &Variant, rules: &Rules) -> Self {
         let theirs = Self::of(other, rules).lines;
-        let mut lines = Self::of(crash, rules).lines;
+        let mut lines = Self::of(variant, rules).lines;
         lines.retain(|line| !line.is_dropped());
         lines.truncate(MOST_COMPARED);
         for line in &mut lines {

@@ -4,7 +4,7 @@ mod links;
 mod rates;
 
 use alibi_config::RepoSettings;
-use alibi_signatures::{Crash, FingerprintId};
+use alibi_signatures::{Finding, Fingerprint, FingerprintId, Rules};
 use jiff::Timestamp;
 
 pub use self::links::{Links, web_address};
@@ -25,7 +25,13 @@ pub struct Reader {
 pub struct Variant {
     pub id: FingerprintId,
     pub stored: StoredFingerprint,
-    pub crash: Crash,
+    pub finding: Finding,
+}
+
+impl Variant {
+    pub fn fingerprint(&self, rules: &Rules) -> Fingerprint {
+        self.stored.by_todays_rules(&self.finding, rules)
+    }
 }
 
 impl Reader {
@@ -45,7 +51,11 @@ impl Reader {
     pub async fn variant(&self, id: FingerprintId) -> Result<Option<Variant>, StoreError> {
         let stored = self.ledger.fingerprint(id).await?;
         let both = stored.zip(self.ledger.first_crash(id).await?);
-        Ok(both.map(|(stored, crash)| Variant { id, stored, crash }))
+        Ok(both.map(|(stored, finding)| Variant {
+            id,
+            stored,
+            finding,
+        }))
     }
 
     /// The signatures that it resembles, as they are after merges, each with the reason.

@@ -1,6 +1,6 @@
 //! Knows C's constructors, through which every leak of their type passes.
 
-use super::{lists::WORDS, names::Name};
+use super::{names::Name, words::WORDS};
 
 /// How many functions at the top build one type, as `cart_alloc` and `cart_new_traced` do.
 /// A single one counts only if other code than the type's own called it.

@@ -2,9 +2,10 @@
 
 use super::{
     constructors::is_constructor,
-    lists::{FRAMES, WORDS},
     names::{Name, manages, say_only},
+    words::WORDS,
 };
+use crate::stack;
 
 /// What a function at the top of a stack was doing when the crash came.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,13 +27,11 @@ pub enum Operation {
 pub enum HelperLikelihood {
     /// Such as `Journal::DropExpired`.
     No,
-    /// Such as `Journal::Rotate`: one word, which may be a helper's that no list has.
-    Unlikely,
     /// Such as `Journal::Reset`. Its caller tells bugs apart, and may take the blame.
     Perhaps,
     /// Such as `Packet::Reset`. It is blamed only if a test calls it.
     Probably,
-    /// Such as `Buffer::Reset`. It identifies a bug only together with a test.
+    /// Such as `Buffer::Reset` or `Journal::Unref`. It is never blamed.
     Certainly,
 }
 
@@ -43,6 +42,12 @@ pub fn judge(function: &str, operation: Operation) -> HelperLikelihood {
 /// Whether a function only gets raw memory, so that all it calls is an allocator too.
 pub fn is_allocator(function: &str) -> bool {
     Name::split(function).is_allocator()
+}
+
+/// Whether a function only reports a failed check, so that all it calls does too.
+pub fn is_reporting(function: &str) -> bool {
+    let name = Name::split(function);
+    name.says(|word| word.starts_with("assert")) && name.says(|word| WORDS.reports.has(word))
 }
 
 /// Whether a function does a routine step for another class, as `Sheet::Clear` does for `Till::Close`.
@@ -68,7 +73,7 @@ pub fn is_dispatcher(function: &str) -> bool {
         [] => owner.iter().any(|word| word.starts_with("thread")),
         _ => say_only(action, only_runs) && names_a_runner,
     };
-    runs || FRAMES.dispatcher.has(function)
+    runs || stack::is_known_dispatcher(function)
 }
 
 fn is_verb(word: &str, operation: Operation) -> bool {
@@ -86,19 +91,13 @@ fn is_container(word: &str) -> bool {
     WORDS.containers.has(word) || word.get(1..).is_some_and(|rest| WORDS.containers.has(rest))
 }
 
-/// Whether a word orders something done, as `seek`, `rebalance` and `normalize` do.
-fn is_order(word: &str) -> bool {
-    WORDS.orders.has(word) || WORDS.runs.has(word) || WORDS.accesses.has(word) || manages(word)
-}
-
 impl Name {
     fn judge(&self, operation: Operation) -> HelperLikelihood {
         match operation {
             Operation::Own => HelperLikelihood::No,
             Operation::Dying if self.is_dying() => HelperLikelihood::Certainly,
-            Operation::Memory if self.is_in_allocator() || self.is_allocator() => {
-                HelperLikelihood::Certainly
-            }
+            Operation::Memory if self.is_in_allocator() => HelperLikelihood::Certainly,
+            _ if self.is_allocator() || self.only_owns() => HelperLikelihood::Certainly,
             _ if self.is_general(operation) => self.judge_general(operation),
             Operation::Fault if self.is_accessor() => HelperLikelihood::Probably,
             Operation::Memory | Operation::Dying if self.is_plumbing() => {
@@ -108,7 +107,6 @@ impl Name {
             Operation::Memory if self.allocation().is_some() || is_constructor(self) => {
                 HelperLikelihood::Perhaps
             }
-            _ if self.is_short(operation) => HelperLikelihood::Unlikely,
             _ => HelperLikelihood::No,
         }
     }
@@ -156,7 +154,7 @@ impl Name {
             }
             // A bare `Get` looks something up, which is real work.
             Operation::Fault if self.action == ["get"] => is_of_data,
-            Operation::Fault => is_of_data || self.only_inspects() || self.is_property(),
+            Operation::Fault => is_of_data || self.only_inspects(),
             Operation::Dying => self.says(|word| WORDS.demands.has(word)),
             Operation::Access | Operation::Own => false,
         }
@@ -184,10 +182,12 @@ impl Name {
         say_only(words, |word| WORDS.inspects.has(word))
     }
 
-    /// Whether it is a simple class's short method that orders nothing, such as `Note::Pitch`.
-    fn is_property(&self) -> bool {
-        let is_simple = self.is_method && self.owner.len() == 1;
-        is_simple && (1..=2).contains(&self.action.len()) && !self.says(is_order)
+    /// Whether it is named as `Cart::Unref`, `cart_free` and `shop_strdup` are.
+    fn only_owns(&self) -> bool {
+        // In C, all but the last word are the library's or the type's name.
+        let is_lone = self.action.len() == 1 || self.owner.is_empty() && self.action.len() <= 3;
+        let last = self.action.last().filter(|_| is_lone);
+        last.is_some_and(|word| WORDS.owns.has(word) || word.ends_with("dup"))
     }
 
     /// C has no namespaces, so an unknown first word is the library's prefix.
@@ -275,16 +275,18 @@ mod tests {
             ("shop::Entry::key", Fault, Probably),
             ("cart_item_key", Fault, Probably),
             ("shop::sys::Yield", Memory, Probably),
-            ("sh_free", Memory, Probably),
+            ("sh_free", Memory, Certainly),
+            ("shop::Cart::Unref", Access, Certainly),
+            ("shop::Mesh::Bake", Fault, No),
             ("shop::Outcome::Confirm", Dying, Certainly),
             ("shop::Cart::CheckOk", Dying, Certainly),
-            ("shop::Cart::Verify", Dying, Unlikely),
+            ("shop::Cart::Verify", Dying, No),
             ("shop::Cart::size", Fault, Perhaps),
             ("cart_new", Memory, Perhaps),
             ("shop::Cart::Clear", Memory, Perhaps),
             ("shop::Cart::size", Access, Perhaps),
-            ("shop::Cart::Rotate", Memory, Unlikely),
-            ("cart_rotate_debug", Memory, Unlikely),
+            ("shop::Cart::Rotate", Memory, No),
+            ("cart_rotate_debug", Memory, No),
             ("shop::Cart::DropExpired", Memory, No),
             ("shop::Cart::VerifyTotal", Dying, No),
             ("shop::Cart::OnPaymentFailed", Access, No),

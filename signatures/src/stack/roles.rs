@@ -1,19 +1,12 @@
-//! Decides which frames of a stack are the project's own, and which of them is to blame.
+//! Decides which frames of a stack are the project's own, and why the others are not.
 
 use std::fmt;
 
-use super::{
-    constructors::count_constructors,
-    helpers::{HelperLikelihood, Operation, is_allocator, is_dispatcher, judge, serves},
-    lists::FRAMES,
-    symptoms::handler_depth,
-};
-use crate::{Crash, Frame, Kind, Rules, crash::file_name};
+use super::{Project, lists::FRAMES, symptoms::handler_depth};
+use crate::{Frame, crash::file_name};
 
 /// A stripped library shows its nearest exported symbol. So far away, that is another function.
 const MAX_FUNCTION_BYTES: u64 = 0x1_0000;
-/// How many frames a project's own allocator may have.
-const MAX_ALLOCATOR_FRAMES: usize = 4;
 /// How deep in a stack the signs of a handler or of a kind are looked for.
 pub const TOP_FRAMES: usize = 24;
 
@@ -38,7 +31,7 @@ pub enum DropReason {
     Allocator,
     /// In a system library, a standard library or an interpreter.
     Runtime,
-    /// A helper that many bugs pass through, by its name.
+    /// A helper that many bugs pass through. It passes the blame on, but still tells stacks apart.
     Wrapper,
     /// A helper by the repository's rules.
     ListedWrapper,
@@ -62,13 +55,8 @@ impl fmt::Display for DropReason {
     }
 }
 
-/// One role for each frame. `operation` is what the top of the stack does if no allocator shows there.
-pub fn assign(
-    frames: &[Frame],
-    is_from_handler: bool,
-    operation: Operation,
-    rules: &Rules,
-) -> Vec<Role> {
+/// One role for each frame. None is blamed yet.
+pub fn assign(frames: &[Frame], is_from_handler: bool, project: Project) -> Vec<Role> {
     let handler = handler_depth(frames, is_from_handler);
     let harness = frames
         .iter()
@@ -78,79 +66,18 @@ pub fn assign(
     // Whatever `malloc` or `free` calls is the allocator's.
     let allocator = frames[..harness.min(TOP_FRAMES)]
         .iter()
-        .rposition(|frame| FRAMES.allocator_entry.has(name(frame)))
+        .rposition(|frame| FRAMES.allocator_entry.has(name(frame)) && !project.has(frame))
         .map_or(0, |depth| depth + 1);
     let role = |(depth, frame): (usize, &Frame)| match depth {
         _ if depth < handler => Role::Dropped(DropReason::Handler),
         _ if depth < allocator => Role::Dropped(DropReason::Allocator),
         _ if depth >= harness => Role::Dropped(DropReason::Harness),
         _ if is_past_the_end(frames, depth) => Role::Dropped(DropReason::Unnamed),
-        _ => match reason_to_drop(frame).filter(|_| !is_private_function(frames, depth)) {
-            Some(reason) => Role::Dropped(reason),
-            None if rules.is_wrapper(name(frame)) => Role::Dropped(DropReason::ListedWrapper),
-            None => Role::Kept,
-        },
+        _ if project.is_wrapper(frame) => Role::Dropped(DropReason::ListedWrapper),
+        _ if project.has(frame) || is_private_function(frames, depth) => Role::Kept,
+        _ => reason_to_drop(frame).map_or(Role::Kept, Role::Dropped),
     };
-    let mut roles: Vec<Role> = frames.iter().enumerate().map(role).collect();
-    blame(frames, &mut roles, operation);
-    roles
-}
-
-/// Blames the first own frame that is no helper, or the last helper if there is nothing else.
-fn blame(frames: &[Frame], roles: &mut [Role], operation: Operation) {
-    let operation = operation_of(roles, operation);
-    let own: Vec<usize> = (0..roles.len())
-        .filter(|&depth| roles[depth] == Role::Kept)
-        .collect();
-    let functions: Vec<&str> = own.iter().map(|&depth| name(&frames[depth])).collect();
-    let helpers = count_helpers(&functions, operation);
-    // A helper that a test calls directly is what is being tested. One that only dies never is.
-    let is_under_test = functions.get(helpers).is_none_or(|caller| is_root(caller));
-    let blamed = if is_under_test && operation != Operation::Dying {
-        helpers.saturating_sub(1)
-    } else {
-        helpers
-    };
-    for (rank, &depth) in own.iter().enumerate().take(blamed + 1) {
-        roles[depth] = if rank == blamed {
-            Role::Blamed
-        } else {
-            Role::Dropped(DropReason::Wrapper)
-        };
-    }
-}
-
-/// How many of these functions, from the top, only work for their callers.
-fn count_helpers(functions: &[&str], operation: Operation) -> usize {
-    let mut known = 0;
-    if operation == Operation::Memory {
-        let top = &functions[..functions.len().min(MAX_ALLOCATOR_FRAMES)];
-        let allocator = top.iter().rposition(|function| is_allocator(function));
-        known = allocator.map_or(0, |depth| depth + 1);
-        known += count_constructors(&functions[known..]);
-    }
-    // A function that has others do its routine steps is more than one itself.
-    let mut was_served = false;
-    let is_helper = |&rank: &usize| {
-        let caller = functions.get(rank + 1).filter(|caller| !is_root(caller));
-        judge(functions[rank], operation) >= HelperLikelihood::Probably
-            || caller.is_some_and(|caller| serves(functions[rank], caller, operation))
-                && !std::mem::replace(&mut was_served, true)
-    };
-    known + (known..functions.len()).take_while(is_helper).count()
-}
-
-/// What the first own frame was doing.
-pub fn operation_of(roles: &[Role], otherwise: Operation) -> Operation {
-    let mut above = roles
-        .iter()
-        .take_while(|role| matches!(role, Role::Dropped(_)));
-    let calls_allocator = above.any(|&role| role == Role::Dropped(DropReason::Allocator));
-    if calls_allocator {
-        Operation::Memory
-    } else {
-        otherwise
-    }
+    frames.iter().enumerate().map(role).collect()
 }
 
 /// A call that never returns may be a function's last instruction, and is shown as the next one's first.
@@ -194,18 +121,24 @@ fn reason_to_drop(frame: &Frame) -> Option<DropReason> {
     }
 }
 
-/// Where a crash is that lies wholly in an interpreter or in a system's large library.
-pub fn interpreter_frame(crash: &Crash) -> Option<&Frame> {
-    let below_handler = &crash.frames[handler_depth(&crash.frames, crash.from_handler)..];
-    let is_passed = |frame: &&Frame| {
-        frame.function.is_none() && is_in_system_module(frame)
-            || FRAMES.runtime.has(name(frame))
-            || judge(name(frame), Operation::Dying) == HelperLikelihood::Certainly
+/// The frames inside an interpreter or a system's large library, if the stack starts there.
+pub fn in_interpreter(frames: &[Frame], is_from_handler: bool) -> impl Iterator<Item = &Frame> {
+    let is_passed = |frame: &&Frame| name(frame).is_empty() || FRAMES.runtime.has(name(frame));
+    let is_inside = |frame: &&Frame| {
+        let is_library =
+            name(frame).contains("::") || FRAMES.interpreter_modules.has(module_name(frame));
+        is_library && !is_harness(frame) || FRAMES.interpreter.has(name(frame))
     };
-    let top = below_handler.iter().find(|frame| !is_passed(frame))?;
-    let is_library = name(top).contains("::") || FRAMES.interpreter_modules.has(module_name(top));
-    let is_inside = is_library && !is_harness(top) || FRAMES.interpreter.has(name(top));
-    (is_inside && crash.kind != Kind::OutOfMemory).then_some(top)
+    let below_handler = frames.iter().skip(handler_depth(frames, is_from_handler));
+    (below_handler.filter(move |frame| !is_passed(frame))).take_while(is_inside)
+}
+
+/// Whether a script's frame is in code that somebody wrote for it.
+pub fn is_written_script(frame: &Frame) -> bool {
+    match &frame.file {
+        Some(file) => !file.starts_with("<frozen "),
+        None => !FRAMES.runtime.has(name(frame)),
+    }
 }
 
 /// Whether any frame names a function of the project's.
@@ -221,9 +154,19 @@ pub fn is_entry(function: &str) -> bool {
     FRAMES.entry.has(function)
 }
 
-/// Whether a function calls anything at all, so that being called by it says nothing.
-pub fn is_root(function: &str) -> bool {
-    is_entry(function) || is_dispatcher(function)
+/// Whether a frame is of a test or of `main`. They call anything, so being called by them says nothing.
+pub fn is_test_code(frame: &Frame) -> bool {
+    let is_test_file = |file: &str| {
+        let mut parts = file.rsplit(['/', '\\']);
+        let (name, folder) = (parts.next().unwrap_or_default(), parts.next());
+        FRAMES.test_files.has(name) || matches!(folder, Some("test" | "tests"))
+    };
+    is_entry(name(frame)) || frame.file.as_deref().is_some_and(is_test_file)
+}
+
+/// Whether a function is a well-known library's loop or pool, which runs tasks for anyone.
+pub fn is_known_dispatcher(function: &str) -> bool {
+    FRAMES.dispatcher.has(function)
 }
 
 pub fn is_harness(frame: &Frame) -> bool {
@@ -234,7 +177,7 @@ pub fn is_system_file(file: &str) -> bool {
     FRAMES.system_files.has(file) || FRAMES.system_files.has(file_name(file))
 }
 
-fn is_in_system_module(frame: &Frame) -> bool {
+pub fn is_in_system_module(frame: &Frame) -> bool {
     let module = module_name(frame);
     FRAMES.system_modules.has(module) || FRAMES.interpreter_modules.has(module)
 }

@@ -1,6 +1,6 @@
 //! Splits a function's name into words.
 
-use super::lists::WORDS;
+use super::words::WORDS;
 
 /// A name in lower-case words.
 pub struct Name {
@@ -33,7 +33,7 @@ impl Name {
             owner: words(owner),
             action,
             is_special,
-            is_operator: ["operator[]", "operator*", "operator->"].contains(&last),
+            is_operator: ["operator[]", "operator*", "operator->", "operator bool"].contains(&last),
             is_method: owner.contains(char::is_uppercase),
         }
     }
@@ -46,12 +46,6 @@ impl Name {
     pub fn says(&self, holds: impl Fn(&str) -> bool) -> bool {
         self.action.iter().any(|word| holds(word))
     }
-}
-
-/// Whether both functions are methods of one class.
-pub fn share_class(a: &str, b: &str) -> bool {
-    let (a, b) = (Name::split(a), Name::split(b));
-    a.is_method && a.owner == b.owner
 }
 
 /// Whether there is such a word, and no other but fillers.
@@ -93,7 +87,9 @@ pub fn words(name: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut after_lower = false;
     for character in name.chars() {
-        if !character.is_alphanumeric() || character.is_uppercase() && after_lower {
+        // One small letter belongs to what follows, as in `cJSON`.
+        let is_after_word = after_lower && words.last().is_some_and(|word| word.len() > 1);
+        if !character.is_alphanumeric() || character.is_uppercase() && is_after_word {
             words.push(String::new());
         }
         if let Some(word) = words.last_mut().filter(|_| character.is_alphanumeric()) {

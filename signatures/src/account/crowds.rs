@@ -1,0 +1,71 @@
+//! Makes one report of the many tests that one bug kills without a stack.
+
+use std::collections::BTreeMap;
+
+use super::repeats::Entry;
+use crate::{Kind, fingerprint, reporter::Reporter, stack};
+
+/// A few tests that die alike may each have a bug. So many have one.
+const MIN_CROWD: usize = 4;
+
+/// How a test died, as far as a log without stacks tells.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Death {
+    step: u32,
+    kind: Kind,
+    words: [Option<String>; 2],
+    line: Option<u32>,
+    by_checker: bool,
+}
+
+/// One report of each crowd stays, and lists the tests of the others. It is the first, unless a
+/// single one has a stack.
+pub fn fold(entries: Vec<Entry>) -> Vec<Entry> {
+    let mut by_death: BTreeMap<Option<Death>, Vec<Entry>> = BTreeMap::new();
+    for entry in entries {
+        by_death.entry(Death::of(&entry)).or_default().push(entry);
+    }
+    let mut kept = by_death.remove(&None).unwrap_or_default();
+    for alike in by_death.into_values() {
+        let (mut with_stack, mut crowd): (Vec<_>, Vec<_>) =
+            alike.into_iter().partition(Entry::has_stack);
+        if with_stack.len() == 1 {
+            crowd.insert(0, with_stack.remove(0));
+        }
+        let tests = crowd
+            .iter()
+            .map(|it| 1 + it.report.finding.other_tests.len());
+        if tests.sum::<usize>() >= MIN_CROWD {
+            for entry in crowd.split_off(1) {
+                crowd[0].report.finding.absorb(entry.report.finding);
+            }
+        }
+        kept.extend(with_stack.into_iter().chain(crowd));
+    }
+    kept
+}
+
+impl Death {
+    fn of(entry: &Entry) -> Option<Self> {
+        let crash = entry.crash();
+        if crash.test.is_none() || crash.kind == Kind::Panic {
+            return None;
+        }
+        // Each test has checks of its own, which all fail for what the tested code did.
+        let is_tests_own = crash.place.as_ref().is_some_and(stack::is_test_code);
+        let (words, line) = match is_tests_own {
+            true => ([None, None], None),
+            false => (
+                [fingerprint::diagnosis(crash), crash.subject.clone()],
+                crash.place.as_ref().and_then(|place| place.line),
+            ),
+        };
+        Some(Self {
+            step: entry.report.step,
+            kind: crash.kind,
+            words,
+            line,
+            by_checker: Reporter::of(crash).is_checker(),
+        })
+    }
+}
