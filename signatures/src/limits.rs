@@ -13,6 +13,10 @@ pub const MAX_OTHER_FRAMES: usize = 32;
 /// The kinds share them evenly.
 pub const MAX_CRASHES: usize = 400;
 pub const MAX_FAILED_TESTS: usize = 100;
+/// For writers that interleave their lines, such as MPI ranks.
+pub const MAX_WRITERS: usize = 1024;
+/// For the lines that start and end tests between two reports, where writers interleave.
+pub const MAX_TEST_LINE_BYTES: usize = 8 << 20;
 /// For a name, a path, a message and a line of an excerpt.
 pub const MAX_TEXT_BYTES: usize = 300;
 pub const MAX_EXCERPT_BYTES: usize = 6000;
@@ -30,6 +34,10 @@ pub enum Limit {
     Crashes,
     /// The log had more failed tests than are kept.
     FailedTests,
+    /// More writers interleaved their lines than are told apart.
+    Writers,
+    /// Interleaved writers started and ended more tests before a crash than are remembered.
+    TestLines,
 }
 
 impl fmt::Display for Limit {
@@ -52,6 +60,15 @@ impl fmt::Display for Limit {
                     "Only the first {MAX_FAILED_TESTS} failed tests were kept."
                 )
             }
+            Limit::Writers => write!(
+                f,
+                "More than {MAX_WRITERS} writers were interleaved, so a crash may lack its test or its stack."
+            ),
+            Limit::TestLines => write!(
+                f,
+                "Only the last {} MiB of lines about tests were kept before a crash, so it may lack its test.",
+                MAX_TEST_LINE_BYTES >> 20
+            ),
         }
     }
 }

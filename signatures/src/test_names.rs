@@ -1,53 +1,118 @@
 //! The names of tests: read off a stack, and compared across the ways of writing them.
 
+use std::collections::HashSet;
+
 use crate::{
-    Crash, Frame, Kind, StackRole, crash::file_name, lazy_regex::LazyRegex, reporter::Reporter,
+    Crash, Frame, Kind, StackRole, TestSource, crash::file_name, lazy_regex::LazyRegex,
+    limits::clip, reporter::Reporter,
 };
+
+/// How many names a [`TestSet`] holds.
+const MAX_REMEMBERED: usize = 16_384;
 
 /// The class that googletest makes for a test. Where the suite's name ends is a guess.
 static TEST_BODY: LazyRegex =
     LazyRegex::new(r"(?:^|::)(?<suite>\w+?Tests?|[A-Za-z\d]+)_(?<name>\w+)_Test::TestBody$");
 static RUST_TEST: LazyRegex =
     LazyRegex::new(r"^[a-z\d_]+::(?<name>(?:[a-z\d_]+::)*tests::[a-z\d_]+)$");
+static GO_TEST: LazyRegex = LazyRegex::new(r"\w\.(?<name>Test[A-Z\d_]\w*)(?:\.(?:func)?\d+)*$");
+/// The class that CppUTest makes for a test.
+static CPPUTEST_BODY: LazyRegex =
+    LazyRegex::new(r"^TEST_(?<suite>[A-Za-z\d]+)_(?<name>\w+)_Test::testBody$");
+/// googletest's `Instance/Suite.Case/3` for a value, and `Instance/Suite/3.Case` for a type.
+static PARAMETERISED: LazyRegex =
+    LazyRegex::new(r"^(?:\w+/)?(?<suite>[A-Za-z]\w*)(?:/\d+)?\.(?<name>\w+)(?:/\w+)?$");
+static SCRIPT: LazyRegex = LazyRegex::new(r"^[^\s:]+\.(?:[cm]?[jt]sx?|py|rb|sh|t|R|dart|html)$");
 static PYTEST_ID: LazyRegex = LazyRegex::new(r"(?<file>[^/\\]+\.py)::(?:\w+::)*(?<name>\w+)");
 
 /// What holds tests whose names are unique only inside it. The runners' rows have groups so named.
 pub const SCOPES: [&str; 3] = ["crate", "package", "suite"];
 
-/// The test that a crash happened in, given the case and the suite that the runners' lines name.
-pub fn choose(crash: &Crash, case: Option<String>, suite: Option<String>) -> Option<String> {
-    // Leaks are reported at exit, whatever was running last.
-    let case =
-        case.filter(|_| crash.kind != Kind::Leak || Reporter::of(crash) == Reporter::LeakSanitizer);
-    let Some(shown) = shown_by_stack(crash) else {
-        return case.or(suite).or_else(|| guessed_from_stack(crash));
-    };
-    // The runner's spelling is fuller, but only the stack can't be out of order.
-    let words = |name: &str| {
-        name.split(|c: char| !c.is_alphanumeric())
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
-    };
-    let agrees = |name: &String| {
-        words(&shown)
-            .iter()
-            .all(|word| word == "py" || name.contains(word))
-    };
-    let agrees_in_python = |name: &String| {
-        shown.contains(".py::")
-            && shown
-                .rsplit("::")
-                .next()
-                .is_some_and(|function| name.contains(function))
-    };
-    [case, suite]
-        .into_iter()
-        .flatten()
-        .find(|name| agrees(name) || agrees_in_python(name))
-        .or(Some(shown))
+/// A test's name, and what it stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Test {
+    pub name: String,
+    pub source: TestSource,
 }
 
-/// Whether two names are of one test. A Python stack shows neither folder, class nor parameters.
+impl Test {
+    /// The name of a script is never that of a case, whoever gives it.
+    pub fn new(name: String, source: TestSource) -> Self {
+        let source = match source {
+            TestSource::Case if SCRIPT.is_match(&name) => TestSource::Program,
+            source => source,
+        };
+        Self { name, source }
+    }
+
+    pub fn case(name: &str) -> Self {
+        Self::new(clip(name), TestSource::Case)
+    }
+
+    /// The first of those that tell most.
+    pub fn best<const N: usize>(tests: [Option<Test>; N]) -> Option<Test> {
+        tests.into_iter().flatten().min_by_key(|test| test.source)
+    }
+
+    pub fn is_case(&self) -> bool {
+        self.source.is_case()
+    }
+
+    pub fn is_guess(&self) -> bool {
+        self.source == TestSource::Guess
+    }
+}
+
+/// Names that are looked up in any spelling that [`same`] accepts.
+#[derive(Clone, Debug, Default)]
+pub struct TestSet {
+    names: HashSet<String>,
+    short_names: HashSet<String>,
+}
+
+impl TestSet {
+    pub fn insert(&mut self, name: &str) {
+        if self.names.len().max(self.short_names.len()) < MAX_REMEMBERED {
+            self.names.insert(name.to_owned());
+            self.short_names.insert(short(name));
+        }
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.names.remove(name);
+        self.short_names.remove(&short(name));
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.names.contains(name)
+            || self.short_names.contains(name)
+            || self.names.contains(&short(name))
+    }
+}
+
+/// The test that a crash happened in, given the case and the suite that the runners' lines name.
+pub fn choose(crash: &Crash, case: Option<Test>, suite: Option<Test>) -> Option<Test> {
+    // Leaks are reported at exit, whatever was running last.
+    let is_timely = crash.kind != Kind::Leak || Reporter::of(crash) == Reporter::LeakSanitizer;
+    let case = case.filter(|_| is_timely);
+    let Some(shown) = shown_by_stack(crash) else {
+        let suggested = suggested_by_stack(crash).map(|name| Test::case(&name));
+        return Test::best([case, suite, suggested]);
+    };
+    // The runner's spelling is fuller, but only the stack can't be out of order.
+    let mut named = [case, suite].into_iter().flatten();
+    let spelled = named.find(|test| is_spelling_of(test, &shown));
+    Some(Test::case(&spelled.map_or(shown, |test| test.name)))
+}
+
+fn is_spelling_of(test: &Test, shown: &str) -> bool {
+    match shown.split_once(".py::") {
+        Some((_, function)) => test.is_case() && test.name.contains(function),
+        None => (shown.split(|c: char| !c.is_alphanumeric())).all(|word| test.name.contains(word)),
+    }
+}
+
+/// Whether two names are of one test. A stack shows neither folder, class nor parameters.
 pub fn same(a: &str, b: &str) -> bool {
     a == b || short(a) == b || short(b) == a
 }
@@ -64,7 +129,15 @@ pub fn short(name: &str) -> String {
     let python = PYTEST_ID
         .find(name)
         .and_then(|id| Some(format!("{}::{}", id.get("file")?, id.get("name")?)));
-    python.unwrap_or_else(|| name.to_owned())
+    let googletest = || {
+        let id = PARAMETERISED
+            .find(name)
+            .filter(|_| !SCRIPT.is_match(name))?;
+        Some(format!("{}.{}", id.get("suite")?, id.get("name")?))
+    };
+    python
+        .or_else(googletest)
+        .unwrap_or_else(|| name.to_owned())
 }
 
 fn shown_by_stack(crash: &Crash) -> Option<String> {
@@ -74,24 +147,29 @@ fn shown_by_stack(crash: &Crash) -> Option<String> {
             .iter()
             .filter_map(|frame| frame.function.as_deref())
     };
-    let googletest = functions().find_map(|function| {
-        let body = TEST_BODY.find(function)?;
+    let native = functions().find_map(|function| {
+        let body = TEST_BODY
+            .find(function)
+            .or_else(|| CPPUTEST_BODY.find(function))?;
         Some(format!("{}.{}", body.get("suite")?, body.get("name")?))
     });
     let python = || crash.stack(StackRole::Script).iter().find_map(python_test);
-    googletest.or_else(python)
+    native.or_else(python)
 }
 
-/// The test that a function of Boost.Test or Rust belongs to.
-fn guessed_from_stack(crash: &Crash) -> Option<String> {
+/// The test that a function of Boost.Test, Rust or Go belongs to. In a race, either side may show it.
+fn suggested_by_stack(crash: &Crash) -> Option<String> {
     let outermost_first = crash.frames.iter().rev();
-    outermost_first
-        .filter_map(|frame| frame.function.as_deref())
-        .find_map(|function| {
-            let boost = function.strip_suffix("::test_method");
-            let other = || Some(RUST_TEST.find(function)?.get("name")?.to_owned());
-            boost.map(|path| path.replace("::", "/")).or_else(other)
-        })
+    let frames = outermost_first.chain(crash.stack(StackRole::OtherThread).iter().rev());
+    let mut functions = frames.filter_map(|frame| Some((frame.function.as_deref()?, frame)));
+    functions.find_map(|(function, frame)| {
+        if let Some(path) = function.strip_suffix("::test_method") {
+            return Some(path.replace("::", "/"));
+        }
+        let is_go_test = (frame.file.as_ref()).is_some_and(|file| file.ends_with("_test.go"));
+        let pattern = if is_go_test { &GO_TEST } else { &RUST_TEST };
+        Some(pattern.find(function)?.get("name")?.to_owned())
+    })
 }
 
 fn python_test(frame: &Frame) -> Option<String> {

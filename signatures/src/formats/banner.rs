@@ -9,14 +9,15 @@
 //! | `function`, `file`, `line` | The place that the message names |
 //! | `program`, `test`, `thread`, `bytes` | Who died, and how much was lost |
 
-use super::{BANNERS, Row, kind_named, row};
+use super::{BANNERS, Row, checks::Check, kind_named, row};
 use crate::{
-    Frame, Kind, Rules,
+    Frame, Kind, Rules, TestSource,
     crash::file_name,
     frames::function_name,
     lazy_regex::{LazyRegex, RegexMatch},
     limits::clip,
     reporter::Reporter,
+    test_names::Test,
 };
 
 /// Who printed a banner. One crash often has several banners, which come in this order.
@@ -63,6 +64,8 @@ pub(super) struct BannerFormat {
     reporter: Reporter,
     /// The kind if the group `what` names none. Without either, the line announces no crash.
     kind: Option<Kind>,
+    /// Its literals are searched for in the whole log.
+    pub is_searched: bool,
 }
 
 pub(super) type BannerRows = &'static [Row<BannerFormat>];
@@ -84,6 +87,7 @@ impl BannerFormat {
             confidence: Confidence::Certain,
             reporter,
             kind,
+            is_searched: true,
         }
     }
 }
@@ -96,6 +100,12 @@ impl Row<BannerFormat> {
 
     pub(super) const fn fragment(mut self) -> Self {
         self.meaning.confidence = Confidence::Fragment;
+        self
+    }
+
+    /// For a hint whose words are too common to search for. It is seen only shortly before a death.
+    pub(super) const fn nearby(mut self) -> Self {
+        self.meaning.is_searched = false;
         self
     }
 
@@ -119,7 +129,9 @@ pub struct Banner {
     pub reason: Option<String>,
     pub place: Option<Frame>,
     pub program: Option<String>,
-    pub test: Option<String>,
+    /// The command line that a core file holds.
+    pub command: Option<String>,
+    pub test: Option<Test>,
     pub thread: Option<u32>,
     pub bytes: Option<u64>,
 }
@@ -178,6 +190,51 @@ impl Banner {
         )
     }
 
+    pub fn set_command(&mut self, command: Option<String>) {
+        let program = command.as_deref().and_then(|it| it.split(' ').next());
+        self.program = program.map(file_name).map(clip);
+        self.command = command;
+    }
+
+    /// Adds the facts of another banner of the same crash.
+    pub fn learn_from(&mut self, other: Banner) {
+        // A hint may be about an earlier failure that the program survived.
+        let is_about_it = other.stage >= Stage::Checker || other.reporter == self.reporter;
+        self.place = self.place.take().or(other.place.filter(|_| is_about_it));
+        self.program = self.program.take().or(other.program);
+        self.command = self.command.take().or(other.command);
+        self.bytes = self.bytes.or(other.bytes);
+        self.thread = self.thread.or(other.thread);
+    }
+
+    /// Takes a failed check's missing condition or place from a line that follows, if it has one.
+    pub fn complete_check(&mut self, text: &str) -> bool {
+        if !self.lacks_check() {
+            return false;
+        }
+        let check = Check::parse(text);
+        let tells_condition = check.condition.is_some() && self.subject.is_none();
+        let tells_place = check.is_only_place && check.place.is_some() && self.place.is_none();
+        if tells_condition {
+            self.kind = Some(Kind::Assertion);
+        }
+        if tells_condition || tells_place {
+            self.add_check(check);
+        }
+        tells_condition || tells_place
+    }
+
+    fn lacks_check(&self) -> bool {
+        matches!(self.kind, Some(Kind::Assertion | Kind::Abort))
+            && matches!(self.stage, Stage::Hint | Stage::Cause)
+            && (self.place.is_none() || self.subject.is_none())
+    }
+
+    fn add_check(&mut self, check: Check) {
+        self.place = self.place.take().or(check.place);
+        self.subject = self.subject.take().or(check.condition);
+    }
+
     fn plain(banner: BannerFormat, kind: Option<Kind>, margin: &str, message: &str) -> Self {
         Self {
             stage: banner.stage,
@@ -190,6 +247,7 @@ impl Banner {
             reason: None,
             place: None,
             program: None,
+            command: None,
             test: None,
             thread: None,
             bytes: None,
@@ -197,16 +255,25 @@ impl Banner {
     }
 
     fn read(banner: BannerFormat, kind: Option<Kind>, found: &RegexMatch) -> Self {
-        Self {
+        // Rust's test harness names a thread by its test's path, but any thread may have a name.
+        let test = |name: &str| match banner.reporter == Reporter::Rust && !name.contains("::") {
+            true => Test::new(clip(name), TestSource::Guess),
+            false => Test::case(name),
+        };
+        let mut read = Self {
             subject: found.get("subject").map(clip),
             reason: found.get("reason").map(clip),
             place: place(found),
             program: found.get("program").map(file_name).map(clip),
-            test: found.get("test").map(clip),
+            test: found.get("test").map(test),
             thread: found.number("thread"),
             bytes: found.number("bytes"),
             ..Self::plain(banner, kind, found.before(), found.onwards())
+        };
+        if read.lacks_check() {
+            read.add_check(Check::parse(&[found.before(), found.onwards()].concat()));
         }
+        read
     }
 }
 
@@ -222,5 +289,5 @@ pub fn place(found: &RegexMatch) -> Option<Frame> {
         line: found.number("line"),
         ..Frame::default()
     };
-    (frame != Frame::default()).then_some(frame)
+    (frame.file.is_some() || frame.function.is_some()).then_some(frame)
 }

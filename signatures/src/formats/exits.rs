@@ -89,17 +89,20 @@ pub(super) const BANNERS: BannerRows = &[
     banner(Relayed, Parent, None, &["Termsig=", "signal SEGV", "signal ABRT"],
         r"(?:^(?:\d+\+ )?Termsig=|got signal )(?<what>\d+|SEGV|ABRT)"),
 
+    // The last line of a job in Jenkins and GitLab repeats the code of a step that may be long past.
+    banner(Relayed, ExitCode, None, CODE_WORDS,
+        r"(?:ERROR: script returned|Job failed:.*) exit (?:code|status) (?<what>13[2-69]|-\d+)\b").fragment(),
     banner(Relayed, ExitCode, None, CODE_WORDS,
         concat!(
             r"(?:(?i:exit[ _]?(?:code|status|value)|returncode|(?:exited|died|finished) with(?: code| status| rc)?|exited)",
             r"|non-?zero (?:code|status(?: code)?)|\] Error|: exit|\[code)",
-            r#"(?:[ :('"]+|[ :]*=[ '"]*)(?<what>13[24569]|-(?:4|6|8|11)|-1073\d{6}|3221\d{6}|0[xX][cC]0[0-9a-fA-F]{6})\b"#,
+            r#"(?:[ :('"]+|[ :]*=[ '"]*)(?<what>13[2-69]|-(?:4|5|6|8|11)|-1073\d{6}|3221\d{6}|0[xX][cC]0[0-9a-fA-F]{6}|2147483651|-2147483645|0[xX]80000003)\b"#,
         )),
     // npm, without its prefix.
-    banner(Relayed, ExitCode, None, &["errno 13"], r"^errno (?<what>13[24569])$"),
+    banner(Relayed, ExitCode, None, &["errno 13"], r"^errno (?<what>13[2-69])$"),
     // Functions also fail with codes, and theirs are small and negative.
     banner(Relayed, ExitCode, None, CODE_WORDS,
-        r#"(?i:return code|error code|failed with(?: code| status| rc)?)[ :=('"]+(?<what>13[24569])\b"#),
+        r#"(?i:return code|error code|failed with(?: code| status| rc)?)[ :=('"]+(?<what>13[2-69])\b"#),
     banner(Relayed, ExitCode, None, CODE_WORDS,
         concat!(
             r"(?i:\b(?:process|command|program|script|test|worker|child)\b.*(?:return code|failed with(?: code| status| error code)?)|failed with return code)",

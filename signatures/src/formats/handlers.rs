@@ -29,6 +29,8 @@ pub(super) const BANNERS: BannerRows = &[
         r"(?<what>Segmentation fault|Aborting) on shard \d"),
     banner(Signal, Systemd, None, &["Caught <"],
         r"Caught <(?<what>[A-Z]+)>"),
+    banner(Signal, SignalHandler, None, &["while executing native"],
+        r"Got an? (?<what>\w+) while executing native code"),
     banner(Signal, Wine, Some(Segfault), &["page fault on "],
         r"Unhandled (?:exception: )?page fault on \w+ access"),
     banner(Signal, PyTorch, None, &[" encountered in worker"],

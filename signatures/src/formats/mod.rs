@@ -8,8 +8,10 @@ mod allocators;
 mod assertions;
 mod banner;
 mod checkers;
+mod checks;
 mod debuggers;
 mod details;
+mod event;
 mod exits;
 mod handlers;
 mod runners;
@@ -22,8 +24,8 @@ use std::sync::LazyLock;
 pub use self::{
     banner::{Banner, Confidence, Stage, parse_banner, place},
     details::{Detail, Section},
-    runners::Event,
-    words::kind_named,
+    event::{Event, RunnerLine, parse_event},
+    words::{kind_named, signal_of},
 };
 use crate::{
     Rules,
@@ -44,7 +46,7 @@ static BANNERS: LazyLock<Table<banner::BannerFormat>> = LazyLock::new(|| {
     ])
 });
 pub static DETAILS: LazyLock<Table<Detail>> = LazyLock::new(|| Table::new(&[details::ROWS]));
-pub static EVENTS: LazyLock<Table<Event>> = LazyLock::new(|| Table::new(&[runners::ROWS]));
+static EVENTS: LazyLock<Table<event::EventFormat>> = LazyLock::new(|| Table::new(&[runners::ROWS]));
 
 /// When the line round a literal is looked at.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,11 +60,12 @@ pub enum Urgency {
 pub fn literals(rules: &Rules, urgency: Urgency) -> Vec<&str> {
     let events = EVENTS.literals();
     let mut literals: Vec<&str> = events
-        .filter(|(_, event)| event.urgency() == Some(urgency))
+        .filter(|(_, format)| format.event.has(urgency))
         .map(|(literal, _)| literal)
         .collect();
     if urgency == Urgency::Now {
-        literals.extend(BANNERS.literals().map(|(literal, _)| literal));
+        let banners = BANNERS.literals().filter(|(_, format)| format.is_searched);
+        literals.extend(banners.map(|(literal, _)| literal));
         literals.extend(rules.patterns().iter().map(|pattern| pattern.literal()));
     }
     literals.sort_unstable();

@@ -1,202 +1,189 @@
 //! How test runners say that a test began, passed, failed or died.
-//!
-//! A *case* is a test inside a process, as googletest and pytest run them. A *suite* is a process
-//! that a runner such as ctest starts; its output may come before or after the verdict.
-//!
-//! The group `test` holds the name, and `scope` what belongs before it. `number` is the label that
-//! the suite's lines carry, and `what` the way it died. `crate`, `package` and `suite` tell
-//! tests of one name apart.
 
-use self::Event::*;
-use super::{Row, Urgency, row};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Event {
-    CaseStarted,
-    /// Passed, on a line that follows its start.
-    CaseEnded,
-    /// Passed, so whatever was running before has ended too.
-    CasePassed,
-    CaseFailed,
-    /// A crash that is reported on this line is why the last case failed.
-    FailureExplained,
-    /// The worker that ran this case died.
-    CaseDied,
-    /// Names the case that the next few lines are about.
-    Title,
-    /// The case of the last title failed.
-    TitleFailed,
-    /// Names a case only for a crash that is reported on the same line.
-    Aside,
-    /// A process begins to run cases.
-    RunStarted,
-    /// The process has run all its cases.
-    RunEnded,
-    /// The same, and none failed, so any panic on the way was caught, and any death was a child's.
-    RunPassed,
-    SuiteStarted,
-    SuitePassed,
-    /// The suite's output follows.
-    SuiteOutput,
-    /// A verdict that the suite's output may follow. It died if `what` names a crash.
-    SuiteFailed,
-    /// The same verdict in a closing list.
-    SuiteListed,
-    /// The suite that just ended was meant to fail.
-    SuiteExcused,
-    /// Names the crate or package of the crash that was just reported.
-    ScopeFailed,
-    /// Whatever ran before has ended.
-    Boundary,
-}
-
-impl Event {
-    /// Nothing for an event that matters only within a few lines of a report.
-    pub fn urgency(self) -> Option<Urgency> {
-        match self {
-            CaseFailed | CaseDied | TitleFailed | SuiteFailed | SuiteListed => Some(Urgency::Now),
-            CaseStarted | CaseEnded | CasePassed => Some(Urgency::Later),
-            RunStarted | RunEnded | RunPassed => Some(Urgency::Later),
-            SuiteStarted | SuitePassed | SuiteOutput | Boundary => Some(Urgency::Later),
-            Title | Aside | FailureExplained | SuiteExcused | ScopeFailed => None,
-        }
-    }
-}
+use super::event::{Event::*, EventRows, event};
+use crate::TestSource::{Case, Guess, Program};
 
 #[rustfmt::skip]
-pub(super) const ROWS: &[Row<Event>] = &[
+pub(super) const ROWS: EventRows = &[
     // googletest. Pasted text may have lost the padding.
-    row(CaseStarted, &["[ RUN  ", "[ RUN ]"], r"\[ RUN +\] +(?<test>[^\s,]+)"),
-    row(CaseEnded, &["   OK ]", "[ OK ] ", " SKIPPED ]"], r"\[ +(?:OK|SKIPPED) \] +(?<test>[^\s,]+\.[^\s,]+)"),
-    row(CaseFailed, &["[  FAILED  ]", "[ FAILED ]"], r"\[ +FAILED +\] +(?<test>[^\s,]+\.[^\s,]+)"),
-    row(RunEnded, &["[==========]", "environment tear-down"], r"\[=+\] .* ran\b|Global test environment tear-down"),
-    row(SuiteListed, &["returned/aborted"], r"^\[\d+/\d+\] (?<test>\S+) returned/aborted with exit code (?<what>-?\d+)"),
-    row(CaseDied, &[" (CRASHED)"], r"^\[\d+/\d+\] (?<test>\S+) \(CRASHED\)"),
+    event(CaseStarted, &["[ RUN  ", "[ RUN ]"], r"\[ RUN +\] +(?<test>[^\s,]+)"),
+    event(CaseEnded, &["   OK ]", "[ OK ] ", " SKIPPED ]"], r"\[ +(?:OK|SKIPPED) \] +(?<test>[^\s,]+\.[^\s,]+)"),
+    event(CaseFailed, &["[  FAILED  ]", "[ FAILED ]"], r"\[ +FAILED +\] +(?<test>[^\s,]+\.[^\s,]+)"),
+    event(RunEnded, &["[==========]", "environment tear-down"], r"\[=+\] .* ran\b|Global test environment tear-down"),
+    event(SuiteListed, &["returned/aborted"], r"^\[\d+/\d+\] (?<test>\S+) returned/aborted with exit code (?<what>-?\d+)").names(Case),
+    event(CaseDied, &[" (CRASHED)"], r"^\[\d+/\d+\] (?<test>\S+) \(CRASHED\)"),
 
     // ctest.
-    row(SuiteStarted, &["  Start "], r"^\s*Start +(?<number>\d+): (?<test>.+)"),
-    row(SuitePassed, &["   Passed "], r"Test +#(?<number>\d+): (?<test>.+?) \.* +Passed "),
-    row(SuiteFailed, &["***Exception", "***Failed", "***Timeout"],
+    event(SuiteStarted, &["  Start "], r"^\s*Start +(?<number>\d+): (?<test>.+)"),
+    // Only the first attempt's line counts the tests.
+    event(PassedOnRetry, &["  Test #", "  Test  #", "  Test   #", "  Test    #"], r"^ +Test +#(?<number>\d+): (?<test>.+?) \.* +Passed "),
+    event(SuitePassed, &["   Passed "], r"Test +#(?<number>\d+): (?<test>.+?) \.* +Passed "),
+    event(SuiteFailed, &["***Exception", "***Failed", "***Timeout"],
         concat!(
             r"^(?:.*Test +#(?<number>\d+): |\s*)(?<test>\S.*?) \.+ ?",
             r"(?<what>(?:[\w ]*\*\*\*Exception|\*\*\*Failed|\*\*\*Timeout).*?)(?: +[\d.]+ sec|$)",
         )),
-    row(SuiteFailed, &["Exit code 0x"], r"Test +#(?<number>\d+): (?<test>.+?) \.+(?<what>Exit code 0x\w+)"),
-    row(SuiteListed, &[" (Failed)", " (Timeout)", "(SEGFAULT)", " aborted)", "(ILLEGAL)", "(NUMERICAL)", "(Bus error)", "(SIGTRAP)", "(Exit code 0x", "(OTHER_FAULT)"],
+    event(SuiteFailed, &["Exit code 0x"], r"Test +#(?<number>\d+): (?<test>.+?) \.+(?<what>Exit code 0x\w+)"),
+    event(SuiteListed, &[" (Failed)", " (Timeout)", "(SEGFAULT)", " aborted)", "(ILLEGAL)", "(NUMERICAL)", "(Bus error)", "(SIGTRAP)", "(Exit code 0x", "(OTHER_FAULT)"],
         r"^\s*\d+ - (?<test>.+) \((?<what>[\w ]+)\)?(?: +[\w ]+)?$"),
-    row(SuiteOutput, &[" Test: "], r"^\d+/\d+ Test: (?<test>.+)"),
-    row(Boundary, &["% tests passed"], r"\d+% tests passed"),
+    event(SuiteOutput, &[" Test: "], r"^\d+/\d+ Test: (?<test>.+)"),
+    event(Boundary, &["% tests passed"], r"\d+% tests passed"),
 
     // pytest, also under xdist.
-    row(CaseDied, &["crashed while running"], r"[Ww]orker '?gw\d+'? crashed while running '(?<test>.+)'"),
-    row(CaseFailed, &["FAILED"], r"(?:^|\] )FAILED (?<test>\S+\.py::[^\s\[]+(?:\[.*?\])?)(?: |$)"),
-    row(CaseFailed, &["FAILED"], r"^ {0,4}(?<test>\S+\.py::.+?) FAILED(?: +[\[(]|$)"),
-    row(CasePassed, &[".py::"], r"\] (?:PASSED|SKIPPED|XFAIL|XPASS|ERROR) (?<test>\S+\.py::\S+)"),
-    row(CasePassed, &[".py::"], r"^ {0,4}(?<test>\S+\.py::.+?) (?:PASSED|SKIPPED|XFAIL|XPASS|RERUN|ERROR(?: +[\[(]|$))"),
-    row(CaseStarted, &[".py::"], r"^ {0,4}(?<test>[\w./\\-]+\.py::[\w:]+(?:\[.*?\])?)(?: |$|Fatal)"),
-    row(CasePassed, &["PASSED"], r"^PASSED(?: +\[ *\d+%\])?$"),
-    row(RunEnded, &["-- Docs: https", " collected in "], r"^-- Docs: https://docs\.pytest|\d+ tests? collected in "),
-    row(Title, &["__ test", "__ Test"], r"^_+ (?<test>[Tt]est[\w.]*(?:\[.*\])?) _+$"),
-    row(Aside, &["collecting ... "], r"^collecting \.\.\. "),
-    row(RunStarted, &["test session starts"], r"= test session starts ="),
-    row(RunPassed, &[" passed"], r"^=+ \d+ passed(?:, \d+ (?:skipped|deselected|xfailed|xpassed|warnings?))* in [\d.]+ ?s"),
-    row(RunEnded, &[" passed", " failed", "= warnings summary", "= FAILURES ="], r"\d+ (?:passed|failed)\b.* in [\d.]+ ?s|= (?:warnings summary|FAILURES) ="),
+    event(CaseDied, &["crashed while running"], r"[Ww]orker '?gw\d+'? crashed while running '(?<test>.+)'"),
+    event(CaseFailed, &["FAILED"], r"(?:^|\] )FAILED (?<test>\S+\.py::[^\s\[]+(?:\[.*?\])?)(?: |$)"),
+    event(CaseFailed, &["FAILED"], r"^ {0,4}(?<test>\S+\.py::.+?) FAILED(?: +[\[(]|$)"),
+    event(Retried, &["] RERUN ", "mRERUN"], r"\] RERUN (?<test>\S+\.py::.+)"),
+    event(Retried, &[" RERUN", "mRERUN"], r"^ {0,4}(?<test>\S+\.py::.+?) RERUN"),
+    event(CasePassed, &[".py::"], r"\] PASSED (?<test>\S+\.py::.+)"),
+    event(CasePassed, &[".py::"], r"^ {0,4}(?<test>\S+\.py::.+?) PASSED"),
+    event(CaseLeft, &[".py::"], r"\] (?:SKIPPED|XFAIL|XPASS|ERROR) (?<test>\S+\.py::\S+)"),
+    event(CaseLeft, &[".py::"], r"^ {0,4}(?<test>\S+\.py::.+?) (?:SKIPPED|XFAIL|XPASS|ERROR(?: +[\[(]|$))"),
+    event(CaseStarted, &[".py::"], r"^ {0,4}(?<test>[\w./\\-]+\.py::[\w:]+(?:\[.*?\])?)(?: |$|Fatal)"),
+    event(CasePassed, &["PASSED"], r"^PASSED(?: +\[ *\d+%\])?$"),
+    event(Progress, &[".py .", ".py F", ".py E", ".py s", ".py x", ".py R"],
+        r"^ {0,4}(?<test>[\w./\\-]*test[\w./\\-]*\.py) (?<marks>[.sxXFER]*?)(?:Fatal |Windows f|$| +\[ *\d+%|\.[^.sxXFER\s])").names(Program),
+    event(Progress, &["....F", "...F.", "..F..", ".F...", "F....", "FFFFF", "FFatal", ".Fatal"],
+        r"^(?<marks>[.sxXFER]+?)(?:Fatal Python|Windows fatal|Segmentation|Aborted| +\[ *\d+%\]$)"),
+    event(RunEnded, &["-- Docs: https", " collected in "], r"^-- Docs: https://docs\.pytest|\d+ tests? collected in "),
+    event(Title, &["__ test", "__ Test"], r"^_+ (?<test>[Tt]est[\w.]*(?:\[.*\])?) _+$"),
+    event(Aside, &["collecting ... "], r"^collecting \.\.\. "),
+    event(RunStarted, &["test session starts"], r"= test session starts ="),
+    event(RetriesPassed, &[" rerun"], r"^(?:=+ )?\d+ passed(?:, \d+ (?:skipped|deselected|xfailed|xpassed|warnings?))*, \d+ reruns? in [\d.]+ ?s"),
+    event(RunPassed, &[" passed"], r"^=+ \d+ passed(?:, \d+ (?:skipped|deselected|xfailed|xpassed|warnings?))* in [\d.]+ ?s"),
+    event(RunEnded, &[" passed", " failed", "= warnings summary", "= FAILURES ="], r"\d+ (?:passed|failed)\b.* in [\d.]+ ?s|= (?:warnings summary|FAILURES) ="),
 
     // cargo test, then nextest.
-    row(CaseFailed, &["FAILED"], r"^test (?<test>\S+)(?: - should panic)? \.\.\. FAILED"),
-    row(CasePassed, &[" ... "], r"^test (?<test>\S+)(?: - should panic)? \.\.\. (?:ok|ignored|bench)\b"),
-    row(CaseStarted, &[" ... "], r"^test (?<test>\S+)(?: - should panic)? \.\.\.(?: |$)"),
-    row(Title, &[" stdout ----"], r"^---- (?<test>.+) stdout ----"),
-    row(RunStarted, &["running "], r"^running \d+ tests?$"),
-    row(RunPassed, &["test result: "], r"^\s*test result: ok"),
-    row(RunEnded, &["test result: "], r"^\s*test result: "),
-    row(SuiteFailed, &[" FAIL [", " FAIL\x1b[", "SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "  ABORT"],
-        r"^\s*(?:TRY \d+ )?(?<what>FAIL|SIG[A-Z]+|ABORT) \[ *[\d.]+s\] (?:\([^)]*\) )?(?<crate>\S+) +(?<test>\S+)"),
-    row(ScopeFailed, &["exit successfully: "], r"didn't exit successfully: `.*?deps[/\\]?(?<crate>\w+)-[0-9a-f]{16}"),
+    event(CaseFailed, &["FAILED"], r"^test (?<test>\S+)(?: - should panic)? \.\.\. FAILED"),
+    event(CasePassed, &[" ... "], r"^test (?<test>\S+)(?: - should panic)? \.\.\. (?:ok|ignored|bench)\b"),
+    event(CaseStarted, &[" ... "], r"^test (?<test>\S+)(?: - should panic)? \.\.\.(?: |$)"),
+    event(Title, &[" stdout ----"], r"^---- (?<test>.+) stdout ----"),
+    event(RunStarted, &["running "], r"^running \d+ tests?$"),
+    event(RunPassed, &["test result: "], r"^\s*test result: ok"),
+    event(RunEnded, &["test result: "], r"^\s*test result: "),
+    event(SuiteFailed, &[" FAIL [", " FAIL\x1b[", "SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "  ABORT"],
+        r"^\s*(?:TRY \d+ )?(?<what>FAIL|SIG[A-Z]+|ABORT) \[ *[\d.]+s\] (?:\([^)]*\) )?(?<crate>\S+) +(?<test>\S+)").names(Case),
+    event(PassedOnRetry, &["TRY 2 PASS", "TRY 3 PASS", "FLAKY"],
+        r"^\s*(?:TRY \d+ PASS|FLAKY \d+/\d+) \[ *[\d.]+s\] (?:\([^)]*\) )?\S+ +(?<test>\S+)"),
+    event(ScopeFailed, &["exit successfully: "], r"didn't exit successfully: `.*?deps[/\\]?(?<crate>\w+)-[0-9a-f]{16}"),
 
     // unittest and nose.
-    row(CaseFailed, &["FAIL: test", "ERROR: test"], r"^(?:FAIL|ERROR): (?<test>test\w*) \((?<scope>[\w.]+)\)"),
-    row(CasePassed, &[" ... "], r"^(?<test>[\w.]*\b[Tt]est[\w.]*)(?: \((?<scope>[\w.]+)\)|\(.*\))? \.\.\. (?:.* )?(?:ok|FAIL|ERROR|SKIP.*|skipped.*|expected failure)(?: \([\d.]+s\))?$"),
-    row(CaseStarted, &[" ... "], r"^(?<test>[\w.]*\btest\w+[\w.]*)(?: \((?<scope>[\w.]+)\)|\(.*\))? \.\.\.(?: |$)"),
-    row(RunEnded, &[" tests in ", " test in "], r"^Ran \d+ tests? in "),
-    row(Title, &["test_"], r"^(?<test>test_\w+) \((?<scope>[\w.]+)\)$"),
-    row(CasePassed, &[" ... "], r" \.\.\. (?:ok|skipped .*)$"),
-    row(Aside, &[" ... "], r"^(?<test>[A-Za-z].{3,150}?) \.\.\. "),
+    event(CaseFailed, &["FAIL: test", "ERROR: test"], r"^(?:FAIL|ERROR): (?<test>test\w*) \((?<scope>[\w.]+)\)"),
+    event(CasePassed, &[" ... "], r"^(?<test>[\w.]*\b[Tt]est[\w.]*)(?: \((?<scope>[\w.]+)\)|\(.*\))? \.\.\. (?:.* )?(?:ok|FAIL|ERROR|SKIP.*|skipped.*|expected failure)(?: \([\d.]+s\))?$"),
+    event(CaseStarted, &[" ... "], r"^(?<test>[\w.]*\btest\w+[\w.]*)(?: \((?<scope>[\w.]+)\)|\(.*\))? \.\.\.(?: |$)"),
+    event(RunEnded, &[" tests in ", " test in "], r"^Ran \d+ tests? in "),
+    event(Title, &["test_"], r"^(?<test>test_\w+) \((?<scope>[\w.]+)\)$"),
+    event(CasePassed, &[" ... "], r" \.\.\. (?:ok|skipped .*)$"),
+    event(Aside, &[" ... "], r"^(?<test>[A-Za-z].{3,150}?) \.\.\. ").names(Guess),
 
-    // Catch2's title has no words of its own; see `read::activity`. Then doctest, Boost.Test, QTest and Criterion.
-    row(Title, &["TEST CASE:  "], r"^TEST CASE: +(?<test>.+)"),
-    row(TitleFailed, &["FAILED:", ") is NOT correct"], r"[:(]\d+\)?: FAILED:|\) is NOT correct"),
-    row(CaseStarted, &["Entering test case"], r#"Entering test case "(?<test>[^"]+)""#),
-    row(CasePassed, &["Leaving test case"], r#"Leaving test case "(?<test>[^"]+)""#),
-    row(CaseFailed, &["error: in \""], r#"\): error: in "(?<test>[^"]+)": "#),
-    row(CaseFailed, &["FAIL!  : "], r"^FAIL! +: (?<test>[\w:]+)\("),
-    row(Aside, &["QFATAL : "], r"^QFATAL : (?<test>[\w:]+)\(.*?\) "),
-    row(CaseDied, &[": CRASH!"], r"^\[FAIL\] (?<test>\S+::\S+): CRASH!"),
+    // Catch2's title has no words of its own; see `read::narration`. Then doctest, Boost.Test, QTest and Criterion.
+    event(Title, &["TEST CASE:  "], r"^TEST CASE: +(?<test>.+)"),
+    event(TitleFailed, &["FAILED:", ") is NOT correct"], r"[:(]\d+\)?: FAILED:|\) is NOT correct"),
+    event(CaseStarted, &["Entering test case"], r#"Entering test case "(?<test>[^"]+)""#),
+    event(CasePassed, &["Leaving test case"], r#"Leaving test case "(?<test>[^"]+)""#),
+    event(CaseFailed, &["error: in \""], r#"\): error: in "(?<test>[^"]+)": "#),
+    event(CaseFailed, &["FAIL!  : "], r"^FAIL! +: (?<test>[\w:]+)\("),
+    event(Aside, &["QFATAL : "], r"^QFATAL : (?<test>[\w:]+)\(.*?\) "),
+    event(CaseDied, &[": CRASH!"], r"^\[FAIL\] (?<test>\S+::\S+): CRASH!"),
+
+    // CppUTest prints a case's time on the line that it starts, or after the case's own output.
+    event(CaseFailed, &["Failure in TEST"], r"Failure in TEST\((?<scope>\w+), (?<test>\w+)\)"),
+    event(CasePassed, &["TEST("], r"^(?:IGNORE_)?TEST\((?<scope>\w+), (?<test>\w+)\).* - \d+ ms$"),
+    event(CaseStarted, &["TEST("], r"^TEST\((?<scope>\w+), (?<test>\w+)\)(?:$|[^ ]| [^{])"),
+    event(RunEnded, &[" filtered out, "], r"^(?:OK|Errors) \(.*\d+ checks, "),
 
     // Unity, then GLib.
-    row(CaseFailed, &[":FAIL:"], r"^\S+:\d+:(?<test>\w+):FAIL:"),
-    row(SuiteFailed, &["not ok /"], r"^not ok (?<test>/\S+) - "),
+    event(CaseFailed, &[":FAIL:"], r"^\S+:\d+:(?<test>\w+):FAIL:"),
+    event(SuiteFailed, &["not ok /"], r"^not ok (?<test>/\S+) - ").names(Case),
 
     // VSTest, and Android's instrumentation.
-    row(Title, &["Failed "], r"^\s*Failed (?<test>\w+\.[\w.]+) \[[<\d][\w ]*\]$"),
-    row(Title, &["started: "], r"\bTestRunner\b.*: started: (?<test>\w+)\((?<scope>[\w.]+)\)"),
-    row(RunEnded, &["run finished: "], r"\bTestRunner\b.*: run finished: "),
+    event(Title, &["Failed "], r"^\s*Failed (?<test>\w+\.[\w.]+) \[[<\d][\w ]*\]$"),
+    event(Title, &["started: "], r"\bTestRunner\b.*: started: (?<test>\w+)\((?<scope>[\w.]+)\)"),
+    event(RunEnded, &["run finished: "], r"\bTestRunner\b.*: run finished: "),
+
+    // Zig, Flutter and testthat.
+    event(CasePassed, &["...OK", "... OK", "...SKIP"], r"^\s*(?:Test \[)?\d+/\d+\]? .*\btest\b.*\.\.\. ?(?:OK|SKIP)$"),
+    event(Title, &["test."], r"^\s*(?:Test \[)?\d+/\d+\]? (?:[\w.]+\.)?test\.(?<test>.+?)\.\.\."),
+    event(Title, &["test \""], r#"^\s*(?:Test \[)?\d+/\d+\]? (?:[\w.]+\.)?test "(?<test>.+?)"\.\.\."#),
+    event(Title, &["while executing test"], r"while executing test '(?:(?:[\w.]+\.)?test\.)?(?<test>.+?)', "),
+    event(Title, &["_test.dart"], r"^\d+:\d\d \+\d+(?: [~-]\d+)*: .*?(?<test>[\w.-]+_test\.dart)").names(Program),
+    event(CaseStarted, &["Start test: "], r"^Start test: '?(?<test>.+?)'?$"),
+    event(CaseLeft, &["End test: "], r"^End test: "),
+    event(Title, &["Running \u{2018}", "Running '"], r"^\s*Running (?:'|\xE2\x80\x98)(?<test>[\w.-]+\.[Rr])\b").names(Program),
+
+    // gotestsum prints a failed test's output under its verdict.
+    event(TitleFailed, &["=== FAIL: "], r"^=== FAIL: \S+ (?<test>(?:Test|Fuzz|Example)\S*) \("),
+    event(PassedOnRetry, &["(re-run "], r"^PASS \S*?\.(?<test>(?:Test|Fuzz|Example)\S*) \(re-run \d+\)"),
+    event(RunEnded, &["DONE "], r"^DONE (?:\d+ runs, )?\d+ tests?\b"),
 
     // Go and XCTest.
-    row(CaseStarted, &["=== RUN ", "=== CONT "], r"^=== (?:RUN|CONT) +(?<test>\S+)"),
-    row(CasePassed, &["--- PASS: ", "--- SKIP: ", "=== PAUSE "], r"^\s*(?:--- (?:PASS|SKIP):|=== PAUSE) (?<test>\S+)"),
-    row(TitleFailed, &["--- FAIL: "], r"^\s*--- FAIL: (?<test>\S+)"),
-    row(ScopeFailed, &["FAIL\t", "FAIL  "], r"^FAIL\s+(?<package>\S+)\s+[\d.]+s$"),
-    row(CaseStarted, &["' started"], r"^Test Case '(?<test>.+)' started"),
-    row(CasePassed, &["' passed ("], r"^Test Case '(?<test>.+)' passed"),
-    row(CaseFailed, &["' failed ("], r"^Test Case '(?<test>.+)' failed"),
+    event(CaseStarted, &["=== RUN ", "=== CONT "], r"^=== (?:RUN|CONT) +(?<test>\S+)"),
+    event(CasePassed, &["--- PASS: ", "--- SKIP: ", "=== PAUSE "], r"^\s*(?:--- (?:PASS|SKIP):|=== PAUSE) (?<test>\S+)"),
+    event(TitleFailed, &["--- FAIL: "], r"^\s*--- FAIL: (?<test>\S+)"),
+    event(ScopeFailed, &["FAIL\t", "FAIL  "], r"^FAIL\s+(?<package>\S+)\s+[\d.]+s$"),
+    event(CaseStarted, &["' started"], r"^Test Case '(?<test>.+)' started"),
+    event(CasePassed, &["' passed ("], r"^Test Case '(?<test>.+)' passed"),
+    event(CaseFailed, &["' failed ("], r"^Test Case '(?<test>.+)' failed"),
 
-    // Maven, Node, Jest, Perl, CPython and ducktape.
-    row(CaseStarted, &["Running "], r"^Running (?<test>(?:\w+\.)+\w*Test\w*)$"),
-    row(CasePassed, &["Tests run: "], r"Tests run: \d+, Failures: "),
-    row(Title, &["Path: "], r"^Path: (?<test>[\w./-]+/test[\w./-]*)$"),
-    row(CaseFailed, &["FAIL "], r"^ ?FAIL +(?<test>\S.*\.[cm]?[jt]sx?)(?: \(.*\))?$"),
-    row(FailureExplained, &["jest worker process"], r"A jest worker process "),
-    row(RunEnded, &["Test Suites: "], r"^Test Suites: "),
-    row(SuiteListed, &["(Wstat: "], r"^(?<test>\S+) +\(Wstat: (?<what>[1-9]\d*)"),
-    row(SuiteListed, &["(Exit code "], r"\] (?<test>test\S+) (?:worker non-zero exit code|(?:process )?crashed) \(Exit code (?<what>-?\d+)"),
-    row(Title, &["test_id: "], r"^test_id: +(?<test>\S+)"),
+    // Maven, Node, Jest, Perl and ducktape.
+    event(CaseStarted, &["Running "], r"^Running (?<test>(?:\w+\.)+\w*Test\w*)$").names(Program),
+    event(CasePassed, &["Tests run: "], r"Tests run: \d+, Failures: "),
+    event(Title, &["Path: "], r"^Path: (?<test>[\w./-]+/test[\w./-]*)$").names(Program),
+    event(CaseFailed, &["FAIL "], r"^ ?FAIL +(?<test>\S.*\.[cm]?[jt]sx?)(?: \(.*\))?$").names(Program),
+    event(FailureExplained, &["jest worker process"], r"A jest worker process "),
+    event(RunEnded, &["Test Suites: "], r"^Test Suites: "),
+    event(SuiteListed, &["(Wstat: "], r"^(?<test>\S+) +\(Wstat: (?<what>[1-9]\d*)"),
+    event(Title, &["test_id: "], r"^test_id: +(?<test>\S+)"),
+
+    // CPython's regrtest names a file as it starts or, with several workers, when it has ended.
+    event(SuiteFailed, &["(Exit code "], r"\] (?<test>test\S+) (?:worker non-zero exit code|(?:process )?crashed) \(Exit code (?<what>-?\d+)"),
+    event(SuiteFailed, &[" failed (1 ", " failures)", " errors)", "(uncaught exception)", "(env changed)"], r"\[ *\d+(?:/\d+)+\] (?<test>test\S+) failed \("),
+    event(SuitePassed, &["] test"], r"\[ *\d+(?:/\d+)+\] (?<test>test\S+) passed\b"),
+    event(SuiteOutput, &["] test"], r"^\d+:\d\d:\d\d (?:load avg: [\d.]+ )?\[ *\d+(?:/\d+)*\] (?<test>test[\w.]+)(?:$| -- )"),
+    event(Retried, &[" in verbose mode"], r"Re-running (?:test ')?(?<test>test[\w.]+)'? in verbose mode").names(Program),
+    event(RetriesPassed, &["FAILURE then SUCCESS"], r"[Rr]esult: FAILURE then SUCCESS"),
+    event(Boundary, &["== Tests result: "], r"^== Tests result: "),
 
     // meson.
-    row(SuiteExcused, &["EXPECTEDFAIL", "XFAIL: "], r"^\s*\d+/\d+ .* EXPECTEDFAIL |^XFAIL: "),
-    row(SuiteFailed, &["killed by signal", "exit status "],
+    event(SuiteExcused, &["EXPECTEDFAIL", "XFAIL: "], r"^\s*\d+/\d+ .* EXPECTEDFAIL |^XFAIL: "),
+    event(SuiteFailed, &["killed by signal", "exit status "],
         r"^\s*\d+/\d+ +(?:(?<suite>\S+) / )?(?<test>\S.*?) +(?:FAIL|ERROR) +[\d.]+ ?s +\(?(?:.*signal \d+ (?<what>SIG\w+)|exit status)"),
-    row(Title, &["test:         "], r"^test: {9}(?:\S+ / )?(?<test>\S.*)"),
-    row(Boundary, &["Summary of Failures", "Expected Fail: "], r"^Summary of Failures:|^Expected Fail: "),
+    event(Title, &["test:         "], r"^test: {9}(?:\S+ / )?(?<test>\S.*)").names(Program),
+    event(Boundary, &["Summary of Failures", "Expected Fail: "], r"^Summary of Failures:|^Expected Fail: "),
 
     // bazel.
-    row(SuiteOutput, &["Executing tests from"], r"^Executing tests from (?<test>\S*//\S+)"),
-    row(SuiteOutput, &["Test output for "], r"=+ Test output for (?<test>\S+?)(?: \(.*\))?:$"),
-    row(SuiteFailed, &["FAIL: "], r"^FAIL: (?<test>@?[\w@]*//\S+)(?: \((?<what>[A-Z][a-z]+(?: [a-z]+)*)\))?"),
-    row(Boundary, &["INFO: Build completed"], r"^INFO: Build completed"),
+    event(SuiteOutput, &["Executing tests from"], r"^Executing tests from (?<test>\S*//\S+)"),
+    event(SuiteOutput, &["Test output for "], r"=+ Test output for (?<test>\S+?)(?: \(.*\))?:$"),
+    event(SuiteFailed, &["FAIL: "], r"^FAIL: (?<test>@?[\w@]*//\S+)(?: \((?<what>[A-Z][a-z]+(?: [a-z]+)*)\))?"),
+    event(PassedOnRetry, &["FLAKY"], r"^(?<test>@?[\w@]*//\S+) +FLAKY, failed in "),
+    event(Boundary, &["INFO: Build completed"], r"^INFO: Build completed"),
 
     // lit, automake and TAP.
-    row(SuiteFailed, &["FAIL: "], r"^FAIL: \S.* :: (?<test>.+) \(\d+ of \d+\)"),
-    row(SuiteOutput, &["** TEST '"], r"\*+ TEST '(?:.* :: )?(?<test>.+)' FAILED"),
-    row(SuiteListed, &["FAIL: "], r"^FAIL: (?<test>[\w./+-]+)$"),
-    row(SuiteListed, &[" - exited with status"], r"^ERROR: (?<test>\S+) - exited with status (?<what>\d+)"),
-    row(Boundary, &["(exit status: "], r"^FAIL \S+ \(exit status: \d+\)$"),
-    row(SuiteFailed, &["not ok "], r"^\s*not ok \d+ (?:- )?(?<test>[^#]+)$"),
-    row(Boundary, &["Testing Time: ", "Testsuite summary", "PASS: "], r"^Testing Time: |^Testsuite summary|^PASS: \S+"),
+    event(SuiteFailed, &["FAIL: "], r"^FAIL: \S.* :: (?<test>.+) \(\d+ of \d+\)"),
+    event(PassedOnRetry, &["FLAKYPASS: "], r"^FLAKYPASS: \S.* :: (?<test>.+) \(\d+ of \d+"),
+    event(SuiteOutput, &["** TEST '"], r"\*+ TEST '(?:.* :: )?(?<test>.+)' FAILED"),
+    event(SuiteListed, &["FAIL: "], r"^FAIL: (?<test>[\w./+-]+)$"),
+    event(SuiteListed, &[" - exited with status"], r"^ERROR: (?<test>\S+) - exited with status (?<what>\d+)"),
+    event(Boundary, &["(exit status: "], r"^FAIL \S+ \(exit status: \d+\)$"),
+    // A test point of TAP is a case, unless it is named by a relative path, as Node's files are.
+    event(SuiteFailed, &["not ok "], r"^\s*not ok \d+ (?:- )?(?<test>[\w.-]+(?:[/\\][\w.-]+)+)(?: # TODO : Fix flaky test)?$"),
+    event(SuiteFailed, &["not ok "], r"^\s*not ok \d+ (?:- )?(?<test>[^#]+)$").names(Case),
+    event(Title, &["# Subtest: "], r"^\s*# Subtest: (?<test>.+)").names(Guess),
+    event(Boundary, &["Testing Time: ", "Testsuite summary", "PASS: "], r"^Testing Time: |^Testsuite summary|^PASS: \S+"),
 
     // web-platform-tests.
-    row(SuiteFailed, &["CRASH [expected"], r"\b(?<what>CRASH) \[expected \w+\] (?<test>/\S+)"),
+    event(SuiteFailed, &["CRASH [expected"], r"\b(?<what>CRASH) \[expected \w+\] (?<test>/\S+)"),
 
     // Home-made runners.
-    row(SuiteOutput, &[": START: "], r"^(?<test>[\w./-]+): START: "),
-    row(Title, &["unning test", "RUNNING ", "tarting test"],
-        r#"^\W*(?:(?:[Rr]unning|RUNNING|Starting) test(?: case)?:? +|RUNNING +)['"]?(?<test>[\w./:-]*[A-Za-z][\w./:-]*\w)['"]?(?:\W*$| +[A-Z])"#),
-    row(Title, &["unning ", "xecuting ", "tarting "],
-        r"^\W*(?:(?i:running|executing|starting) +(?<test>test[_-][\w-]*\w(?:\.py|\.exe)?|[\w-]+_test))\W*$"),
-    row(Title, &[" running"], r"^(?<test>test[_-][\w.-]*\w) +running\W*$"),
-    row(Aside, &[" ...."], r"^\s*(?:\d+/\d+ )?(?<test>[A-Za-z]\w*[A-Z\d_.:/-][\w.:/-]*) \.{4,}"),
+    event(SuiteOutput, &[": START: "], r"^(?<test>[\w./-]+): START: ").names(Guess),
+    event(Title, &["unning test", "RUNNING ", "tarting test"],
+        r#"^\W*(?:(?:[Rr]unning|RUNNING|Starting) test(?: case)?:? +|RUNNING +)['"]?(?<test>[\w./:-]*[A-Za-z][\w./:-]*\w)['"]?(?:\W*$| +[A-Z])"#).names(Guess),
+    event(Title, &["unning ", "xecuting ", "tarting "],
+        r"^\W*(?:(?i:running|executing|starting) +(?<test>test[_-][\w-]*\w(?:\.py|\.exe)?|[\w-]+_test))\W*$").names(Guess),
+    event(Title, &[" running"], r"^(?<test>test[_-][\w.-]*\w) +running\W*$").names(Guess),
+    event(Aside, &[" ...."], r"^\s*(?:\d+/\d+ )?(?<test>[A-Za-z]\w*[A-Z\d_.:/-][\w.:/-]*) \.{4,}").names(Guess),
 
-    // The start of a CI step.
-    row(Boundary, &["##[group]Run ", "##[section]", "[Pipeline] sh", "[Pipeline] bat", "section_start:"],
+    event(CoreLoaded, &["Core was generated"], r"Core was generated by [`'](?<command>[^']+)"),
+    event(StepStarted, &["##[group]Run ", "##[section]", "[Pipeline] sh", "[Pipeline] bat", "section_start:"],
         r"^(?:##\[group\]Run |##\[section\]Starting|\[Pipeline\] (?:sh|bat)$|section_start:)"),
 ];

@@ -22,7 +22,7 @@ const WORDS: &[(Kind, &[&str])] = &[
     (HeapCorruption, &["corrupt", "incorrect checksum", "invalid next size", "invalid size"]),
     (OutOfMemory, &[
         "out of memory", "allocation size", "calloc overflow", "allocation failed", "failed to allocate",
-        "rss limit", "insufficient memory",
+        "rss limit", "insufficient memory", "process oom", "javascript oom",
     ]),
     (Uninitialized, &["uninitiali"]),
     (DataRace, &["data race", "lock order", "mutex", "concurrent map"]),
@@ -74,6 +74,15 @@ pub fn kind_named(text: &str) -> Option<Kind> {
         .iter()
         .find(|(_, words)| occurs(words))
         .map(|&(kind, _)| kind)
+}
+
+/// The kind that a parent would name for a crash of this kind.
+pub fn signal_of(kind: Kind) -> Kind {
+    match kind {
+        Segfault | StackOverflow => Segfault,
+        BusError | IllegalInstruction | Arithmetic => kind,
+        _ => Abort,
+    }
 }
 
 fn kind_numbered(number: i64) -> Option<Kind> {

@@ -1,28 +1,31 @@
 //! What is running in each stream of a log.
 
-use std::collections::VecDeque;
+use std::collections::HashMap;
 
-use super::line::{Line, Stream};
-use crate::{lazy_regex::LazyRegex, limits::clip};
+use super::{
+    Skipped,
+    draft::Aftermath,
+    line::{Line, Stream},
+    narration::Narration,
+};
+use crate::{
+    Limit,
+    formats::{Banner, RunnerLine},
+    lazy_regex::LazyRegex,
+    limits::{MAX_WRITERS, clip},
+    test_names::Test,
+};
 
-const MAX_STREAMS: usize = 256;
 /// For how many lines a title names the case that a report is about.
 const TITLE_LINES: u64 = 30;
 /// Jest says why a file failed within so many lines.
 const FAILURE_LINES: u64 = 3;
 /// For how many lines a stack may be the answer to a signal from outside.
 const STOP_LINES: u64 = 30;
-/// Catch2 frames a case's name with rules of this width.
-const RULE_WIDTH: usize = 79;
 
 /// A shell traces its next command, or says that the last one was stopped.
 static SHELL_WENT_ON: LazyRegex =
     LazyRegex::new(r"^\++ [\w./]|^(?:.*line \d+: +\d+ )?(?:Killed|Terminated)(?:: \d+)?(?:$|  )");
-/// GLib names a case by a path. Its output follows in a column, and a failed check after two stars.
-static GLIB_CASE: LazyRegex =
-    LazyRegex::new(r"^\s*(?<test>(?:/[\w-]+){2,}):(?: +\*\*$| {4,}[^O ])");
-static FILE_SYSTEM: LazyRegex =
-    LazyRegex::new(r"^/(?:usr|s?bin|lib\d*|opt|home|tmp|var|etc|root)/");
 /// What an indented quotation follows: a commit's last header, or the verdict on a death test.
 static QUOTATION: LazyRegex =
     LazyRegex::new(r"^(?:Date:   |CommitDate: )\w.*\d\d:\d\d|^\s*Result: died but not with");
@@ -33,149 +36,241 @@ static STOP: LazyRegex = LazyRegex::new(concat!(
 ));
 
 #[derive(Clone, Debug, Default)]
-pub struct Activities(VecDeque<(Stream, Activity)>);
+pub struct Activities {
+    by_stream: HashMap<Stream, Activity>,
+    /// The limit for which running tests were forgotten.
+    limit_hit: Option<Limit>,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Activity {
-    pub case: Option<String>,
-    /// The case that had not ended when `case` started.
-    pub interrupted: Option<String>,
-    pub suite: Option<String>,
-    /// The case began as `name ...`, so its result may stand alone on a later line.
-    pub awaits_result: bool,
-    /// The suite that the last line listed as failed.
-    pub listed: Option<String>,
+    pub suite: Option<Test>,
     /// A process has begun to run cases, and has yet to sum them up.
     pub is_in_run: bool,
-    /// The line is part of a quotation, such as a commit's message.
-    pub is_quoting: bool,
+    running: Option<RunningCase>,
+    title: Option<Mention>,
+    last_failed: Option<Mention>,
     /// The last line that spoke of stopping the program.
     last_stop: Option<u64>,
-    title: Option<Title>,
-    last_failed: Option<Title>,
-    /// The lines that followed the last two rules of dashes, the later one last.
-    after_rules: [Option<String>; 2],
-    follows_rule: bool,
+    /// The command line in the core file that a debugger has just loaded.
+    core_command: Option<String>,
+    passage: Passage,
+    narration: Narration,
 }
 
 #[derive(Clone, Debug)]
-struct Title {
-    case: String,
+struct RunningCase {
+    case: Test,
+    /// The case that had not ended when this one started.
+    interrupted: Option<Test>,
+    /// It began as `name ...`, so its result may stand alone on a later line.
+    awaits_result: bool,
+}
+
+/// A test, and the line that named it.
+#[derive(Clone, Debug)]
+struct Mention {
+    test: Test,
     line: u64,
 }
 
-impl Title {
-    fn case_at(&self, line: u64, reach: u64) -> Option<String> {
-        (line.saturating_sub(self.line) <= reach).then(|| self.case.clone())
+/// What the last line leads the reader to expect of the next.
+#[derive(Clone, Debug, Default)]
+enum Passage {
+    #[default]
+    Plain,
+    /// More of a quotation, such as a commit's message.
+    Quotation,
+    /// An underline, if the output of this suite follows.
+    Listed(Test),
+}
+
+/// What a line that is no runner's means for the reports round it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cue {
+    /// It is quoted, so nothing in it happened.
+    Quotation,
+    /// The shell has gone on to its next command.
+    Command,
+    /// The program is being told to stop.
+    Stop,
+}
+
+impl Mention {
+    fn test_at(&self, line: u64, reach: u64) -> Option<Test> {
+        (line.saturating_sub(self.line) <= reach).then(|| self.test.clone())
     }
 }
 
 impl Activities {
     pub fn of(&mut self, stream: &Stream) -> &mut Activity {
-        let known = self.0.iter().rposition(|(known, _)| known == stream);
-        let index = known.unwrap_or_else(|| {
-            if self.0.len() == MAX_STREAMS {
-                self.0.pop_front();
-            }
-            self.0.push_back((stream.clone(), Activity::default()));
-            self.0.len() - 1
-        });
-        &mut self.0[index].1
+        if self.by_stream.len() > 2 * MAX_WRITERS {
+            self.make_room();
+        }
+        self.by_stream.entry(stream.clone()).or_default()
     }
 
     /// The suite of the innermost stream round `stream` that has one.
-    pub fn suite_round(&self, stream: &Stream) -> Option<String> {
-        let outer = self.0.iter().rev().filter(|(outer, _)| outer.holds(stream));
-        outer
-            .filter_map(|(_, activity)| activity.suite.clone())
-            .next()
+    pub fn suite_round(&self, stream: &Stream) -> Option<Test> {
+        let outer = self.by_stream.iter().filter(|(it, _)| it.holds(stream));
+        let suites = outer.filter_map(|(outer, activity)| Some((outer, activity.suite.as_ref()?)));
+        let innermost = suites.reduce(|a, b| if a.0.holds(b.0) { b } else { a });
+        innermost.map(|(_, suite)| suite.clone())
     }
 
     pub fn end(&mut self, stream: &Stream) -> Option<Activity> {
-        let index = self.0.iter().rposition(|(known, _)| known == stream)?;
-        self.0.remove(index).map(|(_, activity)| activity)
+        self.by_stream.remove(stream)
     }
 
-    pub fn forget_cases(&mut self) {
-        for (_, activity) in &mut self.0 {
-            activity.set_case(None);
+    pub fn forget_cases(&mut self, skipped: Skipped) {
+        self.by_stream.values_mut().for_each(Activity::clear_case);
+        if skipped == Skipped::SeveralWriters {
+            self.limit_hit = Some(Limit::TestLines);
+        }
+    }
+
+    /// The limit that may be why a stream has no running case.
+    pub fn limit_hit(&self) -> Option<Limit> {
+        self.limit_hit
+    }
+
+    /// Most streams that pile up are only lines that start with a number, and run nothing.
+    fn make_room(&mut self) {
+        (self.by_stream).retain(|_, it| it.running.is_some() || it.suite.is_some() || it.is_in_run);
+        if self.by_stream.len() > MAX_WRITERS {
+            self.by_stream.clear();
+            self.limit_hit = Some(Limit::Writers);
         }
     }
 }
 
 impl Activity {
-    pub fn set_case(&mut self, case: Option<String>) {
-        (self.case, self.interrupted, self.title) = (case, None, None);
-        self.awaits_result = false;
+    pub fn case(&self) -> Option<&Test> {
+        self.running.as_ref().map(|running| &running.case)
     }
 
-    pub fn set_title(&mut self, case: String, line: u64) {
-        self.title = Some(Title { case, line });
+    pub fn start_case(&mut self, case: Test, interrupted: Option<Test>, line: &Line) {
+        self.title = None;
+        self.running = Some(RunningCase {
+            case,
+            interrupted,
+            awaits_result: line.text.contains(" ..."),
+        });
     }
 
-    /// The case that a title shortly before this line names.
-    pub fn title_at(&self, line: u64) -> Option<String> {
-        self.title.as_ref()?.case_at(line, TITLE_LINES)
+    /// Ends a case by its name. If it had interrupted another, that one is running again.
+    pub fn resume_after(&mut self, ended: &str) {
+        let Some(running) = &mut self.running else {
+            return;
+        };
+        let interrupted = running.interrupted.take().filter(|it| it.name != ended);
+        if running.case.name == ended {
+            self.title = None;
+            self.running = interrupted.map(|case| RunningCase {
+                case,
+                interrupted: None,
+                awaits_result: false,
+            });
+        }
     }
 
-    pub fn note_failure(&mut self, case: String, line: u64) {
-        self.last_failed = Some(Title { case, line });
+    pub fn end_case(&mut self) {
+        self.running = None;
     }
 
-    /// The case that was said to have failed just before this line.
-    pub fn failure_at(&self, line: u64) -> Option<String> {
-        self.last_failed.as_ref()?.case_at(line, FAILURE_LINES)
+    /// Ends the running case, and the reach of the last title too.
+    pub fn clear_case(&mut self) {
+        (self.running, self.title) = (None, None);
     }
 
-    pub fn was_stopped_before(&self, line: u64) -> bool {
-        self.last_stop
-            .is_some_and(|stop| line.saturating_sub(stop) <= STOP_LINES)
+    pub fn set_title(&mut self, test: Test, line: u64) {
+        self.title = Some(Mention { test, line });
+    }
+
+    /// The test that a title shortly before this line names.
+    pub fn title_at(&self, line: u64) -> Option<Test> {
+        self.title.as_ref()?.test_at(line, TITLE_LINES)
+    }
+
+    pub fn note_failure(&mut self, test: Test, line: u64) {
+        self.last_failed = Some(Mention { test, line });
+    }
+
+    /// The test that was said to have failed just before this line.
+    pub fn failure_at(&self, line: u64) -> Option<Test> {
+        self.last_failed.as_ref()?.test_at(line, FAILURE_LINES)
+    }
+
+    pub fn note_listed(&mut self, suite: Test) {
+        self.passage = Passage::Listed(suite);
+    }
+
+    pub fn load_core(&mut self, said: &RunnerLine) {
+        self.core_command = said.found.get("command").map(clip);
+    }
+
+    pub fn take_core_command(&mut self) -> Option<String> {
+        self.core_command.take()
+    }
+
+    /// How things stand for a report that starts on this line.
+    pub fn aftermath(&self, line: u64) -> Aftermath {
+        let is_recent = |stop: u64| line.saturating_sub(stop) <= STOP_LINES;
+        Aftermath::new(self.is_in_run, self.last_stop.is_some_and(is_recent))
     }
 
     /// Follows the lines that are too plain to search a whole log for.
-    pub fn watch(&mut self, line: &Line) {
-        let is_result =
-            self.awaits_result && matches!(line.text, "ok" | "FAILED" | "FAIL" | "ERROR");
+    pub fn watch(&mut self, line: &Line) -> Option<Cue> {
+        self.follow_passage(line);
+        if matches!(self.passage, Passage::Quotation) {
+            return Some(Cue::Quotation);
+        }
+        let awaits_result = self.running.as_ref().is_some_and(|it| it.awaits_result);
+        let is_result = awaits_result && matches!(line.text, "ok" | "FAILED" | "FAIL" | "ERROR");
+        let is_command = SHELL_WENT_ON.is_match(line.text);
         // A script may say what it will run, and then trace that command.
-        let is_another = |title: &Title| !line.text.contains(&title.case);
-        let may_end = self.case.is_some() || self.title.as_ref().is_some_and(is_another);
-        if is_result || may_end && SHELL_WENT_ON.is_match(line.text) {
-            self.set_case(None);
+        let is_announced = |title: &Mention| line.text.contains(&title.test.name);
+        if is_result || is_command && !self.title.as_ref().is_some_and(is_announced) {
+            self.clear_case();
         }
-        // automake underlines `FAIL: name` where the suite's output follows.
-        let is_underlined = |suite: &String| {
-            line.text.len() == "FAIL: ".len() + suite.len()
-                && line.text.bytes().all(|byte| byte == b'=')
-        };
-        if let Some(suite) = self.listed.take().filter(is_underlined) {
-            self.suite = Some(suite);
-        }
-        let is_indented = line.text.is_empty() || line.shown.starts_with("    ");
-        self.is_quoting = self.is_quoting && is_indented || QUOTATION.is_match(line.text);
         if STOP.is_match(line.text) {
             self.last_stop = Some(line.number);
+            return Some(Cue::Stop);
         }
-        if let Some(case) = GLIB_CASE
-            .find(line.text)
-            .and_then(|found| found.get("test"))
-            && !FILE_SYSTEM.is_match(case)
-        {
-            self.set_title(clip(case), line.number);
-        }
-        self.watch_for_title(line);
+        is_command.then_some(Cue::Command)
     }
 
-    /// Follows Catch2's titles: a rule, the case, a rule, its place, and a line of dots.
-    fn watch_for_title(&mut self, line: &Line) {
-        let is_rule_of =
-            |mark| line.text.len() == RULE_WIDTH && line.text.bytes().all(|byte| byte == mark);
-        if std::mem::replace(&mut self.follows_rule, is_rule_of(b'-')) {
-            self.after_rules = [self.after_rules[1].take(), Some(clip(line.text))];
+    /// Looks for a test's name in a line that no row of the runners knows.
+    pub fn follow_narration(&mut self, line: &Line, banner: Option<&Banner>) {
+        if self.running.is_some() {
+            return;
         }
-        if is_rule_of(b'.')
-            && let [Some(case), _] = std::mem::take(&mut self.after_rules)
-        {
-            self.set_title(case, line.number);
+        let title = self.title.as_ref().map(|title| &title.test);
+        if title.is_some_and(|test| test.is_guess() && Narration::ends(test, line.text)) {
+            self.title = None;
+        }
+        if let Some(test) = self.narration.read(line.text, banner) {
+            // A runner's own title outranks a guess.
+            let best = Test::best([Some(test), self.title_at(line.number)]);
+            if best != self.title_at(line.number) {
+                let line = line.number;
+                self.title = best.map(|test| Mention { test, line });
+            }
         }
     }
+
+    fn follow_passage(&mut self, line: &Line) {
+        let is_indented = line.text.is_empty() || line.shown.starts_with("    ");
+        match std::mem::take(&mut self.passage) {
+            Passage::Quotation if is_indented => self.passage = Passage::Quotation,
+            Passage::Listed(suite) if underlines(line.text, &suite) => self.suite = Some(suite),
+            _ if QUOTATION.is_match(line.text) => self.passage = Passage::Quotation,
+            _ => {}
+        }
+    }
+}
+
+/// automake underlines `FAIL: name` where the suite's output follows.
+fn underlines(text: &str, suite: &Test) -> bool {
+    text.len() == "FAIL: ".len() + suite.name.len() && text.bytes().all(|byte| byte == b'=')
 }

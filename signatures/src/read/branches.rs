@@ -4,11 +4,10 @@
 
 use super::line::Line;
 use crate::{
-    formats::{EVENTS, Event},
+    formats::{Event, parse_event},
     lazy_regex::LazyRegex,
+    limits::MAX_WRITERS,
 };
-
-const MAX_BRANCHES: usize = 64;
 
 static LABEL: LazyRegex = LazyRegex::new(r"^\[(?<label>[A-Za-z][\w .,:=+/-]{0,60})\] ");
 /// What one writer puts on some of its lines.
@@ -17,7 +16,10 @@ static LEVEL: LazyRegex = LazyRegex::new(
 );
 
 #[derive(Clone, Debug, Default)]
-pub struct Branches(Vec<String>);
+pub struct Branches {
+    labels: Vec<String>,
+    pub has_overflowed: bool,
+}
 
 impl Branches {
     /// The line without its label, in its branch's stream.
@@ -28,13 +30,17 @@ impl Branches {
         else {
             return line;
         };
-        let index = match self.0.iter().position(|known| known == label) {
+        let index = match self.labels.iter().position(|known| known == label) {
             Some(index) => index,
-            None if self.0.len() < MAX_BRANCHES && starts_case(text) && !LEVEL.is_match(label) => {
-                self.0.push(label.to_owned());
-                self.0.len() - 1
+            None if !starts_case(text) || LEVEL.is_match(label) => return line,
+            None if self.labels.len() == MAX_WRITERS => {
+                self.has_overflowed = true;
+                return line;
             }
-            None => return line,
+            None => {
+                self.labels.push(label.to_owned());
+                self.labels.len() - 1
+            }
         };
         // The first may be the only one, and then the lines without a label are about it too.
         if index > 0 {
@@ -45,9 +51,12 @@ impl Branches {
     }
 }
 
+/// Whether a line starts with what may be a branch's label.
+pub fn has_label(text: &str) -> bool {
+    let label = LABEL.find(text).and_then(|found| found.get("label"));
+    label.is_some_and(|label| !LEVEL.is_match(label))
+}
+
 fn starts_case(text: &str) -> bool {
-    matches!(
-        EVENTS.matches(text).next(),
-        Some((Event::CaseStarted | Event::CasePassed, _))
-    )
+    parse_event(text).is_some_and(|it| matches!(it.event, Event::CaseStarted | Event::CasePassed))
 }

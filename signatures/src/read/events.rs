@@ -2,284 +2,317 @@
 
 use super::{
     Reader,
-    draft::Draft,
+    draft::{Draft, Sequel},
     line::{Line, Stream},
     results::TestDeath,
 };
 use crate::{
     Kind,
-    formats::{Event, kind_named},
-    lazy_regex::RegexMatch,
-    limits::clip,
+    formats::{Event, RunnerLine},
     reporter::Reporter,
-    test_names::SCOPES,
+    test_names::Test,
 };
 
 impl Reader {
-    pub(super) fn on_event(&mut self, event: Event, found: &RegexMatch, line: &Line) {
+    pub(super) fn on_event(&mut self, said: &RunnerLine, line: &Line) {
         let stream = &line.stream;
-        let labelled = found.get("number").map(|number| stream.child(number));
-        match (event, test_name(found)) {
-            (Event::CaseStarted, Some(case)) => {
-                self.start_case(case, stream);
-                self.activities.of(stream).awaits_result = line.text.contains(" ...");
-            }
-            (Event::CaseEnded, Some(case)) => self.end_case(&case, stream),
-            (Event::CasePassed, case) => {
-                if let Some(case) = case {
-                    self.end_case(&case, stream);
-                    self.forget_panics(stream, Some(&case));
-                }
-                self.set_case(None, stream);
-            }
-            (Event::CaseFailed, Some(case)) => {
-                if self
-                    .drafts_in(stream)
-                    .any(|draft| draft.last_tool_is(Reporter::Xdist))
-                {
-                    self.on_worker_death(case.clone(), line);
-                }
-                self.rule_out_children(stream);
-                self.set_case(None, stream);
-                self.note_runner_went_on(stream);
-                self.activities
-                    .of(stream)
-                    .note_failure(case.clone(), line.number);
-                self.results.add_failure(case);
-            }
+        match (said.event, said.test()) {
+            (Event::CaseStarted, Some(case)) => self.start_case(case, line),
+            (Event::CaseEnded, Some(case)) => self.end_case(&case.name, stream),
+            (Event::CasePassed, case) => self.pass_case(case, stream),
+            (Event::CaseLeft, case) => self.leave_case(case, stream),
+            (Event::CaseFailed, Some(case)) => self.fail_case(case, line),
             (Event::CaseDied, Some(case)) => self.on_worker_death(case, line),
+            (Event::Progress, file) => self.on_progress(file, said, line),
             (Event::Title, Some(case)) => self.activities.of(stream).set_title(case, line.number),
             (Event::TitleFailed, case) => self.on_titled_failure(case, line),
-            (Event::RunStarted, _) => {
-                self.rule_out_children(stream);
-                self.activities.of(stream).is_in_run = true;
-            }
+            (Event::RunStarted, _) => self.start_run(stream),
             (Event::RunEnded, _) => self.end_run(stream),
-            (Event::RunPassed, _) => {
-                self.drafts.retain(|draft| {
-                    let was_childs = draft.may_be_childs && draft.is_fatal() && !draft.has_ended();
-                    draft.stream != *stream || !was_childs
-                });
-                self.forget_panics(stream, None);
-                self.end_run(stream);
-            }
-            (Event::SuiteExcused, _) => {
-                self.drafts.retain(|draft| {
-                    let is_unplaced = draft.suite.is_none() && !draft.has_left_suite;
-                    !(draft.stream == *stream && draft.is_adjacent() && is_unplaced)
-                });
-                self.leave_suite(stream);
-            }
-            (Event::SuiteStarted, suite) => {
-                self.leave_suite(stream);
-                if let Some(labelled) = labelled {
-                    self.leave_suite(&labelled);
-                    self.activities.of(&labelled).suite = suite;
-                }
-            }
-            (Event::SuitePassed, _) => {
-                self.leave_suite(stream);
-                if let Some(labelled) = labelled {
-                    self.drafts.retain(|draft| {
-                        !(labelled.holds(&draft.stream) && draft.is_fatal()) || draft.was_debugged()
-                    });
-                    self.leave_suite(&labelled);
-                }
-            }
+            (Event::RunPassed, _) => self.pass_run(stream),
+            (Event::SuiteStarted, suite) => self.start_suite(suite, said, stream),
+            (Event::SuitePassed, suite) => self.pass_suite(suite, said, stream),
+            (Event::SuiteExcused, _) => self.excuse_suite(stream),
             (Event::SuiteOutput, Some(suite)) => self.enter_suite(suite, stream),
-            (Event::SuiteFailed | Event::SuiteListed, Some(suite)) => {
-                let kind = found.get("what").and_then(kind_named);
-                self.on_verdict(&suite, kind, scope(found), labelled, line);
-                match event {
-                    Event::SuiteFailed => self.enter_suite(suite, stream),
-                    _ => {
-                        self.leave_suite(stream);
-                        self.activities.of(stream).listed = Some(suite);
-                    }
-                }
-            }
+            (Event::SuiteFailed, Some(suite)) => self.fail_suite(suite, said, line),
+            (Event::SuiteListed, Some(suite)) => self.list_suite(suite, said, line),
+            (Event::Retried, Some(test)) => self.retry(test, line),
+            (Event::PassedOnRetry, Some(test)) => self.pass_on_retry(test, said, stream),
+            (Event::RetriesPassed, _) => self.pass_retries(stream),
+            (Event::CoreLoaded, _) => self.activities.of(stream).load_core(said),
             (Event::Boundary, _) => self.leave_suite(stream),
+            (Event::StepStarted, _) => self.start_step(line),
             _ => {}
         }
     }
+}
 
-    fn start_case(&mut self, case: String, stream: &Stream) {
+/// Cases.
+impl Reader {
+    fn start_case(&mut self, case: Test, line: &Line) {
+        let stream = &line.stream;
         for draft in self.drafts_in(stream) {
-            draft.is_past = true;
-            // Standard error overtook standard output: the crash is in a case that was yet to be shown.
-            if draft.cases_outlived > 0 || draft.lacks_case() {
-                draft.case = Some(case.clone());
-            }
+            draft.on_next_case(&case);
         }
         // Ranks that share one stream start their cases in any order.
-        let running = self.activities.of(stream).case.take();
-        let has_died = self.drafts_in(stream).any(|draft| draft.case == running);
-        self.set_case(Some(case), stream);
-        self.activities.of(stream).interrupted = running.filter(|_| !has_died);
-    }
-
-    /// The run that the open reports came in can no longer pass.
-    fn rule_out_children(&mut self, stream: &Stream) {
-        for draft in self.drafts_in(stream) {
-            draft.may_be_childs = false;
-        }
-    }
-
-    /// A runner that goes on has only printed a signal's name, and an ordinary failure's stack.
-    fn note_runner_went_on(&mut self, stream: &Stream) {
-        for draft in self.drafts_in(stream) {
-            draft.runner_went_on = true;
-        }
-    }
-
-    /// Forgets the panics of a case that passed, or of a whole run.
-    fn forget_panics(&mut self, stream: &Stream, case: Option<&str>) {
-        self.drafts.retain(|draft| {
-            let is_covered = case.is_none_or(|case| draft.case.as_deref() == Some(case));
-            !(draft.stream == *stream && draft.is_panic() && is_covered)
-        });
-        self.results.forget_panics(case);
+        let running = self.activities.of(stream).case().cloned();
+        let has_died = self.drafts_in(stream).any(|it| it.tests.case == running);
+        let interrupted = running.filter(|_| !has_died);
+        (self.activities.of(stream)).start_case(case, interrupted, line);
+        self.share_case(stream);
     }
 
     fn end_case(&mut self, case: &str, stream: &Stream) {
-        let is_in_case = |draft: &Draft| draft.is_fatal() && draft.case.as_deref() == Some(case);
+        let is_in_case = |draft: &Draft| draft.is_fatal() && draft.tests.has_case(case);
         if case.contains("DeathTest") {
-            self.drafts
-                .retain(|draft| draft.stream != *stream || !is_in_case(draft));
+            self.discard(stream, is_in_case);
         }
         for draft in self.drafts_in(stream).filter(|draft| is_in_case(draft)) {
-            draft.cases_outlived += 1;
-            draft.case = None;
+            draft.observe(Sequel::OwnCasePassed);
         }
+        self.activities.of(stream).resume_after(case);
+        self.share_case(stream);
+    }
+
+    fn pass_case(&mut self, case: Option<Test>, stream: &Stream) {
+        if let Some(case) = &case {
+            self.note_pass(&case.name);
+        }
+        self.leave_case(case, stream);
+    }
+
+    fn leave_case(&mut self, case: Option<Test>, stream: &Stream) {
+        if let Some(case) = case {
+            self.end_case(&case.name, stream);
+            self.discard(stream, |it| it.is_panic() && it.tests.has_case(&case.name));
+            self.results.forget_panics(Some(&case.name));
+        }
+        self.clear_case(stream);
+    }
+
+    fn fail_case(&mut self, case: Test, line: &Line) {
+        let stream = &line.stream;
+        self.blame_lost_worker(&case, line);
+        self.tell_drafts(stream, Sequel::CaseFailed);
+        self.clear_case(stream);
+        (self.activities.of(stream)).note_failure(case.clone(), line.number);
+        self.add_failure(case, stream);
+    }
+
+    fn on_titled_failure(&mut self, case: Option<Test>, line: &Line) {
+        let activity = self.activities.of(&line.stream);
+        if let Some(case) = case.or_else(|| activity.title_at(line.number)) {
+            activity.end_case();
+            activity.set_title(case.clone(), line.number);
+            self.add_failure(case, &line.stream);
+        }
+    }
+
+    fn on_progress(&mut self, file: Option<Test>, said: &RunnerLine, line: &Line) {
+        if let Some(file) = file {
+            self.start_case(file, line);
+        }
+        if said.marks_failure() {
+            let file = self.activities.of(&line.stream).case();
+            self.results.failures.add_unnamed(file);
+        }
+    }
+
+    fn add_failure(&mut self, case: Test, stream: &Stream) {
+        let suite = self.activities.suite_round(stream);
+        self.results.failures.add(case, suite, self.step.number);
+    }
+
+    /// xdist says that a worker is down, and then gives a verdict on the case that it ran.
+    fn blame_lost_worker(&mut self, case: &Test, line: &Line) {
+        let is_workers = |draft: &mut Draft| draft.has_just_heard(Reporter::Xdist);
+        if self.drafts_in(&line.stream).any(is_workers) {
+            self.on_worker_death(case.clone(), line);
+        }
+    }
+
+    fn on_worker_death(&mut self, case: Test, line: &Line) {
+        let is_known = self.results.deaths.kind_of(&case.name).is_some();
+        let is_unnamed = |draft: &&mut Draft| {
+            let is_new = !is_known || draft.has_just_heard(Reporter::Xdist);
+            draft.is_fatal() && draft.tests.suite.is_none() && is_new
+        };
+        if let Some(draft) = self.drafts_in(&line.stream).filter(is_unnamed).last() {
+            // With several workers, the case that started last may be another's.
+            draft.tests.case = None;
+            draft.tests.suite = Some(case.clone());
+        }
+        let death = TestDeath::new(case, None, Kind::Abort, line, self.step.number);
+        self.results.add_death(death);
+    }
+
+    fn clear_case(&mut self, stream: &Stream) {
+        self.activities.of(stream).clear_case();
+        self.share_case(stream);
+    }
+
+    /// A suite that was said to have died did so in the last case that its output starts.
+    fn share_case(&mut self, stream: &Stream) {
         let activity = self.activities.of(stream);
-        let interrupted = activity.interrupted.take().filter(|other| other != case);
-        if activity.case.as_deref() == Some(case) {
-            self.set_case(interrupted, stream);
+        if let Some(suite) = &activity.suite {
+            (self.results.deaths).set_last_case(&suite.name, activity.case().cloned());
         }
+    }
+}
+
+/// Runs of cases, and CI steps.
+impl Reader {
+    fn start_run(&mut self, stream: &Stream) {
+        self.tell_drafts(stream, Sequel::RunStarted);
+        self.activities.of(stream).is_in_run = true;
+        self.results.failures.keep_unnamed();
     }
 
     /// A run that ends has survived the deaths that its passing cases printed.
     fn end_run(&mut self, stream: &Stream) {
-        self.drafts
-            .retain(|draft| draft.stream != *stream || draft.cases_outlived == 0);
-        self.close(|draft| draft.stream == *stream && draft.is_panic());
-        self.note_runner_went_on(stream);
+        self.discard(stream, Draft::was_outlived);
+        self.close(|draft| draft.is_in(stream) && draft.is_panic());
+        self.tell_drafts(stream, Sequel::RunEnded);
         self.results.end_run();
         self.activities.of(stream).is_in_run = false;
-        self.set_case(None, stream);
+        self.clear_case(stream);
     }
 
-    fn set_case(&mut self, case: Option<String>, stream: &Stream) {
-        let activity = self.activities.of(stream);
-        if let Some(suite) = &activity.suite {
-            self.results.set_last_case(suite, case.clone());
-        }
-        activity.set_case(case);
+    fn pass_run(&mut self, stream: &Stream) {
+        let was_childs = |it: &Draft| it.may_be_childs() && it.is_fatal() && !it.has_ended();
+        self.discard(stream, |draft| draft.is_panic() || was_childs(draft));
+        self.results.forget_panics(None);
+        self.end_run(stream);
     }
 
-    fn on_titled_failure(&mut self, case: Option<String>, line: &Line) {
-        let activity = self.activities.of(&line.stream);
-        if let Some(case) = case.or_else(|| activity.title_at(line.number)) {
-            activity.set_title(case.clone(), line.number);
-            activity.case = None;
-            self.results.add_failure(case);
+    fn start_step(&mut self, line: &Line) {
+        self.count_step(line.number);
+        self.leave_suite(&line.stream);
+        self.results.failures.keep_unnamed();
+    }
+}
+
+/// Suites.
+impl Reader {
+    fn start_suite(&mut self, suite: Option<Test>, said: &RunnerLine, stream: &Stream) {
+        self.leave_suite(stream);
+        if let Some(labelled) = labelled(said, stream) {
+            self.leave_suite(&labelled);
+            self.activities.of(&labelled).suite = suite;
         }
     }
 
-    fn on_worker_death(&mut self, case: String, line: &Line) {
-        if self.results.death_of(&case).is_some() {
-            return;
+    fn pass_suite(&mut self, suite: Option<Test>, said: &RunnerLine, stream: &Stream) {
+        self.leave_suite(stream);
+        if let Some(suite) = suite {
+            self.note_pass(&suite.name);
         }
-        let unnamed = |draft: &&mut Draft| draft.is_fatal() && draft.suite.is_none();
-        if let Some(draft) = self.drafts_in(&line.stream).filter(unnamed).last() {
-            // With several workers, the case that started last may be another's.
-            draft.case = None;
-            draft.suite = Some(case.clone());
+        if let Some(labelled) = labelled(said, stream) {
+            let was_childs = |it: &Draft| it.is_fatal() && !it.was_debugged() && !it.has_left();
+            (self.drafts).retain(|draft| !(draft.is_inside(&labelled) && was_childs(draft)));
+            self.leave_suite(&labelled);
         }
+    }
+
+    fn excuse_suite(&mut self, stream: &Stream) {
+        let is_unplaced = |draft: &Draft| draft.tests.suite.is_none() && !draft.has_left();
+        self.discard(stream, |draft| draft.is_adjacent() && is_unplaced(draft));
+        self.leave_suite(stream);
+    }
+
+    fn fail_suite(&mut self, suite: Test, said: &RunnerLine, line: &Line) {
+        self.on_verdict(&suite, said, line);
+        self.enter_suite(suite, &line.stream);
+    }
+
+    fn list_suite(&mut self, suite: Test, said: &RunnerLine, line: &Line) {
+        self.on_verdict(&suite, said, line);
+        self.leave_suite(&line.stream);
+        self.activities.of(&line.stream).note_listed(suite);
+    }
+
+    fn on_verdict(&mut self, suite: &Test, said: &RunnerLine, line: &Line) {
+        let (death, labelled) = (said.death(), labelled(said, &line.stream));
+        let is_known = self.results.failures.has(&suite.name);
         self.results
-            .add_death(TestDeath::new(case, Kind::Abort, line));
-    }
-
-    fn on_verdict(
-        &mut self,
-        suite: &str,
-        kind: Option<Kind>,
-        scope: Option<String>,
-        labelled: Option<Stream>,
-        line: &Line,
-    ) {
-        let is_known = self.results.has_failed(suite);
-        self.results.add_failure(suite.to_owned());
-        if let Some(kind) = kind {
-            let mut death = TestDeath::new(suite.to_owned(), kind, line);
-            death.scope = scope;
+            .failures
+            .add(suite.clone(), None, self.step.number);
+        if let Some(kind) = death {
+            let death = TestDeath::new(suite.clone(), said.scope(), kind, line, self.step.number);
             self.results.add_death(death);
         }
         // The output that came before the verdict: under the suite's label, or just above it.
         let own = labelled.as_ref().unwrap_or(&line.stream);
         // ctest holds a suite's output back, but an old glibc writes to the terminal.
-        let has_slipped_by = |draft: &Draft| {
-            draft.stream == line.stream
-                && draft.is_fatal()
-                && !draft.is_past
-                && !draft.has_left_suite
-        };
-        for draft in
-            (self.drafts.iter_mut()).filter(|it| own.holds(&it.stream) || has_slipped_by(it))
-        {
+        let has_slipped_by = |it: &Draft| it.is_in(&line.stream) && it.is_fatal() && it.is_latest();
+        for draft in (self.drafts.iter_mut()).filter(|it| it.is_inside(own) || has_slipped_by(it)) {
             let is_explained =
-                labelled.is_some() || !draft.is_past && (kind.is_some() || draft.is_fatal());
-            if draft.suite.is_none() && is_explained && !is_known {
-                draft.suite = Some(suite.to_owned());
-                draft.confirm(kind);
-            } else if draft.suite.as_deref() == Some(suite) {
-                draft.confirm(kind);
+                labelled.is_some() || !draft.is_past() && (death.is_some() || draft.is_fatal());
+            if draft.tests.suite.is_none() && is_explained && !is_known {
+                draft.tests.suite = Some(suite.clone());
+            }
+            if draft.tests.has_suite(&suite.name) {
+                draft.confirm(death);
             }
         }
-        if let Some(activity) = labelled.and_then(|labelled| self.activities.end(&labelled))
-            && activity.case.is_some()
-        {
-            self.results.set_last_case(suite, activity.case);
+        let ended = labelled.and_then(|labelled| self.activities.end(&labelled));
+        if let Some(case) = ended.and_then(|activity| activity.case().cloned()) {
+            self.results.deaths.set_last_case(&suite.name, Some(case));
         }
     }
 
-    fn enter_suite(&mut self, suite: String, stream: &Stream) {
+    fn enter_suite(&mut self, suite: Test, stream: &Stream) {
         self.leave_suite(stream);
         self.activities.of(stream).suite = Some(suite);
     }
 
     fn leave_suite(&mut self, stream: &Stream) {
-        let suite = self
-            .activities
-            .end(stream)
-            .and_then(|activity| activity.suite);
-        let death = suite.and_then(|suite| self.results.death_of(&suite));
+        let suite = self.activities.end(stream).and_then(|it| it.suite);
+        let death = suite.and_then(|suite| self.results.deaths.kind_of(&suite.name));
         for draft in self.drafts_in(stream) {
             draft.confirm(death);
-            draft.has_left_suite = true;
+            draft.observe(Sequel::SuiteEnded);
+        }
+    }
+}
+
+/// Retries. A test that merely passes later may have run in another build, so the runner must say
+/// that it is trying again.
+impl Reader {
+    fn retry(&mut self, test: Test, line: &Line) {
+        // The outcome is likely to follow soon, on a line that looks like any other pass.
+        self.idle = 0;
+        self.blame_lost_worker(&test, line);
+        self.results.add_retry(test.name.clone(), self.step.number);
+        match test.is_case() {
+            true => self.clear_case(&line.stream),
+            false => self.enter_suite(test, &line.stream),
         }
     }
 
-    fn drafts_in(&mut self, stream: &Stream) -> impl Iterator<Item = &mut Draft> {
-        self.drafts
-            .iter_mut()
-            .filter(move |draft| draft.stream == *stream)
+    fn note_pass(&mut self, test: &str) {
+        if let Some(step) = self.results.take_retry(test) {
+            self.acquit(test, step);
+        }
+    }
+
+    fn pass_on_retry(&mut self, test: Test, said: &RunnerLine, stream: &Stream) {
+        self.pass_suite(None, said, stream);
+        self.acquit(&test.name, self.step.number);
+    }
+
+    fn pass_retries(&mut self, stream: &Stream) {
+        self.pass_run(stream);
+        self.close(|draft| draft.is_in(stream));
+        self.results.pass_retries(self.step.number);
+    }
+
+    fn acquit(&mut self, test: &str, step: u32) {
+        self.close(|it| it.tests.has_suite(test) || it.tests.has_case(test) || it.has_ended());
+        self.results.pass_on_retry(test, step);
     }
 }
 
-/// The group `test`, after the group `scope` unless that ends with it.
-fn test_name(found: &RegexMatch) -> Option<String> {
-    // CMake adds a comment such as `# GetParam() = 4` to the names that it discovers.
-    let test = found.get("test")?.split("  # ").next()?;
-    Some(match found.get("scope") {
-        Some(scope) if scope.rsplit('.').next() == Some(test) => clip(scope),
-        Some(scope) => clip(&format!("{scope}.{test}")),
-        None => clip(test),
-    })
-}
-
-/// The crate, package or suite that a runner's line names, after the word for it.
-pub(super) fn scope(found: &RegexMatch) -> Option<String> {
-    let named = |sort: &&str| Some(clip(&format!("{sort} {}", found.get(sort)?)));
-    SCOPES.iter().find_map(named)
+/// The stream of a suite whose lines carry the number that the runner gave it.
+fn labelled(said: &RunnerLine, stream: &Stream) -> Option<Stream> {
+    said.found.get("number").map(|number| stream.child(number))
 }

@@ -5,17 +5,21 @@
 
 use std::{borrow::Cow, collections::HashMap};
 
-use crate::{lazy_regex::LazyRegex, limits::MAX_LINE_BYTES};
-
-const MAX_UNFINISHED: usize = 64;
+use crate::{
+    lazy_regex::LazyRegex,
+    limits::{MAX_LINE_BYTES, MAX_WRITERS},
+};
 
 static TAG: LazyRegex = LazyRegex::new(
     r"(?:(?:[A-Z][a-z]{2} ){2} ?\d+ [\d:]{8} \d{4})?\[[\w@.-]{1,64},\d{1,9}\] ?<std(?:out|err)>:",
 );
 
-/// What each rank has written of its present line.
 #[derive(Clone, Debug, Default)]
-pub struct Ranks(HashMap<String, String>);
+pub struct Ranks {
+    /// What each rank has written of its present line.
+    begun: HashMap<String, String>,
+    pub has_overflowed: bool,
+}
 
 impl Ranks {
     /// The whole line that `text` ends. What other ranks began in it is kept for later.
@@ -29,16 +33,17 @@ impl Ranks {
         };
         let rank = |tag: &'_ str| tag[tag.find('[').unwrap_or(0)..].to_owned();
         for pair in tags.windows(2) {
-            if self.0.len() == MAX_UNFINISHED {
-                self.0.clear();
+            if self.begun.len() > MAX_WRITERS {
+                self.has_overflowed = true;
+                self.begun.clear();
             }
-            let begun = self.0.entry(rank(&text[pair[0].clone()])).or_default();
+            let begun = self.begun.entry(rank(&text[pair[0].clone()])).or_default();
             if begun.len() < MAX_LINE_BYTES {
                 begun.push_str(&text[pair[0].end..pair[1].start]);
             }
         }
         let tag = rank(&text[last.clone()]);
-        let begun = self.0.remove(&tag).unwrap_or_default();
+        let begun = self.begun.remove(&tag).unwrap_or_default();
         let (before, rest) = (&text[..first.start], &text[last.end..]);
         format!("{before}{tag}{begun}{rest}").into()
     }

@@ -11,7 +11,7 @@ use crate::{
 /// A report shows the crashing thread more than once, but not often.
 const MAX_CANDIDATES: usize = 4;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Stacks {
     /// Each stack that claims to be the crashing thread's.
     candidates: Vec<CandidateStack>,
@@ -41,18 +41,6 @@ pub struct ChosenStacks {
 }
 
 impl Stacks {
-    pub fn new() -> Self {
-        Self {
-            candidates: Vec::new(),
-            others: Vec::new(),
-            section: Section::Crashing,
-            has_begun: false,
-            last_index: None,
-            program_counter: None,
-            were_cut: false,
-        }
-    }
-
     /// The frames of the longest stack so far.
     pub fn depth(&self) -> usize {
         let candidates = self

@@ -1,7 +1,9 @@
-//! Keeps the latest lines that may start or end a test, in case a crash follows.
+//! Keeps the lines that may start or end a test, in case a crash follows.
 //!
-//! A log may have millions, and only the last few before a crash matter. So they are searched for
-//! backwards, and only when a crash was found or the bytes are about to be forgotten.
+//! A log may have millions. While one writer has the log to itself, only its last few matter, so they
+//! are searched for backwards, and only when a crash was found or the bytes are about to be
+//! forgotten. Among several writers, a quiet one's last marker may lie behind any number of a busy
+//! one's, so all are kept up to a limit.
 
 use std::{collections::VecDeque, ops::Range, sync::LazyLock};
 
@@ -11,10 +13,15 @@ use super::lines::line_start;
 use crate::{
     Rules,
     formats::{self, Urgency},
+    limits::MAX_TEST_LINE_BYTES,
     literal_search::{LiteralSearch, STRIDE},
+    read::{Skipped, names_writer},
 };
 
-const MAX_MARKERS: usize = 256;
+/// Enough to tell what a lone writer is running.
+const LATEST_MARKERS: usize = 256;
+/// One marker in so many is looked at for a writer's label.
+const SAMPLE_STEP: usize = 63;
 /// How much of a marker's line is read on either side of it.
 pub const MARKER_REACH: usize = 1024;
 const BLOCK_BYTES: usize = 4096;
@@ -24,39 +31,77 @@ static SEARCHER: LazyLock<LiteralSearch> =
 
 #[derive(Clone, Debug, Default)]
 pub struct Markers {
-    pub lines: VecDeque<Vec<u8>>,
-    /// There were more than are kept.
-    pub some_were_lost: bool,
+    /// Each ends in a line break.
+    lines: VecDeque<u8>,
+    has_several_writers: bool,
+    /// Some came before those that are kept.
+    pub skipped: Option<Skipped>,
 }
 
 impl Markers {
     /// Adds those in a range of the window that follows all earlier ranges.
     pub fn collect(&mut self, window: &[u8], range: Range<usize>) {
         let [first, last] = [range.start, range.end].map(|position| position - position % STRIDE);
+        let mut blocks = (first..last).step_by(BLOCK_BYTES).rev();
         let mut latest_first = Vec::new();
-        for block in (first..last).step_by(BLOCK_BYTES).rev() {
-            let known = latest_first.len();
+        let search = |block: usize, found: &mut Vec<usize>| {
+            let known = found.len();
             SEARCHER.search(window, block..last.min(block + BLOCK_BYTES), |hit| {
-                latest_first.push(hit.start);
+                found.push(hit.start);
                 false
             });
-            latest_first[known..].reverse();
-            if latest_first.len() > MAX_MARKERS {
-                break;
+            found[known..].reverse();
+        };
+        while latest_first.len() < LATEST_MARKERS
+            && let Some(block) = blocks.next()
+        {
+            search(block, &mut latest_first);
+        }
+        let mut sample = latest_first.iter().step_by(SAMPLE_STEP);
+        self.has_several_writers = self.has_several_writers
+            || sample.any(|&position| names_writer(&window[line_round(window, position)]));
+        if self.has_several_writers {
+            blocks.for_each(|block| search(block, &mut latest_first));
+        } else if blocks.next().is_some() {
+            self.lines.clear();
+            self.skipped = Some(Skipped::OneWriter);
+        }
+        self.keep(window, latest_first.into_iter().rev());
+    }
+
+    pub fn lines(&mut self) -> impl Iterator<Item = &[u8]> {
+        let lines = self.lines.make_contiguous().split(|&byte| byte == b'\n');
+        lines.filter(|line| !line.is_empty())
+    }
+
+    fn keep(&mut self, window: &[u8], positions: impl Iterator<Item = usize>) {
+        let mut kept_up_to = 0;
+        for position in positions {
+            if position >= kept_up_to {
+                let line = line_round(window, position);
+                kept_up_to = line.end;
+                self.make_room(line.len() + 1);
+                self.lines.extend(&window[line]);
+                self.lines.push_back(b'\n');
             }
         }
-        self.some_were_lost |= self.lines.len() + latest_first.len() > MAX_MARKERS;
-        for &position in latest_first.iter().take(MAX_MARKERS).rev() {
-            if self.lines.len() == MAX_MARKERS {
-                self.lines.pop_front();
-            }
-            self.lines.push_back(line_round(window, position).to_vec());
+    }
+
+    fn make_room(&mut self, bytes: usize) {
+        while self.lines.len() + bytes > MAX_TEST_LINE_BYTES {
+            let end = self.lines.iter().position(|&byte| byte == b'\n');
+            self.lines
+                .drain(..end.map_or(self.lines.len(), |end| end + 1));
+            self.skipped = Some(match self.has_several_writers {
+                true => Skipped::SeveralWriters,
+                false => Skipped::OneWriter,
+            });
         }
     }
 }
 
-fn line_round(window: &[u8], position: usize) -> &[u8] {
+fn line_round(window: &[u8], position: usize) -> Range<usize> {
     let start = line_start(window, position.saturating_sub(MARKER_REACH)..position);
     let rest = &window[position..window.len().min(position + MARKER_REACH)];
-    &window[start..position + memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())]
+    start..position + memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
 }

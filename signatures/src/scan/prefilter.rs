@@ -76,13 +76,18 @@ impl Prefilter {
         }
     }
 
-    pub fn push(&mut self, bytes: &[u8]) {
-        if self.window.len() + bytes.len() > WINDOW_BYTES {
-            self.slide();
+    pub fn push(&mut self, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            // The window slides only when it is quite full, so at the same places for any chunks.
+            if self.window.len() == WINDOW_BYTES {
+                self.slide();
+            }
+            let (piece, rest) = bytes.split_at(bytes.len().min(WINDOW_BYTES - self.window.len()));
+            self.window.extend_from_slice(piece);
+            // Staying a whole line behind means that no line is ever seen unfinished.
+            self.advance(self.window.len().saturating_sub(MAX_LINE_BYTES + STRIDE));
+            bytes = rest;
         }
-        self.window.extend_from_slice(bytes);
-        // Staying a whole line behind means that no line is ever seen unfinished.
-        self.advance(self.window.len().saturating_sub(MAX_LINE_BYTES + STRIDE));
     }
 
     pub fn finish(mut self) -> Findings {
@@ -134,6 +139,10 @@ impl Prefilter {
         let context = self.context_of(hit);
         let breaks = memchr_iter(b'\n', &self.window[context.clone()]).rev();
         let start = match need {
+            LinesNeeded::None => {
+                let line = self.count_lines(hit);
+                return self.reader.count_step(line);
+            }
             LinesNeeded::Line => line_start(&self.window, context),
             LinesNeeded::Context if context.start == self.read => self.read,
             LinesNeeded::Context => (breaks.take(CONTEXT_LINES + 1).last())
@@ -153,12 +162,12 @@ impl Prefilter {
 
     fn read_markers(&mut self, end: usize) {
         self.collect_markers(end);
-        let markers = std::mem::take(&mut self.markers);
-        if markers.some_were_lost {
-            self.reader.forget_running_tests();
+        let mut markers = std::mem::take(&mut self.markers);
+        if let Some(skipped) = markers.skipped {
+            self.reader.skip_markers(skipped);
         }
-        for line in markers.lines {
-            self.reader.read_marker(&line);
+        for line in markers.lines() {
+            self.reader.read_marker(line);
         }
     }
 
@@ -170,19 +179,24 @@ impl Prefilter {
 
     fn read_line(&mut self) {
         let line = line_at(&self.window, self.read);
-        self.count_lines(self.read);
-        self.reader.read(&self.window[line.text], self.line_number);
+        let number = self.count_lines(self.read);
+        self.reader.read(&self.window[line.text], number);
         if line.is_cut {
             self.reader.note_limit(Limit::LineLength);
         }
         self.read = line.next;
     }
 
-    fn count_lines(&mut self, end: usize) {
-        if let Some(uncounted) = self.window.get(self.counted..end) {
-            self.line_number += memchr_iter(b'\n', uncounted).count() as u64;
-            self.counted = end;
+    /// The number of the line at a position.
+    fn count_lines(&mut self, position: usize) -> u64 {
+        let between = self.counted.min(position)..self.counted.max(position);
+        let breaks = memchr_iter(b'\n', &self.window[between]).count() as u64;
+        match position < self.counted {
+            true => self.line_number -= breaks,
+            false => self.line_number += breaks,
         }
+        self.counted = position;
+        self.line_number
     }
 
     /// Forgets the bytes that can no longer be asked for.
@@ -190,7 +204,7 @@ impl Prefilter {
         self.probe = self.probe.max(self.read - self.read % STRIDE);
         let gone = self.probe.saturating_sub(HISTORY_BYTES);
         self.collect_markers(gone + MARKER_REACH.min(gone));
-        self.count_lines(gone);
+        self.count_lines(gone.max(self.counted));
         self.window.drain(..gone);
         let own = [
             &mut self.probe,

@@ -2,156 +2,236 @@
 //!
 //! For example, glibc, a signal handler and the shell may each announce one double free.
 
-use super::{Draft, MAX_GAP, MAX_SHORT_GAP};
+use super::Draft;
 use crate::{
     Kind,
-    formats::{Banner, Confidence, DETAILS, Detail, Section, Stage},
+    formats::{Banner, Confidence, DETAILS, Detail, Section, Stage, signal_of},
     read::line::Line,
     reporter::Reporter,
+    test_names::Test,
 };
 
-impl Draft {
-    /// Whether a banner tells more of this crash, rather than of another.
-    pub fn is_continued_by(&self, next: &Banner) -> bool {
-        let (is_near, is_adjacent) = (self.gap <= MAX_GAP, self.gap <= MAX_SHORT_GAP);
-        let has_exited = self.stage >= Stage::Exit;
-        let has_spoken = self.tools.contains(&next.reporter);
-        if self.is_past && self.cases_outlived == 0 {
-            return false;
-        }
-        if self.has_left_suite && !matches!(next.stage, Stage::Debugger | Stage::Relayed) {
-            return false;
-        }
-        if next.reporter == Reporter::Sanitizer && next.stage == Stage::Exit && !has_exited {
-            return true;
-        }
-        if self.is_own_abort(next) {
-            return true;
-        }
-        // A heading such as "detected memory leaks" only leads up to the report.
-        if self.head.confidence == Confidence::Fragment && self.stacks.depth() == 0 && is_adjacent {
-            return true;
-        }
-        if self.stage == Stage::Checker && next.stage > Stage::Cause {
-            // A checker may be told to abort, and a bad access may go on to fault.
-            let may_fault = !matches!(self.head.kind, Some(Kind::Leak | Kind::DataRace));
-            return next.kind == Some(Kind::Abort) || may_fault && is_near;
-        }
-        match next.stage {
-            Stage::Frame => true,
-            Stage::Hint => {
-                is_near && !has_exited && self.is_confirmed() && self.stage != Stage::Checker
-            }
-            Stage::Checker => false,
-            Stage::Cause if next.confidence == Confidence::Fragment => is_adjacent,
-            Stage::Cause => is_adjacent && self.is_restated_by(next),
-            Stage::Opening | Stage::Signal if has_exited => is_adjacent && self.stacks.depth() == 0,
-            Stage::Opening | Stage::Signal => is_near && !(has_spoken && self.stacks.depth() > 1),
-            Stage::Debugger if !self.is_confirmed() => is_near,
-            Stage::Debugger if next.reporter == Reporter::CoreFile => !has_spoken,
-            // lldb repeats the reason of the stop when it is asked for the stack.
-            Stage::Debugger => !has_spoken || self.stacks.depth() <= 1 || self.stacks.is_awaited(),
-            Stage::Exit | Stage::Relayed if !self.is_confirmed() => is_adjacent,
-            Stage::Exit => !has_spoken || self.gap == 0,
-            Stage::Relayed => true,
+/// All that the banners of one report have said.
+#[derive(Clone, Debug)]
+pub struct Banners {
+    /// The one that tells most, with the facts that other lines added.
+    pub head: Banner,
+    /// The furthest stage among them.
+    pub stage: Stage,
+    /// The handlers, debuggers and parents that have spoken.
+    witnesses: Vec<Reporter>,
+}
+
+impl Banners {
+    pub fn new(first: Banner) -> Self {
+        Self {
+            stage: first.stage,
+            head: first,
+            witnesses: Vec::new(),
         }
     }
 
-    /// Whether a signal handler speaks only because a sanitizer has summed up and called `abort`.
-    fn is_own_abort(&self, next: &Banner) -> bool {
-        matches!(next.stage, Stage::Opening | Stage::Signal)
-            && matches!(next.kind, None | Some(Kind::Abort))
-            && self.last_tool_is(Reporter::Sanitizer)
-            && self.stacks.depth() > 0
+    pub fn has_exited(&self) -> bool {
+        self.stage >= Stage::Exit
     }
 
-    fn is_restated_by(&self, next: &Banner) -> bool {
-        // Two runtimes may each name one exception in their own way.
-        let is_renamed =
-            next.kind == Some(Kind::UncaughtException) && self.head.reporter != next.reporter;
-        let is_same_check =
-            self.head.kind == next.kind && (self.head.subject == next.subject || is_renamed);
-        let is_same_allocator = self.head.reporter == next.reporter && next.subject.is_none();
-        match self.stage {
-            Stage::Opening | Stage::Hint => self.stacks.depth() == 0,
-            Stage::Cause => self.stacks.depth() == 0 && (is_same_check || is_same_allocator),
-            // A handler that fails in turn, or a tombstone that quotes the last message.
-            Stage::Signal | Stage::Debugger => self.stacks.depth() == 0,
-            Stage::Frame | Stage::Checker | Stage::Exit | Stage::Relayed => false,
-        }
+    pub fn needs_stack(&self) -> bool {
+        self.head.confidence == Confidence::NeedsStack
     }
 
-    /// Takes in a banner for which [`Self::is_continued_by`] holds.
-    pub fn add_banner(&mut self, next: Banner, line: &Line) {
-        if self.is_own_abort(&next) {
-            self.stacks.begin(Section::Ignored);
-            return self.touch(line);
-        }
-        if next.stage > Stage::Cause && !self.tools.contains(&next.reporter) {
-            self.tools.push(next.reporter);
-        }
-        if next.stage < Stage::Exit {
-            self.is_unannounced &= self.stacks.depth() > 0 && next.stage != Stage::Debugger;
-            self.margin.clone_from(&next.margin);
-            self.is_go = matches!(next.reporter, Reporter::Go | Reporter::GoRaceDetector);
-            if !(self.is_go && self.stacks.depth() > 0) {
-                self.stacks.begin(Section::Crashing);
-            }
+    pub fn has_heard(&self, reporter: Reporter) -> bool {
+        self.witnesses.contains(&reporter)
+    }
+
+    pub fn last_witness(&self) -> Option<Reporter> {
+        self.witnesses.last().copied()
+    }
+
+    pub fn is_one_word(&self) -> bool {
+        self.head.message == "Aborted" && self.witnesses.len() == 1
+    }
+
+    fn add(&mut self, next: Banner) {
+        if next.stage > Stage::Cause && !self.has_heard(next.reporter) {
+            self.witnesses.push(next.reporter);
         }
         let was_heading = self.head.confidence == Confidence::Fragment && next.stage < Stage::Exit;
-        self.stage = if was_heading {
-            next.stage
-        } else {
-            self.stage.max(next.stage)
+        self.stage = match was_heading {
+            true => next.stage,
+            false => self.stage.max(next.stage),
         };
-        self.case = next.test.clone().or(self.case.take());
-        let (mut head, rest) = if self.knows_less_than(&next) {
-            (next, self.head.clone())
-        } else {
-            (self.head.clone(), next)
+        let other = match self.knows_less_than(&next) {
+            true => std::mem::replace(&mut self.head, next),
+            false => next,
         };
-        head.program = head.program.or(rest.program);
-        head.place = head
-            .place
-            .or(rest.place.filter(|_| rest.stage >= Stage::Checker));
-        head.bytes = head.bytes.or(rest.bytes);
-        head.thread = head.thread.or(rest.thread);
-        self.head = head;
-        if let Some((detail, found)) = DETAILS.matches(line.text).next()
-            && matches!(
-                detail,
-                Detail::ProgramCounter | Detail::Heading(Section::Reversed)
-            )
-        {
-            self.add_detail(detail, &found);
-        }
-        self.touch(line);
+        self.head.learn_from(other);
     }
 
     /// Whether `next` should become the head. The first banner stays, unless it said no more than
     /// that something went wrong.
     fn knows_less_than(&self, next: &Banner) -> bool {
+        let head = &self.head;
         let is_certain = |banner: &Banner| banner.confidence == Confidence::Certain;
-        match (self.head.kind, next.kind) {
+        match (head.kind, next.kind) {
             (_, None) => false,
             (None, _) => true,
-            _ if next.confidence == Confidence::Fragment => {
-                self.head.confidence == Confidence::Fragment
-            }
+            _ if next.confidence == Confidence::Fragment => head.confidence == Confidence::Fragment,
             _ if !is_certain(next) => false,
             // A checker's exit says nothing of what it found.
-            (Some(kind), _) if !is_certain(&self.head) => {
+            (Some(kind), _) if !is_certain(head) => {
                 kind == Kind::Segfault || kind == Kind::Abort || next.stage <= Stage::Cause
             }
-            _ if next.stage == Stage::Cause => self.head.stage != Stage::Cause,
+            _ if next.stage == Stage::Cause => head.stage != Stage::Cause,
             (Some(Kind::Panic), Some(Kind::Abort)) => true,
             (Some(Kind::Abort), Some(Kind::Assertion)) => true,
-            (Some(Kind::Assertion), Some(Kind::Segfault)) => self.stage_is_hint(),
+            (Some(Kind::Assertion), Some(Kind::Segfault)) => {
+                head.stage == Stage::Hint && self.witnesses.len() <= 1
+            }
             _ => false,
         }
     }
 
-    fn stage_is_hint(&self) -> bool {
-        self.head.stage == Stage::Hint && self.tools.len() <= 1
+    /// Whether the crash may have ended in the signal that a debugger or a parent names.
+    fn may_end_in(&self, next: &Banner) -> bool {
+        let (Some(own), Some(told)) = (self.head.kind, next.kind) else {
+            return true;
+        };
+        match (signal_of(own), signal_of(told)) {
+            _ if self.head.confidence != Confidence::Certain => true,
+            // A handler may end in `abort`, and a failed check in a trap.
+            (_, Kind::Abort) if !self.head.reporter.is_parent() => true,
+            (Kind::Abort, Kind::IllegalInstruction) => true,
+            (own, told) => own == told,
+        }
     }
+
+    /// Whether a sanitizer has summed up, after which it exits or aborts.
+    fn is_summed_up(&self) -> bool {
+        self.has_exited() && self.last_witness() == Some(Reporter::Sanitizer)
+    }
+}
+
+impl Draft {
+    /// Whether a banner tells more of this crash, rather than of another.
+    pub fn is_continued_by(&self, next: &Banner) -> bool {
+        let Self { banners, body, .. } = self;
+        if self.is_past() && !self.was_outlived() {
+            return false;
+        }
+        if self.has_left() && !matches!(next.stage, Stage::Debugger | Stage::Relayed) {
+            return false;
+        }
+        if is_summary(next) && !banners.has_exited() || self.is_sanitizers_own(next) {
+            return true;
+        }
+        // A heading such as "detected memory leaks" only leads up to the report.
+        if self.is_fragment() && body.is_adjacent() {
+            return true;
+        }
+        if banners.stage == Stage::Checker && next.stage > Stage::Cause {
+            // A checker may be told to abort, and a bad access may go on to fault.
+            let may_fault = !matches!(banners.head.kind, Some(Kind::Leak | Kind::DataRace));
+            let aborts = next.kind == Some(Kind::Abort);
+            return body.is_near() && (aborts || may_fault) || aborts && next.stage >= Stage::Exit;
+        }
+        match next.stage {
+            Stage::Frame => true,
+            Stage::Checker => false,
+            Stage::Hint => body.is_near() && (Stage::Cause..Stage::Exit).contains(&banners.stage),
+            Stage::Cause if next.confidence == Confidence::Fragment => body.is_adjacent(),
+            Stage::Cause => body.is_adjacent() && self.is_restated_by(next),
+            Stage::Opening | Stage::Signal => self.is_handled_by(next),
+            Stage::Debugger => self.is_debugged_by(next),
+            Stage::Exit | Stage::Relayed => self.is_ended_by(next),
+        }
+    }
+
+    /// Whether a banner comes of the sanitizer itself: it has summed up and called `abort`, or one
+    /// of its own checks has failed while it described the fault.
+    fn is_sanitizers_own(&self, next: &Banner) -> bool {
+        let is_abort = matches!(next.stage, Stage::Opening | Stage::Signal)
+            && matches!(next.kind, None | Some(Kind::Abort))
+            && self.has_just_heard(Reporter::Sanitizer)
+            && self.body.has_stack();
+        let is_check = (next.reporter, next.stage) == (Reporter::Sanitizer, Stage::Cause)
+            && self.banners.head.reporter.is_sanitizer()
+            && self.banners.stage != Stage::Cause
+            && !self.banners.has_exited()
+            && self.is_adjacent();
+        is_abort || is_check
+    }
+
+    fn is_restated_by(&self, next: &Banner) -> bool {
+        let head = &self.banners.head;
+        // Two runtimes may each name one exception in their own way.
+        let is_renamed =
+            next.kind == Some(Kind::UncaughtException) && head.reporter != next.reporter;
+        let is_same_check = head.kind == next.kind && (head.subject == next.subject || is_renamed);
+        let is_same_allocator = head.reporter == next.reporter && next.subject.is_none();
+        let may_restate = match self.banners.stage {
+            Stage::Cause => is_same_check || is_same_allocator,
+            Stage::Opening | Stage::Hint => true,
+            // A handler that fails in turn, or a tombstone that quotes the last message.
+            Stage::Signal | Stage::Debugger => true,
+            Stage::Frame | Stage::Checker | Stage::Exit | Stage::Relayed => false,
+        };
+        may_restate && !self.body.has_stack()
+    }
+
+    fn is_handled_by(&self, handler: &Banner) -> bool {
+        let Self { banners, body, .. } = self;
+        match banners.has_exited() {
+            true => body.is_adjacent() && !body.has_stack(),
+            false => body.is_near() && !(banners.has_heard(handler.reporter) && body.depth() > 1),
+        }
+    }
+
+    fn is_debugged_by(&self, debugger: &Banner) -> bool {
+        let Self { banners, body, .. } = self;
+        if !self.is_confirmed() {
+            return body.is_near();
+        }
+        // lldb repeats the reason of the stop when it is asked for the stack.
+        let may_repeat =
+            debugger.reporter != Reporter::CoreFile && (body.depth() <= 1 || body.awaits_stack());
+        (!banners.has_heard(debugger.reporter) || may_repeat) && self.agrees_with(debugger)
+    }
+
+    fn is_ended_by(&self, parent: &Banner) -> bool {
+        if !self.is_confirmed() {
+            return self.is_adjacent();
+        }
+        let is_new = parent.stage == Stage::Relayed || !self.banners.has_heard(parent.reporter);
+        (is_new || self.body.is_unbroken()) && self.agrees_with(parent)
+    }
+
+    /// A dying program may fault again in any way. Once it is gone, or far from its report, another
+    /// signal is another program's.
+    fn agrees_with(&self, next: &Banner) -> bool {
+        let may_be_dying = self.body.is_near() && !self.has_left() && !self.banners.is_summed_up();
+        may_be_dying || self.banners.may_end_in(next)
+    }
+
+    /// Takes in a banner for which [`Self::is_continued_by`] holds.
+    pub fn add_banner(&mut self, mut next: Banner, line: &Line) {
+        let is_aside = self.is_sanitizers_own(&next);
+        self.touch(line);
+        if is_aside {
+            return self.body.begin(Section::Ignored);
+        }
+        if next.stage < Stage::Exit {
+            self.body.begin_under(&next);
+        }
+        self.tests.case = Test::best([next.test.take(), self.tests.case.take()]);
+        self.banners.add(next);
+        if let Some((detail, found)) = DETAILS.matches(line.text).next()
+            && let Detail::ProgramCounter | Detail::Heading(Section::Reversed) = detail
+        {
+            self.add_detail(detail, &found);
+        }
+    }
+}
+
+fn is_summary(banner: &Banner) -> bool {
+    (banner.reporter, banner.stage) == (Reporter::Sanitizer, Stage::Exit)
 }

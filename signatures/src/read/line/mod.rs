@@ -78,7 +78,7 @@ pub struct Line<'a> {
 }
 
 /// One of the writers whose lines a log interleaves, such as a rank inside a container.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stream(String);
 
 impl Stream {

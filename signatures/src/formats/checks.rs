@@ -1,0 +1,53 @@
+//! Finds the place and the condition of a failed check in wording that no row knows.
+
+use crate::{Frame, lazy_regex::LazyRegex, limits::clip};
+
+/// A source file and a line, with the words and brackets that tie them into a sentence.
+static PLACE: LazyRegex = LazyRegex::new(concat!(
+    r#"(?:,? (?:at|in) |,? )?(?:[Ff]ile:? +)?[("]?(?<file>(?:[A-Z]:)?[\w./\\@+-]*\w\.(?:[ch](?:c|h|pp|xx)?|cuh?|mm?|in[cl]|[it]pp|rs|zig))"#,
+    r#"(?:: ?|\(|"?,? (?:at |on )?[Ll]ine:? ?)(?<line>\d+)(?::\d+)?[)\]]?[,:]?"#,
+));
+
+macro_rules! after_check {
+    ($rest:literal) => {
+        LazyRegex::new(concat!(
+            r"(?i:\b\w*(?:assert(?:ion)?|check|verify|require(?:ment)?|ensure|guarantee|invariant|condition)(?:_\w+)?)",
+            $rest
+        ))
+    };
+}
+
+/// Tried in this order, on a line without its place.
+static CONDITIONS: [LazyRegex; 3] = [
+    // `VERIFY(open) failed`
+    after_check!(r" ?\((?<subject>.+)\) (?i:fail|violat)"),
+    // ``condition `open' not met``, `Assert failure: 'open' the till is shut`
+    after_check!(r#"(?i: fail(?:ed|ure))?[:!]? +[`'"](?<subject>.+?)[`'"](?:[ .,:]|$)"#),
+    // `Debug check failed: open (0 vs. 1).`
+    after_check!(
+        r"(?i: (?:fail(?:ed|ure)|violated)[:!]|:) +(?<subject>.+?)(?: \([^()]* vs\.? .*|\. .*|\.?$)"
+    ),
+];
+
+/// What one line tells of a check.
+pub struct Check {
+    pub place: Option<Frame>,
+    pub condition: Option<String>,
+    /// The line holds a place and no other word.
+    pub is_only_place: bool,
+}
+
+impl Check {
+    pub fn parse(text: &str) -> Self {
+        // A logger's prefix may name a place of its own, and comes first.
+        let last = PLACE.ranges(text).last();
+        let found = last.and_then(|range| PLACE.find(text.get(range)?));
+        let rest = PLACE.replace_all(text, "");
+        let condition = |pattern: &LazyRegex| pattern.find(&rest)?.get("subject").map(clip);
+        Self {
+            place: found.and_then(|found| super::place(&found)),
+            condition: CONDITIONS.iter().find_map(condition),
+            is_only_place: !rest.contains(char::is_alphanumeric),
+        }
+    }
+}
