@@ -61,10 +61,10 @@ pub(super) const ROWS: EventRows = &[
     event(RunStarted, &["running "], r"^running \d+ tests?$"),
     event(RunPassed, &["test result: "], r"^\s*test result: ok"),
     event(RunEnded, &["test result: "], r"^\s*test result: "),
-    event(SuiteFailed, &[" FAIL [", " FAIL\x1b[", "SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "  ABORT"],
-        r"^\s*(?:TRY \d+ )?(?<what>FAIL|SIG[A-Z]+|ABORT) \[ *[\d.]+s\] (?:\([^)]*\) )?(?<crate>\S+) +(?<test>\S+)").names(Case),
+    event(SuiteFailed, &[" FAIL [", " FAIL\x1b[", "SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "  ABORT", "TRY 1 ", "TRY 2 ", "TRY 3 "],
+        r"^\s*(?:TRY \d+ )?(?<what>FAIL|SIG[A-Z]+|ABORT|SEGV|ABRT|BUS|ILL|FPE|TRAP) \[ *[\d.]+s\] (?:\([^)]*\) )?(?<crate>\S+) +(?<test>\S+)").names(Case),
     event(PassedOnRetry, &["TRY 2 PASS", "TRY 3 PASS", "FLAKY"],
-        r"^\s*(?:TRY \d+ PASS|FLAKY \d+/\d+) \[ *[\d.]+s\] (?:\([^)]*\) )?\S+ +(?<test>\S+)"),
+        r"^\s*(?:TRY \d+ PASS|FLAKY \d+/\d+) \[ *[\d.]+s\] (?:\([^)]*\) )?(?<crate>\S+) +(?<test>\S+)"),
     event(ScopeFailed, &["exit successfully: "], r"didn't exit successfully: `.*?deps[/\\]?(?<crate>\w+)-[0-9a-f]{16}"),
 
     // unittest and nose.
@@ -113,7 +113,6 @@ pub(super) const ROWS: EventRows = &[
 
     // gotestsum prints a failed test's output under its verdict.
     event(TitleFailed, &["=== FAIL: "], r"^=== FAIL: \S+ (?<test>(?:Test|Fuzz|Example)\S*) \("),
-    event(PassedOnRetry, &["(re-run "], r"^PASS \S*?\.(?<test>(?:Test|Fuzz|Example)\S*) \(re-run \d+\)"),
     event(RunEnded, &["DONE "], r"^DONE (?:\d+ runs, )?\d+ tests?\b"),
 
     // Go and XCTest.
@@ -160,7 +159,8 @@ pub(super) const ROWS: EventRows = &[
 
     // lit, automake and TAP.
     event(SuiteFailed, &["FAIL: "], r"^FAIL: \S.* :: (?<test>.+) \(\d+ of \d+\)"),
-    event(PassedOnRetry, &["FLAKYPASS: "], r"^FLAKYPASS: \S.* :: (?<test>.+) \(\d+ of \d+"),
+    event(Retried, &["FLAKYPASS"], r"^FLAKYPASS: \S.* :: (?<test>.+) \(\d+ of \d+").names(Program),
+    event(RetriesPassed, &["Passed With Retry"], r"^\s*Passed With Retry *: [1-9]"),
     event(SuiteOutput, &["** TEST '"], r"\*+ TEST '(?:.* :: )?(?<test>.+)' FAILED"),
     event(SuiteListed, &["FAIL: "], r"^FAIL: (?<test>[\w./+-]+)$"),
     event(SuiteListed, &[" - exited with status"], r"^ERROR: (?<test>\S+) - exited with status (?<what>\d+)"),

@@ -82,6 +82,7 @@ impl Reader {
 
     fn leave_case(&mut self, case: Option<Test>, stream: &Stream) {
         if let Some(case) = case {
+            self.results.take_retry(&case.name);
             self.end_case(&case.name, stream);
             self.discard(stream, |it| it.is_panic() && it.tests.has_case(&case.name));
             self.results.forget_panics(Some(&case.name));
@@ -91,6 +92,7 @@ impl Reader {
 
     fn fail_case(&mut self, case: Test, line: &Line) {
         let stream = &line.stream;
+        self.results.take_retry(&case.name);
         self.blame_lost_worker(&case, line);
         self.tell_drafts(stream, Sequel::CaseFailed);
         self.clear_case(stream);
@@ -232,6 +234,7 @@ impl Reader {
 
     fn on_verdict(&mut self, suite: &Test, said: &RunnerLine, line: &Line) {
         let (death, labelled) = (said.death(), labelled(said, &line.stream));
+        self.results.take_retry(&suite.name);
         let is_known = self.results.failures.has(&suite.name);
         self.results
             .failures
@@ -291,24 +294,24 @@ impl Reader {
 
     fn note_pass(&mut self, test: &str) {
         if let Some(step) = self.results.take_retry(test) {
-            self.acquit(test, step);
+            self.acquit(test, None, step);
         }
     }
 
     fn pass_on_retry(&mut self, test: Test, said: &RunnerLine, stream: &Stream) {
         self.pass_suite(None, said, stream);
-        self.acquit(&test.name, self.step.number);
+        self.acquit(&test.name, said.scope().as_deref(), self.step.number);
     }
 
     fn pass_retries(&mut self, stream: &Stream) {
-        self.pass_run(stream);
+        self.end_run(stream);
         self.close(|draft| draft.is_in(stream));
         self.results.pass_retries(self.step.number);
     }
 
-    fn acquit(&mut self, test: &str, step: u32) {
+    fn acquit(&mut self, test: &str, scope: Option<&str>, step: u32) {
         self.close(|it| it.tests.has_suite(test) || it.tests.has_case(test) || it.has_ended());
-        self.results.pass_on_retry(test, step);
+        self.results.pass_on_retry(test, scope, step);
     }
 }
 

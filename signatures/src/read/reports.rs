@@ -53,7 +53,7 @@ impl Reader {
         let Some(index) = self.addressee(&banner, line) else {
             return self.open(banner, case, line);
         };
-        let may_continue = self.may_continue(&self.drafts[index], &banner);
+        let may_continue = self.may_continue(&self.drafts[index], &banner, line);
         let draft = &mut self.drafts[index];
         if may_continue && draft.is_continued_by(&banner) {
             draft.add_banner(banner, line);
@@ -75,14 +75,18 @@ impl Reader {
     }
 
     /// Whether the rest of the log lets a banner be about this report.
-    fn may_continue(&self, draft: &Draft, banner: &Banner) -> bool {
+    fn may_continue(&self, draft: &Draft, banner: &Banner, line: &Line) -> bool {
         match banner.stage {
             // After several crashes, a core file need not be the last one's.
             Stage::Debugger if banner.reporter == Reporter::CoreFile && draft.has_ended() => {
                 self.drafts.len() == 1 && !self.results.has_several_victims()
             }
             Stage::Debugger => true,
-            _ => draft.step() == self.step.number,
+            _ if draft.step() != self.step.number => false,
+            // An exit code in the output of the next suite is that suite's.
+            Stage::Relayed if draft.has_left() => (self.activities.suite_round(&line.stream))
+                .is_none_or(|suite| draft.tests.has_suite(&suite.name)),
+            _ => true,
         }
     }
 

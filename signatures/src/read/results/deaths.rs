@@ -96,8 +96,8 @@ impl TestDeath {
         &self.test.name
     }
 
-    pub fn step(&self) -> u32 {
-        self.step
+    pub fn is_in(&self, scope: Option<&str>, step: u32) -> bool {
+        self.scope.as_deref() == scope && self.step == step
     }
 
     /// The most that is known of what was running.

@@ -3,6 +3,7 @@
 
 mod deaths;
 mod failures;
+mod retries;
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
@@ -14,12 +15,11 @@ use crate::{
     account::Account,
     crash::file_name,
     formats::signal_of,
-    test_names::{self, Test, TestSet},
+    test_names::{Test, TestSet},
 };
 
 /// Beyond this, the oldest report is handed over as it stands. None is lost.
 const MAX_HELD: usize = 256;
-const MAX_RETRIES: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub struct LogResults {
@@ -255,59 +255,5 @@ impl LogResults {
         let finished = death.into_report();
         self.note_crashed(&finished);
         self.hold(finished);
-    }
-}
-
-/// Retries.
-impl LogResults {
-    pub fn add_retry(&mut self, test: String, step: u32) {
-        if self.retries.len() < MAX_RETRIES {
-            self.retries.insert(test, step);
-        }
-    }
-
-    /// The CI step in which a test was being tried again.
-    pub fn take_retry(&mut self, test: &str) -> Option<u32> {
-        self.retries.remove(test)
-    }
-
-    /// Marks the crashes of a test's earlier attempts, and takes back its failures.
-    pub fn pass_on_retry(&mut self, test: &str, step: u32) {
-        for death in self
-            .deaths
-            .take(|it| it.name() == test && it.step() == step)
-        {
-            self.settle_death(death);
-        }
-        let is_its = |it: &FinishedReport| match (&it.suite, &it.crash().test) {
-            (Some(suite), _) if suite == test => true,
-            (_, own) => own.as_deref() == Some(test),
-        };
-        for attempt in self.held.iter_mut().filter(|it| it.report.step == step) {
-            if is_its(attempt) {
-                attempt.report.finding.passed_on_retry = true;
-                attempt.standing = Standing::Firm;
-                // If the test dies after this, that is news.
-                let names = attempt.crash().test.iter().chain(&attempt.suite);
-                names.for_each(|name| self.crashed.remove(name));
-                // The exit codes so far may be that attempt's.
-                self.fallbacks.retain(|it| it.report.step != step);
-            }
-        }
-        self.failures.take_back(test, step);
-    }
-
-    /// Takes in a runner's word that all the tests that it tried again have passed.
-    pub fn pass_retries(&mut self, step: u32) {
-        let retried = self.retries.drain().filter(|(_, own)| *own == step);
-        let mut tests: Vec<String> = retried.map(|(test, _)| test).collect();
-        // Without `-v`, xdist does not name the tests that it tries again.
-        let lost = (self.held.iter()).filter(|it| it.standing == Standing::LostWorker);
-        let has_failed = |test: &String| self.failures.any(|it| test_names::same(it, test));
-        tests.extend(lost.filter_map(|it| it.crash().test.clone().filter(|it| !has_failed(it))));
-        tests.sort();
-        for test in tests {
-            self.pass_on_retry(&test, step);
-        }
     }
 }
