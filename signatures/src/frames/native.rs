@@ -3,6 +3,8 @@
 //! Nearly every tool prints a [`Lead`], and then the [`Parts`] of a frame. The less a
 //! line has of the first, the more it needs of the second.
 
+use memchr::memchr2;
+
 use super::{SIGNAL_FRAME, lead::Lead, parts::Parts};
 use crate::{
     Frame,
@@ -91,6 +93,10 @@ pub fn parse_native(text: &str) -> Option<Call> {
 
 /// The frame at the end of a line that starts with something else, such as a logger's prefix.
 pub fn embedded(text: &str) -> Option<&str> {
+    // Far quicker than the pattern, and most lines stop here.
+    if memchr2(b'#', b'"', text.as_bytes()).is_none() && !text.contains("0x") {
+        return None;
+    }
     let (before, frame) = text.split_at_checked(EMBEDDED.ranges(text).next()?.start)?;
     before.contains(char::is_alphanumeric).then_some(frame)
 }

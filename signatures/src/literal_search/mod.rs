@@ -17,7 +17,7 @@ pub const MIN_LITERAL_BYTES: usize = 5;
 
 /// So large that few words hit a literal's place by chance. A log touches little of it.
 const FILTER_BITS: u32 = 18;
-const SLOT_BITS: u32 = 12;
+const SLOT_BITS: u32 = 14;
 /// So many bytes before a word, and as many after it, settle most false hits in one comparison.
 const MARGIN: usize = 2;
 /// The words of one mask, and the masks of one block.
@@ -87,13 +87,17 @@ impl LiteralSearch {
     pub fn hits<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Hit> + 'a {
         let (words, rest) = text.as_chunks::<STRIDE>();
         let last = std::array::from_fn(|index| *rest.get(index).unwrap_or(&b' '));
-        let probes = words.iter().copied().chain([last]).enumerate();
         let mut hits = Vec::new();
-        probes.for_each(|(index, word)| {
+        let mut probe = |index: usize, word: Word| {
             if self.filter[hash(word, FILTER_BITS)] {
-                hits.extend(self.hits_at(text, index * STRIDE));
+                self.hits_at(text, index * STRIDE)
+                    .for_each(|hit| hits.push(hit));
             }
-        });
+        };
+        for (index, &word) in words.iter().enumerate() {
+            probe(index, word);
+        }
+        probe(words.len(), last);
         hits.into_iter()
     }
 
