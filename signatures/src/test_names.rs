@@ -23,6 +23,7 @@ static CPPUTEST_BODY: LazyRegex =
 static PARAMETERISED: LazyRegex =
     LazyRegex::new(r"^(?:\w+/)?(?<suite>[A-Za-z]\w*)(?:/\d+)?\.(?<name>\w+)(?:/\w+)?$");
 static SCRIPT: LazyRegex = LazyRegex::new(r"^[^\s:]+\.(?:[cm]?[jt]sx?|py|rb|sh|t|R|dart|html)$");
+static HAS_EXTENSION: LazyRegex = LazyRegex::new(r"\.(?:[a-z\d]{1,4}|[A-Z])$");
 static PYTEST_ID: LazyRegex = LazyRegex::new(r"(?<file>[^/\\]+\.py)::(?:\w+::)*(?<name>\w+)");
 
 /// What holds tests whose names are unique only inside it. The runners' rows have groups so named.
@@ -132,7 +133,7 @@ pub fn short(name: &str) -> String {
     let googletest = || {
         let id = PARAMETERISED
             .find(name)
-            .filter(|_| !SCRIPT.is_match(name))?;
+            .filter(|_| !HAS_EXTENSION.is_match(name))?;
         Some(format!("{}.{}", id.get("suite")?, id.get("name")?))
     };
     python
@@ -179,4 +180,29 @@ fn python_test(frame: &Frame) -> Option<String> {
     );
     let is_test = function.starts_with("test") && file.contains("test") && file.ends_with(".py");
     is_test.then(|| format!("{file}::{function}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parameters_are_no_part_of_the_short_name() {
+        for name in [
+            "CartTest.Totals",
+            "CartTest.Totals/3",
+            "Sizes/CartTest.Totals/Empty",
+            "CartTest/1.Totals",
+            "Prices/CartTest/1.Totals",
+        ] {
+            assert_eq!(short(name), "CartTest.Totals", "{name}");
+        }
+    }
+
+    #[test]
+    fn a_path_keeps_its_folder() {
+        for name in ["cart/total.py", "Cart/total.ll", "t/Cart.t"] {
+            assert_eq!(short(name), name);
+        }
+    }
 }

@@ -75,7 +75,7 @@ pub(super) const BANNERS: BannerRows = &[
     banner(Cause, Mimalloc, Some(HeapCorruption), &["mimalloc: error: "],
         r"mimalloc: error: (?<what>.*(?:double free|corrupt|overflow|valid heap|invalid).*)"),
     banner(Cause, Mimalloc, Some(Assertion), &["mimalloc: assertion"],
-        r"mimalloc: assertion failed"),
+        r#"mimalloc: assertion failed(?:: at "(?<file>[^"]+)":(?<line>\d+), (?<function>\w+))?"#),
     banner(Cause, Scudo, Some(HeapCorruption), &["Scudo ERROR: "],
         r"Scudo ERROR: (?<what>.+)"),
     banner(Cause, HardenedMalloc, Some(HeapCorruption), &["fatal allocator error: "],

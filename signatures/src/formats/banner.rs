@@ -270,7 +270,7 @@ impl Banner {
             bytes: found.number("bytes"),
             ..Self::plain(banner, kind, found.before(), found.onwards())
         };
-        if read.lacks_check() {
+        if read.stage == Stage::Hint && read.lacks_check() {
             read.add_check(Check::parse(&[found.before(), found.onwards()].concat()));
         }
         read

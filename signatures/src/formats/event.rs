@@ -33,6 +33,8 @@ pub enum Event {
     /// The same for a case that neither passed nor failed, such as one that was skipped.
     CaseLeft,
     CaseFailed,
+    /// The case has failed, and goes on running.
+    CheckFailed,
     /// A crash that is reported on this line is why the last case failed.
     FailureExplained,
     /// The worker that ran this case died.
@@ -81,7 +83,8 @@ impl Event {
     pub fn has(self, urgency: Urgency) -> bool {
         let is_now = urgency == Urgency::Now;
         match self {
-            CaseFailed | CaseDied | TitleFailed | SuiteFailed | SuiteListed => is_now,
+            CaseFailed | CheckFailed | CaseDied | TitleFailed => is_now,
+            SuiteFailed | SuiteListed => is_now,
             Retried | PassedOnRetry | RetriesPassed => is_now,
             CaseStarted | CaseEnded | CasePassed | CaseLeft | Progress => !is_now,
             RunStarted | RunEnded | RunPassed => !is_now,
@@ -164,6 +167,11 @@ impl RunnerLine<'_> {
     /// The crash that a verdict names.
     pub fn death(&self) -> Option<Kind> {
         self.found.get("what").and_then(kind_named)
+    }
+
+    /// Whether a line of marks is its file's last. pytest pads only that one.
+    pub fn ends_file(&self) -> bool {
+        self.found.onwards().contains("  [")
     }
 
     pub fn marks_failure(&self) -> bool {

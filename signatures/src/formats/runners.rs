@@ -76,7 +76,7 @@ pub(super) const ROWS: EventRows = &[
     event(CasePassed, &[" ... "], r" \.\.\. (?:ok|skipped .*)$"),
     event(Aside, &[" ... "], r"^(?<test>[A-Za-z].{3,150}?) \.\.\. ").names(Guess),
 
-    // Catch2's title has no words of its own; see `read::narration`. Then doctest, Boost.Test, QTest and Criterion.
+    // Catch2's title has no words of its own; see `read::titles`. Then doctest, Boost.Test, QTest and Criterion.
     event(Title, &["TEST CASE:  "], r"^TEST CASE: +(?<test>.+)"),
     event(TitleFailed, &["FAILED:", ") is NOT correct"], r"[:(]\d+\)?: FAILED:|\) is NOT correct"),
     event(CaseStarted, &["Entering test case"], r#"Entering test case "(?<test>[^"]+)""#),
@@ -87,7 +87,7 @@ pub(super) const ROWS: EventRows = &[
     event(CaseDied, &[": CRASH!"], r"^\[FAIL\] (?<test>\S+::\S+): CRASH!"),
 
     // CppUTest prints a case's time on the line that it starts, or after the case's own output.
-    event(CaseFailed, &["Failure in TEST"], r"Failure in TEST\((?<scope>\w+), (?<test>\w+)\)"),
+    event(CheckFailed, &["Failure in TEST"], r"Failure in TEST\((?<scope>\w+), (?<test>\w+)\)"),
     event(CasePassed, &["TEST("], r"^(?:IGNORE_)?TEST\((?<scope>\w+), (?<test>\w+)\).* - \d+ ms$"),
     event(CaseStarted, &["TEST("], r"^TEST\((?<scope>\w+), (?<test>\w+)\)(?:$|[^ ]| [^{])"),
     event(RunEnded, &[" filtered out, "], r"^(?:OK|Errors) \(.*\d+ checks, "),

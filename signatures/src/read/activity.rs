@@ -1,12 +1,13 @@
 //! What is running in each stream of a log.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::{
     Skipped,
     draft::Aftermath,
     line::{Line, Stream},
-    narration::Narration,
+    narration::{Narration, ends},
+    titles::{Catch2Title, glib_case},
 };
 use crate::{
     Limit,
@@ -37,7 +38,7 @@ static STOP: LazyRegex = LazyRegex::new(concat!(
 
 #[derive(Clone, Debug, Default)]
 pub struct Activities {
-    by_stream: HashMap<Stream, Activity>,
+    by_stream: FxHashMap<Stream, Activity>,
     /// The limit for which running tests were forgotten.
     limit_hit: Option<Limit>,
 }
@@ -55,6 +56,7 @@ pub struct Activity {
     /// The command line in the core file that a debugger has just loaded.
     core_command: Option<String>,
     passage: Passage,
+    catch2: Catch2Title,
     narration: Narration,
 }
 
@@ -150,7 +152,7 @@ impl Activity {
     }
 
     pub fn start_case(&mut self, case: Test, interrupted: Option<Test>, line: &Line) {
-        self.title = None;
+        self.clear_case();
         self.running = Some(RunningCase {
             case,
             interrupted,
@@ -176,11 +178,13 @@ impl Activity {
 
     pub fn end_case(&mut self) {
         self.running = None;
+        self.narration.clear();
     }
 
     /// Ends the running case, and the reach of the last title too.
     pub fn clear_case(&mut self) {
-        (self.running, self.title) = (None, None);
+        self.end_case();
+        self.title = None;
     }
 
     pub fn set_title(&mut self, test: Test, line: u64) {
@@ -245,18 +249,21 @@ impl Activity {
         if self.running.is_some() {
             return;
         }
-        let title = self.title.as_ref().map(|title| &title.test);
-        if title.is_some_and(|test| test.is_guess() && Narration::ends(test, line.text)) {
-            self.title = None;
+        let is_over = |it: &mut Mention| it.test.is_guess() && ends(&it.test.name, line.text);
+        self.title.take_if(is_over);
+        if let Some(case) = self.catch2.read(line.text).or_else(|| glib_case(line.text)) {
+            self.set_title(Test::case(&case), line.number);
         }
-        if let Some(test) = self.narration.read(line.text, banner) {
-            // A runner's own title outranks a guess.
-            let best = Test::best([Some(test), self.title_at(line.number)]);
-            if best != self.title_at(line.number) {
-                let line = line.number;
-                self.title = best.map(|test| Mention { test, line });
-            }
-        }
+        // A crash's first words may follow on the line that the runner left unfinished.
+        (self.narration).push(banner.map_or(line.text, |banner| &banner.margin));
+    }
+
+    /// The test that a report on this line is about, where no runner has started one.
+    pub fn implied_test(&self, line: u64) -> Option<Test> {
+        let guess = || self.suite.is_none().then(|| self.narration.guess())?;
+        self.running
+            .is_none()
+            .then(|| self.title_at(line).or_else(guess))?
     }
 
     fn follow_passage(&mut self, line: &Line) {

@@ -22,6 +22,7 @@ impl Reader {
             (Event::CasePassed, case) => self.pass_case(case, stream),
             (Event::CaseLeft, case) => self.leave_case(case, stream),
             (Event::CaseFailed, Some(case)) => self.fail_case(case, line),
+            (Event::CheckFailed, Some(case)) => self.add_failure(case, stream),
             (Event::CaseDied, Some(case)) => self.on_worker_death(case, line),
             (Event::Progress, file) => self.on_progress(file, said, line),
             (Event::Title, Some(case)) => self.activities.of(stream).set_title(case, line.number),
@@ -116,6 +117,9 @@ impl Reader {
         if said.marks_failure() {
             let file = self.activities.of(&line.stream).case();
             self.results.failures.add_unnamed(file);
+        }
+        if said.ends_file() {
+            self.clear_case(&line.stream);
         }
     }
 

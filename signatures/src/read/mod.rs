@@ -6,7 +6,7 @@
 //! | --- | --- | --- |
 //! | Undress | `line`, `ranks`, `unflatten`, `branches` | The text, and the stream of the writer that printed it |
 //! | Recognise | `meaning` | The banner and the runner's event that it holds |
-//! | Follow the tests | `events`, `activity`, `narration` | What is running in each stream |
+//! | Follow the tests | `events`, `activity`, `titles`, `narration` | What is running in each stream |
 //! | Follow the reports | `reports`, `draft` | A banner opens a [`Draft`]; later lines and banners add to it |
 //! | Settle | `results` | Finished reports, with the runner's last word on their tests |
 
@@ -22,6 +22,7 @@ mod ranks;
 mod reports;
 mod results;
 mod stacks;
+mod titles;
 mod unflatten;
 
 use self::{
@@ -106,7 +107,7 @@ impl Reader {
             }
             match parse_event(text)?.event {
                 Event::StepStarted => Some(LinesNeeded::None),
-                Event::CaseFailed => Some(LinesNeeded::Line),
+                Event::CaseFailed | Event::CheckFailed => Some(LinesNeeded::Line),
                 event => event.has(Urgency::Now).then_some(LinesNeeded::Context),
             }
         };

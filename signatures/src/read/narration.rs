@@ -1,23 +1,17 @@
-//! Finds the names of tests in lines that have no words to search for, by their shape.
+//! Guesses the running test of a runner that no row knows.
+//!
+//! A test that passes shows how its runner starts one. If the last line that starts so has no result,
+//! its test is still running.
 
-use crate::{
-    TestSource,
-    formats::Banner,
-    lazy_regex::LazyRegex,
-    limits::{MAX_TEXT_BYTES, clip},
-    test_names::Test,
-};
+use std::collections::VecDeque;
 
-/// Catch2 frames a case's name with rules of this width.
-const RULE_WIDTH: usize = 79;
-/// A test that prints more names than this before its result teaches nothing.
-const MAX_OPENINGS: usize = 4;
+use crate::{TestSource, lazy_regex::LazyRegex, limits::MAX_TEXT_BYTES, test_names::Test};
 
-/// GLib names a case by a path. Its output follows in a column, and a failed check after two stars.
-static GLIB_CASE: LazyRegex =
-    LazyRegex::new(r"^\s*(?<test>(?:/[\w-]+){2,}):(?: +\*\*$| {4,}[^O ])");
-static FILE_SYSTEM: LazyRegex =
-    LazyRegex::new(r"^/(?:usr|s?bin|lib\d*|opt|home|tmp|var|etc|root)/");
+/// No more than are read before any report, so that none between them was skipped.
+const MAX_LINES: usize = 64;
+/// After a test's name, its start has at most a word such as `started`.
+const MAX_TRAILING_LETTERS: usize = 8;
+
 /// A few words, and then a name: quoted, or joined as no English word is.
 static OPENING: LazyRegex = LazyRegex::new(concat!(
     r#"^(?<lead>(?:[^A-Za-z"'_]*[A-Za-z]+\b){0,3}?[^A-Za-z"'_]*)"#,
@@ -34,96 +28,83 @@ static END: LazyRegex =
 /// Builds and downloads also say `ok`, so one of the two lines has to speak of testing.
 static TESTING: LazyRegex = LazyRegex::new(r"(?i:test|case|spec\b|\brun|\bpass)");
 
+/// The latest lines of a stream in which no known runner has a test running.
 #[derive(Clone, Debug, Default)]
-pub struct Narration {
-    catch2: Catch2Title,
-    /// The latest lines that began with a name.
-    openings: Vec<Opening>,
-    /// How the last test that passed had started.
-    habit: Option<Habit>,
-}
+pub struct Narration(VecDeque<String>);
 
-/// How much of a title of Catch2 has been read: a rule, the case, a rule, its place, and dots.
-#[derive(Clone, Debug, Default)]
-enum Catch2Title {
-    #[default]
-    Outside,
-    Opened,
-    Named(String),
-    Closed(String),
-}
-
-#[derive(Clone, Debug)]
-struct Opening {
-    name: String,
+/// A line that begins with a name, or with a few words and a name.
+struct Opening<'a> {
+    name: &'a str,
     habit: Habit,
     speaks_of_testing: bool,
 }
 
 /// The text round the name in a line that starts a test, without figures and padding.
-#[derive(Clone, Debug)]
 struct Habit {
     before: String,
     after: String,
 }
 
 impl Narration {
-    /// The test that a line starts.
-    pub fn read(&mut self, text: &str, banner: Option<&Banner>) -> Option<Test> {
-        let known = self.catch2.read(text).or_else(|| glib_case(text));
-        if let Some(name) = known {
-            return Some(Test::new(name, TestSource::Case));
+    pub fn push(&mut self, text: &str) {
+        let is_full = self.0.len() == MAX_LINES;
+        let oldest = is_full.then(|| self.0.pop_front()).flatten();
+        let mut line = oldest.unwrap_or_default();
+        line.clear();
+        if text.len() <= MAX_TEXT_BYTES {
+            line.push_str(text);
         }
-        // A crash's first words may follow on the line that the runner left unfinished.
-        let text = banner.map_or(text, |banner| &banner.margin);
-        let name = self.follow_habit(text)?;
-        Some(Test::new(name, TestSource::Guess))
+        self.0.push_back(line);
     }
 
-    /// Whether a line gives the result of a test.
-    pub fn ends(test: &Test, text: &str) -> bool {
-        PASS.is_match(text) || text.contains(&test.name) && END.is_match(text)
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
-    /// Learns from a test that passes how its runner starts one, and knows the next start by that.
-    fn follow_habit(&mut self, text: &str) -> Option<String> {
-        if text.len() > MAX_TEXT_BYTES {
-            return None;
+    /// The test that has started and not ended.
+    pub fn guess(&self) -> Option<Test> {
+        let last_pass = self.0.iter().rposition(|text| PASS.is_match(text))?;
+        let habit = self.habit_shown_at(last_pass)?;
+        let mut running = None;
+        for text in self.0.range(last_pass + 1..) {
+            if running.is_some_and(|name| ends(name, text)) {
+                running = None;
+            } else if let Some(start) = Opening::parse(text).filter(|it| habit.fits(it)) {
+                running = Some(start.name);
+            }
         }
-        let opening = Opening::parse(text);
-        if PASS.is_match(text) {
-            self.learn(opening, text);
-            return None;
-        }
-        let opening = opening?;
-        let is_start = self.habit.as_ref().is_some_and(|it| it.fits(&opening));
-        let name = is_start.then(|| opening.name.clone());
-        if self.openings.len() == MAX_OPENINGS {
-            self.openings.remove(0);
-        }
-        self.openings.push(opening);
-        name
+        running.map(|name| Test::new(name.to_owned(), TestSource::Guess))
     }
 
-    /// A result is that of the earlier line with its name, or else of its own, or else of the last.
-    fn learn(&mut self, own: Option<Opening>, result: &str) {
-        let mut earlier = std::mem::take(&mut self.openings);
-        let start = match own {
-            Some(own) => (earlier.into_iter().find(|it| it.name == own.name)).or(Some(own)),
-            None => earlier.pop(),
-        };
-        if let Some(start) = start.filter(|it| it.speaks_of_testing || TESTING.is_match(result)) {
-            self.habit = Some(start.habit);
-        }
+    /// How the test that passes on a line had started: on an earlier line with its name, or on that
+    /// same line, or on the last line with any name.
+    fn habit_shown_at(&self, index: usize) -> Option<Habit> {
+        let result = self.0.get(index)?;
+        let before = self.0.range(..index).rev();
+        let since_last_pass = before.take_while(|text| !PASS.is_match(text));
+        let mut earlier = since_last_pass.filter_map(|text| Opening::parse(text));
+        let start = match Opening::parse(result) {
+            Some(own) => earlier
+                .filter(|it| it.name == own.name)
+                .last()
+                .or(Some(own)),
+            None => earlier.find(|it| it.speaks_of_testing),
+        }?;
+        (start.speaks_of_testing || TESTING.is_match(result)).then_some(start.habit)
     }
 }
 
-impl Opening {
-    fn parse(text: &str) -> Option<Self> {
+/// Whether a line gives the result of a test.
+pub fn ends(test: &str, text: &str) -> bool {
+    PASS.is_match(text) || text.contains(test) && END.is_match(text)
+}
+
+impl<'a> Opening<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
         let found = OPENING.find(text)?;
         let name = found.get("quoted").or(found.get("joined"))?;
         Some(Self {
-            name: name.to_owned(),
+            name,
             habit: Habit {
                 before: skeleton(found.get("lead").unwrap_or_default()),
                 after: skeleton(found.after()),
@@ -137,7 +118,11 @@ impl Habit {
     /// Whether a line starts this way. A result that shares the line is still missing from it.
     fn fits(&self, Opening { habit, .. }: &Opening) -> bool {
         let is_marked = !habit.before.is_empty() || !habit.after.is_empty();
-        is_marked && habit.before == self.before && self.after.starts_with(&habit.after)
+        let letters = habit.after.chars().filter(|c| c.is_alphabetic()).count();
+        is_marked
+            && letters <= MAX_TRAILING_LETTERS
+            && habit.before == self.before
+            && self.after.starts_with(&habit.after)
     }
 }
 
@@ -147,25 +132,4 @@ fn skeleton(text: &str) -> String {
     let mut kept: Vec<char> = text.chars().filter(is_kept).collect();
     kept.dedup();
     kept.into_iter().collect()
-}
-
-impl Catch2Title {
-    /// The case, on the title's last line.
-    fn read(&mut self, text: &str) -> Option<String> {
-        let is_rule_of = |mark| text.len() == RULE_WIDTH && text.bytes().all(|byte| byte == mark);
-        *self = match std::mem::take(self) {
-            Self::Closed(case) if is_rule_of(b'.') => return Some(case),
-            Self::Named(case) if is_rule_of(b'-') => Self::Closed(case),
-            _ if is_rule_of(b'-') => Self::Opened,
-            Self::Opened => Self::Named(clip(text)),
-            Self::Named(_) if text.is_empty() => Self::Outside,
-            state => state,
-        };
-        None
-    }
-}
-
-fn glib_case(text: &str) -> Option<String> {
-    let case = GLIB_CASE.find(text)?.get("test")?;
-    (!FILE_SYSTEM.is_match(case)).then(|| clip(case))
 }

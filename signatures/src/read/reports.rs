@@ -40,8 +40,7 @@ impl Reader {
         self.idle = 0;
         let activity = self.activities.of(&line.stream);
         let case = activity.case().cloned();
-        let title = activity.title_at(line.number).filter(|_| case.is_none());
-        banner.test = Test::best([banner.test.take(), title]);
+        banner.test = Test::best([banner.test.take(), activity.implied_test(line.number)]);
         if banner.reporter.is_parent() {
             activity.end_case();
         }

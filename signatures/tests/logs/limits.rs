@@ -79,6 +79,61 @@ fn failed_tests() {
     );
 }
 
+/// One test of `ctest -j -V` starts a case, and crashes after its neighbour has run so many.
+fn beside_a_busy_neighbour(cases: usize) -> Report {
+    let neighbour = lines(cases, |index| {
+        format!("2: [ RUN      ] Glaze.Case{index}\n2: [       OK ] Glaze.Case{index} (0 ms)")
+    });
+    scan(format!(
+        "1: [ RUN      ] Kiln.Fires\n{neighbour}1: free(): invalid pointer\n"
+    ))
+}
+
+#[test]
+fn test_lines() {
+    let within = beside_a_busy_neighbour(20_000);
+    assert_eq!(within.crashes[0].test.as_deref(), Some("Kiln.Fires"));
+    assert_eq!(within.limits_hit, []);
+    let over = beside_a_busy_neighbour(120_000);
+    assert_eq!(over.crashes[0].test, None);
+    assert_eq!(over.limits_hit, [Limit::TestLines]);
+}
+
+#[test]
+fn a_lone_writer_may_run_any_number_of_tests() {
+    let passes = "[ RUN      ] Glaze.Dries\n[       OK ] Glaze.Dries (0 ms)\n".repeat(200_000);
+    let report = scan(passes + "[ RUN      ] Kiln.Fires\nfree(): invalid pointer\n");
+    assert_eq!(report.crashes[0].test.as_deref(), Some("Kiln.Fires"));
+    assert_eq!(report.limits_hit, []);
+}
+
+/// All ranks announce a crash before the first prints its stack.
+fn among_ranks(ranks: usize) -> Report {
+    let banners = lines(ranks, |rank| {
+        format!("[1,{rank}]<stderr>:{}", SEGFAULT.trim())
+    });
+    scan(banners + &lines(3, |index| format!("[1,0]<stderr>:{}", frame(index))))
+}
+
+#[test]
+fn writers() {
+    let has_stack = |report: &Report| report.crashes.iter().any(|it| it.frames.len() == 3);
+    let (within, over) = (among_ranks(1024), among_ranks(1025));
+    assert!(has_stack(&within));
+    assert_eq!(within.limits_hit, []);
+    assert!(!has_stack(&over));
+    assert_eq!(over.limits_hit, [Limit::Writers]);
+}
+
+#[test]
+fn many_deaths_of_one_kind_hide_no_later_one() {
+    let verdict = |name: String, signal| format!("     {signal} [   0.020s] kiln tests::{name}");
+    let deaths = lines(1100, |index| verdict(name(index), "SIGABRT"));
+    let report = scan(deaths + &verdict("fires".to_owned(), "SIGSEGV"));
+    let last = report.crashes.last().expect("the deaths are crashes");
+    assert_eq!(last.test.as_deref(), Some("tests::fires"));
+}
+
 #[test]
 fn repeats_of_one_crash_use_up_no_limit() {
     let report = scan(fixture::log("asan-gcc-segfault").repeat(150));
