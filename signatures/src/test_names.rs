@@ -23,7 +23,7 @@ static CPPUTEST_BODY: LazyRegex =
 static PARAMETERISED: LazyRegex =
     LazyRegex::new(r"^(?:\w+/)?(?<suite>[A-Za-z]\w*)(?:/\d+)?\.(?<name>\w+)(?:/\w+)?$");
 static SCRIPT: LazyRegex = LazyRegex::new(r"^[^\s:]+\.(?:[cm]?[jt]sx?|py|rb|sh|t|R|dart|html)$");
-static HAS_EXTENSION: LazyRegex = LazyRegex::new(r"\.(?:[a-z\d]{1,4}|[A-Z])$");
+pub static HAS_EXTENSION: LazyRegex = LazyRegex::new(r"\.(?:[a-z\d]{1,4}|[A-Z])$");
 static PYTEST_ID: LazyRegex = LazyRegex::new(r"(?<file>[^/\\]+\.py)::(?:\w+::)*(?<name>\w+)");
 
 /// What holds tests whose names are unique only inside it. The runners' rows have groups so named.

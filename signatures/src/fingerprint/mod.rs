@@ -15,10 +15,6 @@ pub(crate) use self::{
     keys::MAX_INLINED,
     normalize::diagnosis,
 };
-pub(crate) use crate::stack::{
-    handler_depth, is_trampoline, is_waiting, kind_shown_by, names_own_code, shows_death,
-    shows_fault,
-};
 use crate::{
     Crash, Finding, Kind, Rules, TestSource, blame,
     crash::{NULL_POINTER, file_name},

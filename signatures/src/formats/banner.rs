@@ -64,8 +64,6 @@ pub(super) struct BannerFormat {
     reporter: Reporter,
     /// The kind if the group `what` names none. Without either, the line announces no crash.
     kind: Option<Kind>,
-    /// Its literals are searched for in the whole log.
-    pub is_searched: bool,
 }
 
 pub(super) type BannerRows = &'static [Row<BannerFormat>];
@@ -87,7 +85,6 @@ impl BannerFormat {
             confidence: Confidence::Certain,
             reporter,
             kind,
-            is_searched: true,
         }
     }
 }
@@ -100,12 +97,6 @@ impl Row<BannerFormat> {
 
     pub(super) const fn fragment(mut self) -> Self {
         self.meaning.confidence = Confidence::Fragment;
-        self
-    }
-
-    /// For a hint whose words are too common to search for. It is seen only shortly before a death.
-    pub(super) const fn nearby(mut self) -> Self {
-        self.meaning.is_searched = false;
         self
     }
 
@@ -190,6 +181,15 @@ impl Banner {
         )
     }
 
+    /// The hint in a line that has the shape of a failed check, in words that no row knows.
+    pub fn unknown_check(text: &str) -> Option<Self> {
+        let kind = Check::kind_in(text)?;
+        let format = BannerFormat::new(Stage::Hint, Reporter::Check, None);
+        let mut hint = Self::plain(format, Some(kind), "", text);
+        hint.add_check(Check::parse(text));
+        hint.place.is_some().then_some(hint)
+    }
+
     pub fn set_command(&mut self, command: Option<String>) {
         let program = command.as_deref().and_then(|it| it.split(' ').next());
         self.program = program.map(file_name).map(clip);
@@ -199,7 +199,9 @@ impl Banner {
     /// Adds the facts of another banner of the same crash.
     pub fn learn_from(&mut self, other: Banner) {
         // A hint may be about an earlier failure that the program survived.
-        let is_about_it = other.stage >= Stage::Checker || other.reporter == self.reporter;
+        let is_about_it = other.stage >= Stage::Checker
+            || other.reporter == self.reporter
+            || other.kind == self.kind;
         self.place = self.place.take().or(other.place.filter(|_| is_about_it));
         self.program = self.program.take().or(other.program);
         self.command = self.command.take().or(other.command);
@@ -225,9 +227,11 @@ impl Banner {
     }
 
     fn lacks_check(&self) -> bool {
-        matches!(self.kind, Some(Kind::Assertion | Kind::Abort))
-            && matches!(self.stage, Stage::Hint | Stage::Cause)
-            && (self.place.is_none() || self.subject.is_none())
+        let may_be_check = matches!(
+            (self.kind, self.stage),
+            (Some(Kind::Assertion), _) | (Some(Kind::Abort), Stage::Hint | Stage::Cause)
+        );
+        may_be_check && (self.place.is_none() || self.subject.is_none())
     }
 
     fn add_check(&mut self, check: Check) {

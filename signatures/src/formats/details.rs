@@ -78,7 +78,7 @@ pub(super) const ROWS: &[Row<Detail>] = &[
     row(Fact, &["what():"], r"what\(\): +(?<reason>.*)"),
     row(Fact, &["Abort message: "], r"Abort message: '(?<reason>.*?)'?$"),
     row(Fact, &["Exception raised from"], r"Exception raised from (?<function>.+) at (?<file>\S+):(?<line>\d+)"),
-    row(Fact, &["Expression: "], r"^Expression: (?<subject>.+)"),
+    row(Fact, &["Expression: "], r"^\s*Expression: (?<subject>.+)"),
     row(Fact, &["File: "], r"^\s*File: (?<file>.+?)(?:(?:,? Line:? |:)(?<line>\d+))?$"),
     row(Fact, &[" r-xp ", " r--p ", " rw-p ", " ---p "], r"[0-9a-f]+-[0-9a-f]+ [-r][-w][-x]p "),
     row(ProgramCounter, &["PC: @ "], r"PC: (?<frame>@ .*)"),

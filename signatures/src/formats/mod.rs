@@ -64,8 +64,7 @@ pub fn literals(rules: &Rules, urgency: Urgency) -> Vec<&str> {
         .map(|(literal, _)| literal)
         .collect();
     if urgency == Urgency::Now {
-        let banners = BANNERS.literals().filter(|(_, format)| format.is_searched);
-        literals.extend(banners.map(|(literal, _)| literal));
+        literals.extend(BANNERS.literals().map(|(literal, _)| literal));
         literals.extend(rules.patterns().iter().map(|pattern| pattern.literal()));
     }
     literals.sort_unstable();

@@ -87,13 +87,15 @@ pub(super) const ROWS: EventRows = &[
     event(CaseDied, &[": CRASH!"], r"^\[FAIL\] (?<test>\S+::\S+): CRASH!"),
 
     // CppUTest prints a case's time on the line that it starts, or after the case's own output.
+    // Unity's fixtures imitate it.
     event(CheckFailed, &["Failure in TEST"], r"Failure in TEST\((?<scope>\w+), (?<test>\w+)\)"),
-    event(CasePassed, &["TEST("], r"^(?:IGNORE_)?TEST\((?<scope>\w+), (?<test>\w+)\).* - \d+ ms$"),
+    event(CasePassed, &["TEST("], r"^(?:IGNORE_)?TEST\((?<scope>\w+), (?<test>\w+)\).*(?: - \d+ ms| PASS(?: \(\d+ ms\))?)$"),
     event(CaseStarted, &["TEST("], r"^TEST\((?<scope>\w+), (?<test>\w+)\)(?:$|[^ ]| [^{])"),
     event(RunEnded, &[" filtered out, "], r"^(?:OK|Errors) \(.*\d+ checks, "),
 
     // Unity, then GLib.
     event(CaseFailed, &[":FAIL:"], r"^\S+:\d+:(?<test>\w+):FAIL:"),
+    event(RunEnded, &[" Failures "], r"^\d+ Tests \d+ Failures \d+ Ignored"),
     event(SuiteFailed, &["not ok /"], r"^not ok (?<test>/\S+) - ").names(Case),
 
     // VSTest, and Android's instrumentation.

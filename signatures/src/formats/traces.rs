@@ -1,10 +1,7 @@
 //! What any crash leaves behind, whoever reports it. These rows are tried after all others.
 
 use super::banner::{BannerRows, Stage::*, banner};
-use crate::{
-    Kind::{Abort, Assertion},
-    reporter::Reporter::*,
-};
+use crate::{Kind::Abort, reporter::Reporter::*};
 
 #[rustfmt::skip]
 const SIGNALS: &[&str] = &[
@@ -47,12 +44,6 @@ pub(super) const BANNERS: BannerRows = &[
         )),
     banner(Relayed, Parent, Some(Abort), SIGNALS,
         r" failed:? \(Aborted\): |\bsignal: aborted(?: \(core dumped\)|$)"),
-
-    // A check in words that no row knows. `checks.rs` takes it apart.
-    banner(Hint, Check, Some(Assertion), &["ssertion", "ASSERT", "Assert", "nreachable", "UNREACHABLE"],
-        r"^[^#]*?\b(?i:assert(?:ion)?|unreachable(?: code)?)(?:[:!]| at | in ).*\w\.[ch]\w{0,2}(?::|\(|,? line )\d").nearby(),
-    banner(Hint, Check, Some(Abort), &["FATAL"],
-        r"\bFATAL\b[^.]{0,60}?[\w./-]*\w\.[ch]\w{0,2}[:(]\d|[\w./-]*\w\.[ch]\w{0,2}[:(]\d+\W+FATAL\b").nearby(),
 
     banner(Hint, SignalHandler, None, SIGNALS,
         r"\b(?<what>SIG(?:SEGV|ABRT|BUS|ILL|FPE)|(?i:segmentation (?:fault|violation)|segfault|access violation|bus error|illegal instruction|signal:? (?:11|6)))\b").needs_stack(),

@@ -197,7 +197,8 @@ impl Reader {
                 self.follow_reports(banner, line);
                 self.set_scope(said.scope(), line);
             }
-            _ => self.follow_reports(banner, line),
+            Some(_) => self.follow_reports(banner, line),
+            None => self.follow_reports(banner.or_else(|| self.unknown_check(line)), line),
         }
     }
 }

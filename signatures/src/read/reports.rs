@@ -24,6 +24,14 @@ impl Reader {
         }
     }
 
+    /// The hint in a line that only looks like a failed check, unless it may be part of a report.
+    pub(super) fn unknown_check(&self, line: &Line) -> Option<Banner> {
+        let is_done = |it: &Draft| it.is_stale() && (!it.is_fatal() || it.has_ended());
+        let latest = self.draft_for(line).map(|index| &self.drafts[index]);
+        let is_free = latest.is_none_or(|it| it.is_mere_hint() || it.is_past() || is_done(it));
+        is_free.then(|| Banner::unknown_check(line.text))?
+    }
+
     /// Whether a banner that knows little is only one more line of the open report.
     fn is_within_report(&self, banner: &Banner, line: &Line) -> bool {
         let Some(draft) = self.draft_for(line).map(|index| &self.drafts[index]) else {
@@ -97,10 +105,13 @@ impl Reader {
             let case = self.activities.of(&line.stream).case().cloned();
             self.open(Banner::bare_stack(reporter), case, line);
         }
-        if let Some(index) = self.draft_for(line)
-            && self.drafts[index].read(line)
-        {
-            self.idle = 0;
+        if let Some(index) = self.draft_for(line) {
+            let draft = &mut self.drafts[index];
+            draft.read(line);
+            // Hundreds of ranks may each have a few lines to say between a banner and its stack.
+            if draft.is_adjacent() {
+                self.idle = 0;
+            }
         }
     }
 

@@ -2,10 +2,10 @@
 
 use crate::{
     Frame, Stack, StackRole,
-    fingerprint::{handler_depth, is_trampoline, is_waiting, names_own_code, shows_death},
     formats::Section,
     frames::Call,
     limits::{MAX_FRAMES, MAX_OTHER_FRAMES},
+    stack::{handler_depth, is_trampoline, is_waiting, names_own_code, shows_death},
 };
 
 /// A report shows the crashing thread more than once, but not often.

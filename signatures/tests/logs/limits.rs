@@ -112,7 +112,8 @@ fn among_ranks(ranks: usize) -> Report {
     let banners = lines(ranks, |rank| {
         format!("[1,{rank}]<stderr>:{}", SEGFAULT.trim())
     });
-    scan(banners + &lines(3, |index| format!("[1,0]<stderr>:{}", frame(index))))
+    let asides = lines(ranks, |rank| format!("[1,{rank}]<stderr>:Reading symbols"));
+    scan(banners + &asides + &lines(3, |index| format!("[1,0]<stderr>:{}", frame(index))))
 }
 
 #[test]

@@ -84,7 +84,7 @@ impl Banners {
             _ if next.stage == Stage::Cause => head.stage != Stage::Cause,
             (Some(Kind::Panic), Some(Kind::Abort)) => true,
             (Some(Kind::Abort), Some(Kind::Assertion)) => true,
-            (Some(Kind::Assertion), Some(Kind::Segfault)) => {
+            (Some(Kind::Assertion | Kind::Abort), Some(Kind::Segfault)) => {
                 head.stage == Stage::Hint && self.witnesses.len() <= 1
             }
             _ => false,
@@ -115,6 +115,9 @@ impl Draft {
     /// Whether a banner tells more of this crash, rather than of another.
     pub fn is_continued_by(&self, next: &Banner) -> bool {
         let Self { banners, body, .. } = self;
+        if self.is_placed_hint() && self.is_stale() {
+            return false;
+        }
         if self.is_past() && !self.was_outlived() {
             return false;
         }

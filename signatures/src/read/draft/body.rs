@@ -133,8 +133,8 @@ impl Body {
 }
 
 impl Draft {
-    /// Takes in a line of its stream that is no banner, and says whether it was part of the report.
-    pub fn read(&mut self, line: &Line) -> bool {
+    /// Takes in a line of its stream that is no banner.
+    pub fn read(&mut self, line: &Line) {
         let previous = std::mem::take(&mut self.body.previous);
         let inner = line.without_margin(&self.body.margin);
         let is_part = inner.is_some_and(|text| self.understands(text))
@@ -147,7 +147,6 @@ impl Draft {
             self.body.gap = self.body.gap.saturating_add(1);
             self.body.excerpt.push_filler(line.shown);
         }
-        is_part
     }
 
     pub(super) fn touch(&mut self, line: &Line) {
@@ -237,7 +236,7 @@ impl Draft {
 
     /// A check may tell its condition or its place on the lines after its banner.
     fn complete_check(&mut self, text: &str) -> bool {
-        let is_due = self.body.gap <= MAX_TAIL_GAP && self.banners.stage <= Stage::Cause;
+        let is_due = self.body.gap <= MAX_TAIL_GAP && self.banners.stage <= Stage::Signal;
         is_due && !self.body.has_stack() && self.banners.head.complete_check(text)
     }
 

@@ -4,10 +4,10 @@ use super::Draft;
 use crate::{
     Crash, Finding, Frame, Kind,
     account::RawReport,
-    fingerprint::{handler_depth, kind_shown_by, shows_death, shows_fault},
     formats::{Banner, Confidence, Stage},
     read::stacks::ChosenStacks,
     reporter::Reporter,
+    stack::{handler_depth, kind_shown_by, shows_death, shows_fault},
     test_names::{self, Test},
 };
 
@@ -61,7 +61,11 @@ impl Draft {
         let stack_was_cut = self.body.stack_was_cut();
         let mut stacks = self.body.take_stacks(self.is_confirmed());
         let kind = self.settle(&mut stacks)?;
-        let head = self.banners.head;
+        let mut head = self.banners.head;
+        // A check that a fault follows was survived.
+        if head.stage == Stage::Hint && kind == Kind::Segfault {
+            (head.place, head.subject) = (None, None);
+        }
         let is_core = head.reporter == Reporter::CoreFile && self.tests.suite.is_none();
         let mut crash = Crash {
             frames: stacks.frames,

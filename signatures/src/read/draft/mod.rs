@@ -117,8 +117,10 @@ impl Draft {
     /// Takes in a runner's word that the program died.
     pub fn confirm(&mut self, death: Option<Kind>) {
         if death.is_some() && !self.is_confirmed() && self.is_adjacent() {
+            let was_survived = self.is_placed_hint() && death == Some(Kind::Segfault);
+            let hinted = self.banners.head.kind.filter(|_| !was_survived);
             self.banners.stage = Stage::Exit;
-            self.banners.head.kind = self.banners.head.kind.or(death);
+            self.banners.head.kind = hinted.or(death);
         }
     }
 }
@@ -157,7 +159,7 @@ impl Draft {
 
     /// Whether a stack that starts now is too far away to be this report's.
     pub fn is_stale(&self) -> bool {
-        match self.banners.needs_stack() && !self.body.has_stack() {
+        match self.is_placed_hint() || self.banners.needs_stack() && !self.body.has_stack() {
             true => !self.body.is_adjacent(),
             false => !self.body.is_near(),
         }
@@ -169,6 +171,16 @@ impl Draft {
     /// Whether anything but a hint or a bare stack speaks of a crash.
     pub fn is_confirmed(&self) -> bool {
         self.banners.stage >= Stage::Checker
+    }
+
+    /// Whether it has a message that programs also survive, and nothing else.
+    pub fn is_mere_hint(&self) -> bool {
+        self.banners.stage == Stage::Hint && !self.body.has_stack()
+    }
+
+    /// A place counts as evidence, so a death must not borrow it from a message further up.
+    fn is_placed_hint(&self) -> bool {
+        self.is_mere_hint() && self.banners.head.place.is_some()
     }
 
     /// Whether the program can't have gone on after this.
