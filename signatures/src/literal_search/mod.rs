@@ -16,12 +16,12 @@ pub const STRIDE: usize = 4;
 pub const MIN_LITERAL_BYTES: usize = 5;
 
 /// So large that few words hit a literal's place by chance. A log touches little of it.
-const FILTER_BITS: u32 = 18;
-const SLOT_BITS: u32 = 14;
+const FILTER_BITS: u32 = 17;
+const SLOT_BITS: u32 = 12;
 /// So many bytes before a word, and as many after it, settle most false hits in one comparison.
 const MARGIN: usize = 2;
 /// The words of one mask, and the masks of one block.
-const BATCH: usize = 32;
+const BATCH: usize = 64;
 /// What fills a CI log. A literal is filed under pieces that are not in here, if it has any.
 const COMMON: &str = concat!(
     "error: Error: ERROR: warning: note: failed Failed failure passed Passed test tests Test Tests TEST ",
@@ -41,9 +41,8 @@ pub struct LiteralSearch {
     literals: Vec<Box<[u8]>>,
     /// For each hash, whether some piece has it.
     filter: Box<[bool; 1 << FILTER_BITS]>,
-    /// For each short hash, the number of its first piece, counted from 1.
-    slots: Box<[u32; 1 << SLOT_BITS]>,
-    pieces: Vec<Piece>,
+    /// The pieces, by [`slot`].
+    slots: Box<[Vec<Piece>; 1 << SLOT_BITS]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -54,8 +53,6 @@ struct Piece {
     literal: u16,
     /// Where the word starts in the literal: -1 if its first byte lies before it.
     offset: i16,
-    /// The number of the next piece with this hash, or 0.
-    next: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +68,6 @@ impl LiteralSearch {
             literals: Vec::new(),
             filter: table(),
             slots: table(),
-            pieces: Vec::new(),
         };
         for literal in literals {
             assert!(
@@ -85,19 +81,15 @@ impl LiteralSearch {
 
     /// Every occurrence of a literal in a short text.
     pub fn hits<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Hit> + 'a {
-        let (words, rest) = text.as_chunks::<STRIDE>();
-        let last = std::array::from_fn(|index| *rest.get(index).unwrap_or(&b' '));
         let mut hits = Vec::new();
-        let mut probe = |index: usize, word: Word| {
-            if self.filter[hash(word, FILTER_BITS)] {
-                self.hits_at(text, index * STRIDE)
-                    .for_each(|hit| hits.push(hit));
+        let (words, _) = text.as_chunks::<STRIDE>();
+        for (batch, words) in words.chunks(BATCH).enumerate() {
+            for word in set_bits(self.mask(words)) {
+                let probe = (batch * BATCH + word) * STRIDE;
+                self.hits_at(text, probe).for_each(|hit| hits.push(hit));
             }
-        };
-        for (index, &word) in words.iter().enumerate() {
-            probe(index, word);
         }
-        probe(words.len(), last);
+        hits.extend(self.hits_at(text, words.len() * STRIDE));
         hits.into_iter()
     }
 
@@ -112,14 +104,12 @@ impl LiteralSearch {
         let (words, _) = text.get(probes.clone())?.as_chunks::<STRIDE>();
         for (block, words) in words.chunks(BATCH * BATCH).enumerate() {
             // All masks come first, so that no branch waits for one.
-            for (batch, mut mask) in self.masks(words).into_iter().enumerate() {
-                while mask != 0 {
-                    let word = (block * BATCH + batch) * BATCH + mask.trailing_zeros() as usize;
-                    let probe = probes.start + word * STRIDE;
+            for (batch, mask) in self.masks(words).into_iter().enumerate() {
+                for word in set_bits(mask) {
+                    let probe = probes.start + ((block * BATCH + batch) * BATCH + word) * STRIDE;
                     if self.hits_at(text, probe).any(&mut accepts) {
                         return Some(probe);
                     }
-                    mask &= mask - 1;
                 }
             }
         }
@@ -127,21 +117,20 @@ impl LiteralSearch {
     }
 
     /// One bit for each word that may be a piece of a literal.
-    fn masks(&self, words: &[Word]) -> [u32; BATCH] {
-        let may_hit = |&word: &Word| u32::from(self.filter[hash(word, FILTER_BITS)]);
-        let mask_of = |words: &[Word]| {
-            words
-                .iter()
-                .rev()
-                .fold(0, |mask, word| 2 * mask + may_hit(word))
-        };
+    #[inline]
+    fn mask(&self, words: &[Word]) -> u64 {
+        let may_hit = |&word: &Word| u64::from(self.filter[hash(word, FILTER_BITS)]);
+        (words.iter().rev()).fold(0, |mask, word| 2 * mask + may_hit(word))
+    }
+
+    fn masks(&self, words: &[Word]) -> [u64; BATCH] {
         let (batches, rest) = words.as_chunks::<BATCH>();
         let mut masks = [0; BATCH];
         for (mask, batch) in masks.iter_mut().zip(batches) {
-            *mask = mask_of(batch);
+            *mask = self.mask(batch);
         }
         if let Some(mask) = masks.get_mut(batches.len()) {
-            *mask = mask_of(rest);
+            *mask = self.mask(rest);
         }
         masks
     }
@@ -150,10 +139,8 @@ impl LiteralSearch {
     #[inline]
     fn hits_at<'a>(&'a self, text: &'a [u8], probe: usize) -> impl Iterator<Item = Hit> + 'a {
         let around = surroundings(text, probe);
-        let word = ((around >> (8 * MARGIN)) as u32).to_le_bytes();
-        let numbered = |number: u32| self.pieces.get((number as usize).checked_sub(1)?);
-        let first = numbered(self.slots[hash(word, SLOT_BITS)]);
-        std::iter::successors(first, move |piece| numbered(piece.next))
+        self.slots[slot(around)]
+            .iter()
             .filter(move |piece| around & piece.known == piece.surroundings)
             .filter_map(move |piece| {
                 let start = probe.checked_add_signed(-isize::from(piece.offset))?;
@@ -178,35 +165,39 @@ impl LiteralSearch {
             } else {
                 0..=0
             };
-            let earlier_pieces = self.pieces.len() as u32;
             for filler in fillers {
                 let word = known.map(|byte| *byte.unwrap_or(&filler));
                 self.filter[hash(word, FILTER_BITS)] = true;
-                // Another filler has led to this slot already.
-                if self.slots[hash(word, SLOT_BITS)] > earlier_pieces {
-                    continue;
-                }
-                let (literal, next) = (
-                    self.literals.len() as u16,
-                    self.slots[hash(word, SLOT_BITS)],
-                );
-                self.pieces.push(Piece {
-                    surroundings: u64::from_le_bytes(around.map(|byte| *byte.unwrap_or(&0))),
-                    known: u64::from_le_bytes(around.map(|byte| byte.map_or(0, |_| u8::MAX))),
-                    literal,
-                    offset,
-                    next,
-                });
-                self.slots[hash(word, SLOT_BITS)] = self.pieces.len() as u32;
             }
+            let surroundings = u64::from_le_bytes(around.map(|byte| *byte.unwrap_or(&0)));
+            self.slots[slot(surroundings)].push(Piece {
+                surroundings,
+                known: u64::from_le_bytes(around.map(|byte| byte.map_or(0, |_| u8::MAX))),
+                literal: self.literals.len() as u16,
+                offset,
+            });
         }
         self.literals.push(literal.into());
     }
 }
 
+fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        bit
+    })
+}
+
 fn table<T: Clone + Default, const N: usize>() -> Box<[T; N]> {
     let table = vec![T::default(); N].try_into();
     table.unwrap_or_else(|_| unreachable!("the length is that of the array"))
+}
+
+/// A hash of the two bytes in the middle, which no piece leaves open.
+fn slot(surroundings: u64) -> usize {
+    let [_, _, _, second, third, ..] = surroundings.to_le_bytes();
+    hash([second, third, 0, 0], SLOT_BITS)
 }
 
 fn hash(word: Word, bits: u32) -> usize {
@@ -215,12 +206,14 @@ fn hash(word: Word, bits: u32) -> usize {
 
 /// The eight bytes round the word at `probe`.
 fn surroundings(text: &[u8], probe: usize) -> u64 {
-    let whole = probe
-        .checked_sub(MARGIN)
-        .and_then(|start| text.get(start..)?.first_chunk());
-    let byte = |index: usize| text.get((probe + index).checked_sub(MARGIN)?);
-    let padded = || std::array::from_fn(|index| *byte(index).unwrap_or(&b' '));
-    u64::from_le_bytes(whole.copied().unwrap_or_else(padded))
+    let (start, mut bytes) = (probe.saturating_sub(MARGIN), [b' '; 8]);
+    let rest = text.get(start..).unwrap_or_default();
+    match rest.first_chunk() {
+        Some(&whole) => bytes = whole,
+        None => bytes[..rest.len()].copy_from_slice(rest),
+    }
+    // Before the text's start, any bytes will do: a hit there is ruled out by its position.
+    u64::from_le_bytes(bytes) << (8 * (start + MARGIN - probe))
 }
 
 /// Where the seven bytes start whose pieces are likely to be rarest in a log.
