@@ -2,12 +2,13 @@
 //!
 //! | Step | Takes | Gives |
 //! | --- | --- | --- |
-//! | [`Scanner`] | The bytes of a log, in chunks of any size | A [`Report`] with its [`Crash`]es |
-//! | [`Fingerprint::of`] | A crash | What stays the same between runs and builds |
+//! | [`Scanner`] | The bytes of a log, in chunks of any size | [`Findings`]: each [`Crash`], and what the log says about it |
+//! | [`Finding::fingerprint`] | A crash | What stays the same between runs and builds |
 //! | [`Catalog::file`] | A fingerprint | The [`SignatureId`] of its bug, old or new |
+//! | [`agree`] | Two fingerprints | Whether one can vouch for the other |
 //!
 //! ```
-//! use alibi_signatures::{Catalog, Evidence, Fingerprint, Kind, Rules, Scanner};
+//! use alibi_signatures::{Catalog, Evidence, Kind, Rules, Scanner};
 //!
 //! let nightly = "\
 //! [ RUN      ] CartTest.Empties
@@ -26,7 +27,7 @@
 //! let fingerprint = |log: &str| {
 //!     let mut scanner = Scanner::new(&rules);
 //!     scanner.feed(log.as_bytes());
-//!     Fingerprint::of(&scanner.finish().crashes[0], &rules)
+//!     scanner.findings().crashes[0].fingerprint(&rules)
 //! };
 //!
 //! let (first, second) = (fingerprint(nightly), fingerprint(pull_request));
