@@ -21,6 +21,7 @@ impl Route {
     pub const EDIT_COMMENT: Self = Self("PATCH /issues/comments/N");
     pub const LIST_COMMENTS: Self = Self("GET /issues/N/comments");
     pub const COMPARE: Self = Self("GET /compare/*");
+    pub const TREE: Self = Self("GET /git/trees/*");
     pub const PERMISSION: Self = Self("GET /collaborators/*");
     pub const LOG: Self = Self("GET /actions/jobs/N/logs");
     pub const LOG_BLOB: Self = Self("GET /blobs/N");

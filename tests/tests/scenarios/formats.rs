@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use alibi_signatures::RULES_VERSION;
+
 use crate::operators::{alibi, refusal};
 use crate::prelude::*;
 
@@ -62,6 +64,19 @@ async fn assert_goes_on_from_format_1(bot: &TestBot, issue: Number) {
     let pull = bot.pull_run("carol", PARSER).await;
     bot.assert_known(pull, issue);
     assert_eq!(bot.signature(pull), SIGNATURE_IN_FORMAT_1);
+    // That crash had the stored ones fingerprinted by today's rules.
+    let upgraded = Text(bot.export().await);
+    upgraded
+        .has(&format!(r#""version":{RULES_VERSION}"#))
+        .lacks(r#""version":1,"kind""#);
+    for crash in [
+        LEDGER.to_string(),
+        abort_in("SocketTest.Reconnects"),
+        fixture("leak-asan"),
+    ] {
+        let signature = bot.signature(bot.pull_run("carol", &crash).await);
+        assert!(export.contains(&signature), "{signature} is new");
+    }
     // The daily upkeep reads every table, and notes the time only if it could.
     let tidied = export.split(',').find(|field| field.contains("tidied_at"));
     bot.wait(2 * DAY).await;

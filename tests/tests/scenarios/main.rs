@@ -18,6 +18,7 @@ mod installations;
 mod issue_fates;
 mod issues;
 mod logs;
+mod matching;
 mod operators;
 mod origins;
 mod outages;

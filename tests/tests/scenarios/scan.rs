@@ -295,3 +295,20 @@ fn rules_are_tried_and_a_broken_file_names_its_line() {
     assert!(!broken.status.success());
     text(&broken.stderr).has("line 2");
 }
+
+#[test]
+fn a_list_of_files_says_which_frames_are_the_projects() {
+    let log = "Program received signal SIGSEGV, Segmentation fault.
+#0  0x000055be3198607e in absl::Cord::Flatten () at /ci/absl/cord.cc:12
+";
+    let files = [
+        ("ci.log", log.into()),
+        ("files.txt", "\u{feff}absl/cord.cc\r\n".into()),
+    ];
+
+    let output = scan(&["--json", "--files", "files.txt", "ci.log"], &files);
+    let missing = scan(&["--files", "none.txt", "ci.log"], &files);
+
+    assert_eq!(objects(&output)[0]["culprit"], "absl::Cord::Flatten");
+    text(&missing.stderr).has("cannot read the list of files in none.txt");
+}

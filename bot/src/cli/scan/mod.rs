@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use alibi_config::RepoSettings;
 use alibi_signatures::{
-    Catalog, Evidence, Filed, Finding, Fingerprint, FrameNote, Rules, SignatureId, explain,
+    Catalog, Evidence, Filed, Finding, Fingerprint, FrameNote, RepoFiles, Rules, SignatureId,
 };
 use anyhow::Context;
 
@@ -46,6 +46,9 @@ pub struct ScanArgs {
     /// Use the [rules] of this file, which is written like .github/alibi.toml
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
+    /// Tell the project's own frames by this list of its files, as `git ls-files` prints it
+    #[arg(long = "files", value_name = "FILE")]
+    repo_files: Option<PathBuf>,
 }
 
 pub fn run(args: ScanArgs) -> anyhow::Result<ExitCode> {
@@ -57,6 +60,9 @@ pub fn run(args: ScanArgs) -> anyhow::Result<ExitCode> {
         .unwrap_or_default();
     let out = BufWriter::new(anstream::AutoStream::auto(io::stdout()));
     let mut session = Session::new(out, &args, &rules);
+    if let Some(path) = &args.repo_files {
+        session.repo_files = read_repo_files(path)?;
+    }
     match session.scan_all() {
         // The reader, such as `head`, has seen enough.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(ExitCode::SUCCESS),
@@ -68,6 +74,7 @@ struct Session<'a, W> {
     out: W,
     args: &'a ScanArgs,
     rules: &'a Rules,
+    repo_files: RepoFiles,
     catalog: Catalog,
     totals: Totals,
 }
@@ -89,6 +96,7 @@ impl<'a, W: Write> Session<'a, W> {
             out,
             args,
             rules,
+            repo_files: RepoFiles::default(),
             catalog: Catalog::default(),
             totals: Totals::default(),
         }
@@ -136,7 +144,8 @@ impl<'a, W: Write> Session<'a, W> {
     }
 
     fn scan(&mut self, name: &str, bytes: impl Read, if_whole: Coverage) -> io::Result<()> {
-        let log = Log::scan(name, bytes, if_whole, self.rules);
+        let mut log = Log::scan(name, bytes, if_whole, self.rules);
+        (log.findings.crashes.iter_mut()).for_each(|it| self.repo_files.mark(it));
         self.report(&log)?;
         notices::limits_hit(&log);
         if let Coverage::Partial(cause) = &log.coverage {
@@ -163,7 +172,8 @@ impl<'a, W: Write> Session<'a, W> {
     }
 
     fn file<'f>(&mut self, finding: &'f Finding, log: &Log) -> MatchedCrash<'f> {
-        let fingerprint = Fingerprint::of(&finding.crash, self.rules);
+        let mut fingerprint = finding.fingerprint(self.rules);
+        self.catalog.learn_helpers(&mut fingerprint);
         let filed = self.catalog.file(fingerprint.clone());
         let first_seen = self.totals.first_seen.get(&filed.signature).cloned();
         let here = || format!("{}:{}", log.name, finding.crash.line);
@@ -173,11 +183,11 @@ impl<'a, W: Write> Session<'a, W> {
             .or_insert_with(here);
         self.totals.crashes += 1;
         MatchedCrash {
+            notes: finding.explain(&fingerprint, self.rules),
             finding,
             fingerprint,
             filed,
             first_seen,
-            notes: explain(&finding.crash, self.rules),
         }
     }
 
@@ -214,4 +224,11 @@ fn read_rules(path: &Path) -> anyhow::Result<Rules> {
     let context = || format!("cannot use the rules in {}", path.display());
     let text = std::fs::read_to_string(path).with_context(context)?;
     Ok(RepoSettings::parse(&text).with_context(context)?.rules)
+}
+
+fn read_repo_files(path: &Path) -> anyhow::Result<RepoFiles> {
+    let context = || format!("cannot read the list of files in {}", path.display());
+    let bytes = std::fs::read(path).with_context(context)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.lines().map(str::trim).collect())
 }

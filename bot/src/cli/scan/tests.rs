@@ -21,6 +21,7 @@ fn retried_in_34_programs() -> Finding {
 
 fn printed(finding: Finding, json: bool) -> String {
     let args = ScanArgs {
+        repo_files: None,
         files: Vec::new(),
         json,
         explain: false,
