@@ -1,7 +1,7 @@
 //! Gives the stacks of core files, which are printed after the whole run, to their crashes.
 
 use super::RawReport;
-use crate::{Crash, Kind, stack::names_own_code, test_names};
+use crate::{Crash, Kind, formats::signal_of, stack::names_own_code, test_names};
 
 /// The reports of a log, with each core's stack in the crash that it explains or as one of its own.
 pub fn attach(reports: Vec<RawReport>, cores: Vec<RawReport>) -> Vec<RawReport> {
@@ -43,17 +43,12 @@ fn crash(report: &RawReport) -> &Crash {
 
 /// Whether a crash came first, and ends in the core's signal.
 fn may_have_left(crash: &Crash, core: &Crash) -> bool {
-    let signal = |kind| match kind {
-        Kind::Segfault | Kind::StackOverflow => Kind::Segfault,
-        Kind::BusError | Kind::IllegalInstruction | Kind::Arithmetic => kind,
-        _ => Kind::Abort,
-    };
     // A stack names a case as `Suite.Case`. A plain name is that of a whole process.
     let cases = crash.test.as_ref().zip(core.test.as_ref());
     let is_other_case = cases.is_some_and(|(ours, theirs)| {
         ours.contains('.') && !ours.contains('/') && !test_names::same(ours, theirs)
     });
-    !is_other_case && crash.line < core.line && signal(crash.kind) == signal(core.kind)
+    !is_other_case && crash.line < core.line && signal_of(crash.kind) == signal_of(core.kind)
 }
 
 fn with_stack(mut report: RawReport, core: RawReport) -> RawReport {

@@ -24,7 +24,7 @@ static MODULE_VARIANT: LazyRegex =
 pub enum Basis {
     /// Named functions of the project's own.
     Calls(Calls),
-    /// The source file that a failed check names. The condition says where in it.
+    /// A failed check: its condition, and the source file if it names one.
     Place,
     /// The running test, and the kind of crash.
     Test,
@@ -76,11 +76,13 @@ pub fn checking_function<'a>(crash: &'a Crash, project: Project) -> Option<&'a s
 
 /// Whether a failed check is enough to know a crash by. One that may be a helper's is not.
 pub fn names_a_place(crash: &Crash, project: Project) -> bool {
-    let (Some(place), Some(condition)) = (&crash.place, &crash.subject) else {
+    let Some(condition) = &crash.subject else {
         return false;
     };
-    let Some(file) = place.file.as_deref() else {
-        return false;
+    let place = crash.place.as_ref();
+    let Some((place, file)) = place.and_then(|it| Some((it, it.file.as_deref()?))) else {
+        // A release build may leave the file out.
+        return crash.kind == Kind::Assertion && !blame::is_common_condition(condition);
     };
     let is_specific = !blame::is_common_condition(condition) && !blame::is_common_file(file);
     match (crash.kind, checking_function(crash, project)) {

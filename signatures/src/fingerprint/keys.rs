@@ -46,8 +46,10 @@ impl Fingerprint {
         if let Some(test) = &self.test {
             add(&["test", &test_names::short(test)]);
         }
-        if let (Some(file), Some(subject)) = (&self.file, &self.subject) {
-            add(&["place", file, subject]);
+        if let Some(subject) = &self.subject
+            && (self.file.is_some() || self.basis == Basis::Place)
+        {
+            add(&["place", self.file.as_deref().unwrap_or_default(), subject]);
         }
         match &self.basis {
             Basis::Calls(calls) => (calls.keys(self.kind).iter()).for_each(|key| add(key)),

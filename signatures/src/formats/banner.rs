@@ -130,7 +130,7 @@ pub struct Banner {
 /// Text that talks about the message after it: a script, source code, a commit or an expectation.
 static MENTION: LazyRegex = LazyRegex::new(concat!(
     r#"^["']$|[\s(=,\[]["'`]$|(?:^|[\s|;(])(?:e?grep|echo|printf|sed|awk) +[-"']|\bCHECK[\w-]*: "#,
-    r"|^\s*\d+ \| |^\s*(?://|[0-9a-f]{7,12} [A-Za-z\[])|HEAD is now at |\[  DEATH   \]|Which is: |Expected: ",
+    r"|^\s*\d+ \| .|^\s*(?://|[0-9a-f]{7,12} [A-Za-z\[])|HEAD is now at |\[  DEATH   \]|Which is: |Expected: ",
     // A passing test's title, a test's parameter, a line of release notes, and a configure check.
     r"|^\s*(?:\xE2\x9C[\x93\x94]|ok \d+ )|::\w+\[[^\]]*$|^\s*(?:[-*] +)?(?i:fix(?:e[sd])?)\b|^checking ",
     // A variable, an option, gdb's table of signals, and a comment in a diff or a listing.

@@ -167,8 +167,8 @@ pub(super) const ROWS: EventRows = &[
     event(SuiteListed, &["FAIL: "], r"^FAIL: (?<test>[\w./+-]+)$"),
     event(SuiteListed, &[" - exited with status"], r"^ERROR: (?<test>\S+) - exited with status (?<what>\d+)"),
     event(Boundary, &["(exit status: "], r"^FAIL \S+ \(exit status: \d+\)$"),
-    // A test point of TAP is a case, unless it is named by a relative path, as Node's files are.
-    event(SuiteFailed, &["not ok "], r"^\s*not ok \d+ (?:- )?(?<test>[\w.-]+(?:[/\\][\w.-]+)+)(?: # TODO : Fix flaky test)?$"),
+    // A test point of TAP is a case. Node marks those that may fail.
+    event(SuiteFailed, &["not ok "], r"^\s*not ok \d+ (?:- )?(?<test>[\w.-]+(?:[/\\][\w.-]+)+)(?: # TODO : Fix flaky test)?$").names(Case),
     event(SuiteFailed, &["not ok "], r"^\s*not ok \d+ (?:- )?(?<test>[^#]+)$").names(Case),
     event(Title, &["# Subtest: "], r"^\s*# Subtest: (?<test>.+)").names(Guess),
     event(Boundary, &["Testing Time: ", "Testsuite summary", "PASS: "], r"^Testing Time: |^Testsuite summary|^PASS: \S+"),

@@ -72,6 +72,10 @@ pub fn agree(crash: &Fingerprint, witness: &Fingerprint) -> Agreement {
         }
         (Relation::Unrelated, _) => Agreement::new(Grade::Unlike, "Nothing links the two crashes."),
         (Relation::Near(reason), _) => Agreement::new(Grade::Alike, reason),
+        // A condition without its file is no more than a diagnosis.
+        (Relation::Same(_), _) if crash.basis == Basis::Place && crash.file.is_none() => {
+            by_diagnosis(crash, witness)
+        }
         (Relation::Same(reason), Evidence::Stack) => by_stack(crash, witness, reason),
         (Relation::Same(_), _) => by_diagnosis(crash, witness),
     }

@@ -107,8 +107,13 @@ pub fn find_match(fingerprint: &Fingerprint, candidates: &[Candidate]) -> Match 
     let mut fingerprint = fingerprint.clone();
     fingerprint.learn_helpers(candidates);
     let mut fits = fits(&fingerprint, candidates);
-    let with_stack_in_test = fits.iter().filter(|fit| fit.has_stack_in_test).count();
-    let ambiguous = fingerprint.evidence() == Evidence::Test && with_stack_in_test > 1;
+    // Any bug at all may end in a bare signal.
+    let is_met = |fit: &&SignatureFit| match fingerprint.kind().is_diagnosis() {
+        true => fit.has_stack_in_test,
+        false => fit.shares_test,
+    };
+    let ambiguous =
+        fingerprint.evidence() == Evidence::Test && fits.iter().filter(is_met).count() > 1;
 
     let rank_of = |place: usize| fits.get(place).and_then(SignatureFit::rank);
     let join = match rank_of(0) {

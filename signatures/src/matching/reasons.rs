@@ -86,7 +86,7 @@ impl fmt::Display for JoinReason {
                 "One overruns a block, and the other finds the heap damaged where that block is made."
             }
             Self::Alone => "Both crash in a function that also does so when a test calls it.",
-            Self::Place => "The same check fails in the same file.",
+            Self::Place => "The same check fails.",
             Self::InlinedInTest => {
                 "The test is the same, and so are the stacks but for frames that may be inlined."
             }

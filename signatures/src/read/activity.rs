@@ -153,6 +153,10 @@ impl Activity {
 
     pub fn start_case(&mut self, case: Test, interrupted: Option<Test>, line: &Line) {
         self.clear_case();
+        // ctest may run each case as a program of that name.
+        if let Some(suite) = self.suite.as_mut().filter(|suite| suite.name == case.name) {
+            suite.source = case.source;
+        }
         self.running = Some(RunningCase {
             case,
             interrupted,

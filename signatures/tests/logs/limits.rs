@@ -58,7 +58,8 @@ fn crashes() {
         400,
         |count| {
             scan(lines(count, |index| {
-                SEGFAULT.to_owned() + &frame(index).replace(&format!("#{index}"), "#0")
+                let report = SEGFAULT.replace("==7==", &format!("=={}==", 1000 + index));
+                report + &frame(index).replace(&format!("#{index}"), "#0")
             }))
         },
         |report| report.crashes.len(),

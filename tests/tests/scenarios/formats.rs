@@ -74,7 +74,7 @@ async fn assert_goes_on_from_format_1(bot: &TestBot, issue: Number) {
         abort_in("SocketTest.Reconnects"),
         fixture("leak-asan"),
     ] {
-        let signature = bot.signature(bot.pull_run("carol", &crash).await);
+        let signature = bot.signature(bot.pull_run("bob", &crash).await);
         assert!(export.contains(&signature), "{signature} is new");
     }
     // The daily upkeep reads every table, and notes the time only if it could.

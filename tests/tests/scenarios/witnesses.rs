@@ -282,11 +282,18 @@ async fn nor_the_run_of_a_pull_request_that_was_closed_and_opened_anew_to_this_b
 #[tokio::test]
 async fn a_stackless_crash_stops_being_one_when_its_test_meets_a_second_bug() {
     let bot = TestBot::start().await;
-    let stackless = abort_in(&LEDGER.test());
-    let other_bug = PARSER.to_string().replace("ParserTest", "LedgerTest");
+    let stackless = abort_in("StoreTest.Compacts");
+    let noticed_in = |function| {
+        let stack = format!("#0  0x000055be3198607e in {function} () at store.cc:12\n");
+        stackless.replace(
+            "Aborted (core dumped)\n",
+            "Program received signal SIGABRT, Aborted.\n",
+        ) + &stack
+    };
+    let other_bug = noticed_in("Parser::Finish");
     bot.trunk_run(&stackless).await;
     let pulls = [
-        bot.pull_run("alice", LEDGER).await,
+        bot.pull_run("alice", &noticed_in("Ledger::Settle")).await,
         bot.pull_run("alice", &stackless).await,
     ];
     assert_eq!(pulls.map(|pull| bot.verdicts(pull)), [[Known], [Known]]);

@@ -103,6 +103,28 @@ fn a_check_is_one_issue_in_any_test() {
 }
 
 #[test]
+fn a_condition_without_its_file_is_one_issue_unless_it_is_common() {
+    let groups_of = |condition: &str| {
+        let mut check = crash(Assertion, "");
+        check.subject = Some(condition.to_owned());
+        groups(&["A.One", "A.Two"].map(|test| check.clone().in_test(test)))
+    };
+    assert_eq!(
+        ["price > floor", "status.ok()"].map(groups_of),
+        ["aa", "ab"]
+    );
+}
+
+#[test]
+fn a_bare_signal_identifies_nothing_in_a_case_that_has_met_two_bugs() {
+    let crashes = [Segfault, DoubleFree, Segfault].map(|kind| crash(kind, "").in_test("Db.Opens"));
+    let ambiguous = file_all(&crashes)
+        .into_iter()
+        .map(|it| it.matched.ambiguous);
+    assert_eq!(Vec::from_iter(ambiguous), [false, false, true]);
+}
+
+#[test]
 fn a_helpers_check_is_known_only_by_its_test() {
     let check = |test| {
         let mut crash = crash(Assertion, "").failing("holders_ >= 0", "page.cc", 12);
