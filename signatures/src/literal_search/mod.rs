@@ -15,8 +15,8 @@ pub const STRIDE: usize = 4;
 /// Seven bytes, of which the first and the last may be left open.
 pub const MIN_LITERAL_BYTES: usize = 5;
 
-/// So large that few words hit a literal's place by chance. A log touches little of it.
-const FILTER_BITS: u32 = 17;
+/// So large that few words hit a literal's place by chance, and yet it fits the nearest cache.
+const FILTER_BITS: u32 = 18;
 const SLOT_BITS: u32 = 12;
 /// So many bytes before a word, and as many after it, settle most false hits in one comparison.
 const MARGIN: usize = 2;
@@ -39,8 +39,8 @@ type Word = [u8; STRIDE];
 #[derive(Clone, Debug)]
 pub struct LiteralSearch {
     literals: Vec<Box<[u8]>>,
-    /// For each hash, whether some piece has it.
-    filter: Box<[bool; 1 << FILTER_BITS]>,
+    /// One bit for each hash: whether some piece has it.
+    filter: Box<[u32; (1 << FILTER_BITS) / 32]>,
     /// The pieces, by [`slot`].
     slots: Box<[Vec<Piece>; 1 << SLOT_BITS]>,
 }
@@ -119,7 +119,10 @@ impl LiteralSearch {
     /// One bit for each word that may be a piece of a literal.
     #[inline]
     fn mask(&self, words: &[Word]) -> u64 {
-        let may_hit = |&word: &Word| u64::from(self.filter[hash(word, FILTER_BITS)]);
+        let may_hit = |&word: &Word| {
+            let bit = hash(word, FILTER_BITS);
+            u64::from(self.filter[bit / 32] >> (bit % 32) & 1)
+        };
         (words.iter().rev()).fold(0, |mask, word| 2 * mask + may_hit(word))
     }
 
@@ -166,8 +169,8 @@ impl LiteralSearch {
                 0..=0
             };
             for filler in fillers {
-                let word = known.map(|byte| *byte.unwrap_or(&filler));
-                self.filter[hash(word, FILTER_BITS)] = true;
+                let bit = hash(known.map(|byte| *byte.unwrap_or(&filler)), FILTER_BITS);
+                self.filter[bit / 32] |= 1 << (bit % 32);
             }
             let surroundings = u64::from_le_bytes(around.map(|byte| *byte.unwrap_or(&0)));
             self.slots[slot(surroundings)].push(Piece {
