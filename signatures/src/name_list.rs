@@ -1,20 +1,19 @@
 //! Reads the lists of names in `data/`.
 
-use globset::GlobSet;
+use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
-
-use crate::glob;
 
 /// One section of a file in `data/`.
 pub struct List {
     names: FxHashSet<&'static str>,
-    /// The entries with a `*`.
-    globs: GlobSet,
+    /// The entries with a `*`, as one pattern. `globset` would first take each name for a path.
+    globs: Option<Regex>,
 }
 
 impl List {
     pub fn has(&self, name: &str) -> bool {
-        self.names.contains(name) || !self.globs.is_empty() && self.globs.is_match(name)
+        self.names.contains(name)
+            || (self.globs.as_ref()).is_some_and(|globs| globs.is_match(name.as_bytes()))
     }
 
     /// The entries between the line `[name]` and the next such line.
@@ -33,8 +32,13 @@ impl List {
         assert!(file.contains(&format!("[{name}]")), "no [{name}]");
         Self {
             names: names.into_iter().collect(),
-            globs: GlobSet::new(globs.into_iter().map(glob::stars_only))
-                .expect("built-in patterns are valid"),
+            globs: (!globs.is_empty()).then(|| any_of(&globs)),
         }
     }
+}
+
+fn any_of(globs: &[&str]) -> Regex {
+    let pattern = |glob: &&str| regex::escape(glob).replace(r"\*", ".*");
+    let patterns: Vec<String> = globs.iter().map(pattern).collect();
+    Regex::new(&format!("(?-u)^(?:{})$", patterns.join("|"))).expect("built-in patterns are valid")
 }

@@ -145,6 +145,13 @@ pub fn parse_event(text: &str) -> Option<RunnerLine<'_>> {
     })
 }
 
+/// Whether a raw line can do no more than start or end a case, by its literals alone.
+pub fn only_marks_case(raw: &[u8]) -> bool {
+    let events = EVENTS.candidates(raw).map(|format| format.event);
+    let mut markers = events.filter(|event| event.has(Urgency::Later));
+    markers.all(|event| matches!(event, CaseStarted | CaseEnded | CasePassed | CaseLeft))
+}
+
 impl RunnerLine<'_> {
     /// The group `test`, after the group `scope` unless that ends with it.
     pub fn test(&self) -> Option<Test> {

@@ -24,7 +24,7 @@ use std::sync::LazyLock;
 pub use self::{
     banner::{Banner, Confidence, Stage, parse_banner, place},
     details::{Detail, Section},
-    event::{Event, RunnerLine, parse_event},
+    event::{Event, RunnerLine, only_marks_case, parse_event},
     words::{kind_named, signal_of},
 };
 use crate::{
@@ -117,6 +117,12 @@ impl<T: Copy> Table<T> {
             let (row, pattern) = &self.rows[index];
             Some((row.meaning, pattern.find(text)?))
         })
+    }
+
+    /// The rows that have a literal in a raw line.
+    fn candidates<'a>(&'a self, raw: &'a [u8]) -> impl Iterator<Item = T> {
+        let hits = self.searcher.hits(raw);
+        hits.map(|hit| self.rows[self.row_of_literal[hit.literal]].0.meaning)
     }
 
     fn literals<'a>(&'a self) -> impl Iterator<Item = (&'a str, T)> {

@@ -7,8 +7,8 @@ use crate::TestSource::{Case, Guess, Program};
 pub(super) const ROWS: EventRows = &[
     // googletest. Pasted text may have lost the padding.
     event(CaseStarted, &["[ RUN  ", "[ RUN ]"], r"\[ RUN +\] +(?<test>[^\s,]+)"),
-    event(CaseEnded, &["   OK ]", "[ OK ] ", " SKIPPED ]"], r"\[ +(?:OK|SKIPPED) \] +(?<test>[^\s,]+\.[^\s,]+)"),
-    event(CaseFailed, &["[  FAILED  ]", "[ FAILED ]"], r"\[ +FAILED +\] +(?<test>[^\s,]+\.[^\s,]+)"),
+    event(CaseEnded, &["   OK ]", "[ OK ] ", " SKIPPED ]"], r"\[ +(?:OK|SKIPPED) \] +(?<test>[^\s,.]+\.[^\s,]+)"),
+    event(CaseFailed, &["[  FAILED  ]", "[ FAILED ]"], r"\[ +FAILED +\] +(?<test>[^\s,.]+\.[^\s,]+)"),
     event(RunEnded, &["[==========]", "environment tear-down"], r"\[=+\] .* ran\b|Global test environment tear-down"),
     event(SuiteListed, &["returned/aborted"], r"^\[\d+/\d+\] (?<test>\S+) returned/aborted with exit code (?<what>-?\d+)").names(Case),
     event(CaseDied, &[" (CRASHED)"], r"^\[\d+/\d+\] (?<test>\S+) \(CRASHED\)"),

@@ -42,6 +42,8 @@ use crate::{
 
 /// For how many lines after a report's last word every line is read.
 const LISTENING_LINES: u64 = 200;
+/// The same once every report is over, so that only a banner can take one up again.
+const CLOSING_LINES: u64 = 40;
 /// For how many lines a parent or a debugger may still add to it.
 const PENDING_LINES: u64 = 5000;
 
@@ -119,7 +121,8 @@ impl Reader {
 
     /// Whether the next line may belong to a report.
     pub fn is_listening(&self) -> bool {
-        self.idle < LISTENING_LINES
+        let is_over = |draft: &Draft| draft.is_stale() && (draft.is_past() || draft.has_ended());
+        self.idle < CLOSING_LINES || self.idle < LISTENING_LINES && !self.drafts.iter().all(is_over)
     }
 
     pub fn has_open_reports(&self) -> bool {

@@ -201,7 +201,7 @@ fn unannounced_stack(text: &str, is_telling: bool) -> Option<Reporter> {
     if is_telling && is_listing(text) {
         return None;
     }
-    let text = embedded(text).filter(|_| is_telling).unwrap_or(text);
+    let text = is_telling.then(|| embedded(text)).flatten().unwrap_or(text);
     let call = (is_telling || text.contains('0')).then(|| parse_native(text))??;
     let is_located = call.frame.module.is_some() || call.frame.line.is_some();
     match call.index {

@@ -20,6 +20,8 @@ use crate::{
 
 /// Enough to tell what a lone writer is running.
 const LATEST_MARKERS: usize = 256;
+/// Enough to tell which case.
+const LATEST_CASE_MARKERS: usize = 16;
 /// One marker in so many is looked at for a writer's label.
 const SAMPLE_STEP: usize = 63;
 /// How much of a marker's line is read on either side of it.
@@ -69,9 +71,21 @@ impl Markers {
         self.keep(window, latest_first.into_iter().rev());
     }
 
+    /// Once a lone writer's earlier cases are forgotten, so may be all but its last few.
     pub fn lines(&mut self) -> impl Iterator<Item = &[u8]> {
-        let lines = self.lines.make_contiguous().split(|&byte| byte == b'\n');
-        lines.filter(|line| !line.is_empty())
+        let is_alone = self.skipped == Some(Skipped::OneWriter);
+        let lines = self.lines.make_contiguous().rsplit(|&byte| byte == b'\n');
+        let mut cases = 0;
+        let is_needed = |line: &&[u8]| {
+            let is_case = is_alone && formats::only_marks_case(line);
+            cases += usize::from(is_case);
+            !is_case || cases <= LATEST_CASE_MARKERS
+        };
+        let latest_first: Vec<_> = lines
+            .filter(|line| !line.is_empty())
+            .filter(is_needed)
+            .collect();
+        latest_first.into_iter().rev()
     }
 
     fn keep(&mut self, window: &[u8], positions: impl Iterator<Item = usize>) {

@@ -6,6 +6,7 @@ mod fixture;
 mod formats;
 mod lab;
 mod limits;
+mod long_runs;
 mod matching;
 mod robustness;
 mod rules_version;
