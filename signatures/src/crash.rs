@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, Limit, redact};
+use crate::{Kind, Limit, redact, reporter::Reporter};
 
 pub(crate) const NULL_POINTER: &str = "null pointer";
 
@@ -89,6 +89,11 @@ impl Crash {
     pub(crate) fn stack(&self, role: StackRole) -> &[Frame] {
         let stack = self.other_stacks.iter().find(|stack| stack.role == role);
         stack.map_or(&[], |stack| &stack.frames)
+    }
+
+    /// Whether its stack may start with a handler's frames. A checker leaves its own out.
+    pub(crate) fn may_show_handler(&self) -> bool {
+        self.from_handler && !Reporter::of(self).is_checker()
     }
 
     /// Whether a checker stopped at what would otherwise have been a segfault.
@@ -228,4 +233,9 @@ pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
             .is_some_and(|rest| rest.ends_with("::"))
     };
     a == b || ends_with(a, b) || ends_with(b, a)
+}
+
+/// Whether two facts are both known, and not the same.
+pub(crate) fn differ<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
+    a.is_some() && b.is_some() && a != b
 }

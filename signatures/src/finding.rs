@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Crash, Limit, Report, limits::MAX_FAILED_TESTS, redact, stack, test_names};
+use crate::{Crash, Limit, Report, limits::MAX_FAILED_TESTS, redact, test_names};
 
 /// The whole account of one log. A [`Report`] is the same without what a [`Finding`] adds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -68,13 +68,13 @@ impl Finding {
         }
     }
 
-    /// Counts another report of the same bug.
-    pub(crate) fn absorb(&mut self, other: Finding) {
+    /// Counts another report of the same bug. `is_proven` says that its stack shows as much.
+    pub(crate) fn absorb(&mut self, other: Finding, is_proven: bool) {
         self.passed_on_retry &= other.passed_on_retry;
         if let (Some(sum), Some(bytes)) = (&mut self.crash.leaked_bytes, other.crash.leaked_bytes) {
             *sum = sum.saturating_add(bytes);
         }
-        let is_in_doubt = other.other_tests_in_doubt || !stack::names_own_code(&other.crash.frames);
+        let is_in_doubt = other.other_tests_in_doubt || !is_proven;
         for test in other.crash.test.into_iter().chain(other.other_tests) {
             let mut known = self.crash.test.iter().chain(&self.other_tests);
             // One more than is kept shows that the limit was hit.

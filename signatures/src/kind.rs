@@ -79,6 +79,15 @@ kinds! {
 }
 
 impl Kind {
+    /// Whether it may leave the heap damaged, or come of that.
+    pub(crate) fn may_damage_heap(self) -> bool {
+        use Kind::*;
+        matches!(
+            self,
+            DoubleFree | InvalidFree | HeapCorruption | UseAfterFree | BufferOverflow
+        )
+    }
+
     /// Whether it says more than the signal that ended the program.
     pub(crate) fn is_diagnosis(self) -> bool {
         use Kind::*;

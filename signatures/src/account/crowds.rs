@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::repeats::Entry;
-use crate::{Kind, fingerprint, reporter::Reporter, stack};
+use crate::{Frame, Kind, fingerprint, reporter::Reporter, stack};
 
 /// A few tests that die alike may each have a bug. So many have one.
 const MIN_CROWD: usize = 4;
@@ -13,8 +13,8 @@ const MIN_CROWD: usize = 4;
 struct Death {
     step: u32,
     kind: Kind,
-    words: [Option<String>; 2],
-    line: Option<u32>,
+    words: [Option<String>; 4],
+    trace: Option<String>,
     by_checker: bool,
 }
 
@@ -37,7 +37,7 @@ pub fn fold(entries: Vec<Entry>) -> Vec<Entry> {
             .map(|it| 1 + it.report.finding.other_tests.len());
         if tests.sum::<usize>() >= MIN_CROWD {
             for entry in crowd.split_off(1) {
-                crowd[0].report.finding.absorb(entry.report.finding);
+                crowd[0].report.finding.absorb(entry.report.finding, false);
             }
         }
         kept.extend(with_stack.into_iter().chain(crowd));
@@ -53,18 +53,24 @@ impl Death {
         }
         // Each test has checks of its own, which all fail for what the tested code did.
         let is_tests_own = crash.place.as_ref().is_some_and(stack::is_test_code);
-        let (words, line) = match is_tests_own {
-            true => ([None, None], None),
-            false => (
-                [fingerprint::diagnosis(crash), crash.subject.clone()],
-                crash.place.as_ref().and_then(|place| place.line),
-            ),
+        let place = crash.place.as_ref().map(Frame::to_string);
+        let words = match is_tests_own {
+            true => Default::default(),
+            false => [
+                fingerprint::diagnosis(crash),
+                crash.subject.clone(),
+                crash.reason.clone(),
+                place,
+            ],
         };
+        // A script's frame differs from test to test, but a stripped one is the bug's.
+        let trace =
+            (entry.spots.trace.clone()).filter(|_| !crash.frames.is_empty() && !entry.has_stack());
         Some(Self {
             step: entry.report.step,
             kind: crash.kind,
             words,
-            line,
+            trace,
             by_checker: Reporter::of(crash).is_checker(),
         })
     }

@@ -63,7 +63,7 @@ impl Account {
             .then(|| self.reports.iter_mut().find(is_first))
             .flatten()
         {
-            Some(first) => first.finding.absorb(report.finding),
+            Some(first) => first.finding.absorb(report.finding, true),
             None => self.reports.push(report),
         }
         if self.reports.len() >= MAX_WAITING || self.lines.len() > 2 * MAX_WAITING {

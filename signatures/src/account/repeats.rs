@@ -4,7 +4,10 @@ use super::{
     RawReport,
     spot::{Spots, have_one_check},
 };
-use crate::{Crash, Kind, Rules, blame, reporter::Reporter, test_names};
+use crate::{
+    Crash, Kind, Rules, blame, crash::differ, fingerprint::diagnosis, reporter::Reporter,
+    test_names,
+};
 
 /// A report, and where it is.
 pub struct Entry {
@@ -28,7 +31,8 @@ pub fn fold(
         if !entry.follows_from(first) && entry.worth() > first.worth() {
             std::mem::swap(first, &mut entry);
         }
-        first.report.finding.absorb(entry.report.finding);
+        let is_proven = entry.has_stack();
+        first.report.finding.absorb(entry.report.finding, is_proven);
     }
     kept
 }
@@ -76,21 +80,26 @@ impl Entry {
         (has, is_explained, is_first_hand, crash.test.is_some())
     }
 
-    /// Whether this is what a process did after a checker had let it go on from a fault.
+    /// Whether this is what a process did after valgrind had let it go on from a fault.
     fn follows_from(&self, first: &Entry) -> bool {
         let (ours, theirs) = (self.crash(), first.crash());
-        let is_one_process =
-            self.report.process.is_some() && self.report.process == first.report.process;
-        if self.report.step != first.report.step || !Reporter::of(theirs).is_checker() {
+        let (process, first_process) = (self.report.process, first.report.process);
+        if Reporter::of(theirs) != Reporter::Valgrind
+            || self.report.step != first.report.step
+            || differ(&process, &first_process)
+        {
             return false;
         }
         match ours.kind {
             // A process that a signal killed had no time to free anything.
-            Kind::Leak => is_one_process && matches!(theirs.kind, Kind::Segfault | Kind::BusError),
-            _ if !damages_heap(theirs.kind) => false,
+            Kind::Leak => {
+                process.is_some() && matches!(theirs.kind, Kind::Segfault | Kind::BusError)
+            }
+            _ if !theirs.kind.may_damage_heap() => false,
             _ if Reporter::of(ours).is_checker() => {
                 let (a, b) = (&self.spots, &first.spots);
                 let is_one_block = a.freed.is(&b.freed)
+                    || a.freed.is_in_call_of(&b.freed)
                     || a.allocated.is(&b.allocated) && a.freed.matches(&b.freed);
                 self.shares_test(first) && is_one_block
             }
@@ -100,48 +109,58 @@ impl Entry {
 
     fn repeats(&self, other: &Entry) -> bool {
         let (a, b) = (self.crash(), other.crash());
-        if !have_one_check(a, b) {
+        if !self.dies_as(other) || !have_one_check(a, b) {
             return false;
         }
-        if self.has_stack() && other.has_stack() {
-            return self.dies_as(other) && self.has_spots_of(other);
+        match self.has_stack() && other.has_stack() {
+            true => self.has_spots_of(other),
+            false => fail_on_one_line(a, b) || self.shares_case(other) || self.is_one_run(other),
         }
-        let is_one_run = match (&a.test, &a.program, &b.program) {
-            (Some(_), ..) => true,
-            (None, Some(ours), Some(theirs)) => ours == theirs,
-            (None, ..) => self.report.step == other.report.step,
+    }
+
+    /// Whether nothing shows that two reports outside any case are of two programs or two deaths.
+    fn is_one_run(&self, other: &Entry) -> bool {
+        let (a, b) = (self.crash(), other.crash());
+        // A shell speaks of a program that has just died, and not of an earlier report's.
+        let is_named_by_shell =
+            |it: &Crash| it.program.is_some() && Reporter::of(it) == Reporter::Shell;
+        let is_one_program = match (&a.program, &b.program) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ if is_named_by_shell(a) => false,
+            _ => a.test.is_some() || self.report.step == other.report.step,
         };
-        self.dies_as(other) && (self.shares_test(other) && is_one_run || fail_on_one_line(a, b))
+        self.shares_test(other)
+            && is_one_program
+            && !differ(&self.spots.trace, &other.spots.trace)
+            && !differ(&diagnosis(a), &diagnosis(b))
     }
 
     /// Another process's output may tear a message, or garble the name of an exception's type.
     fn dies_as(&self, other: &Entry) -> bool {
         let (a, b) = (self.crash(), other.crash());
-        let is_one_test = a.test.is_some() && self.shares_test(other);
-        let is_bare = |crash: &Crash, of: &Crash| match crash.kind {
-            Kind::Abort => of.kind.is_diagnosis() && !Reporter::of(of).is_checker(),
-            Kind::Segfault => of.kind == Kind::StackOverflow,
-            _ => {
-                damages_heap(crash.kind)
-                    && damages_heap(of.kind)
+        let says_less = |crash: &Crash, than: &Crash| match crash.kind {
+            Kind::Abort => than.kind.is_diagnosis() && !Reporter::of(than).is_checker(),
+            Kind::Segfault => than.kind == Kind::StackOverflow,
+            kind => {
+                kind.may_damage_heap()
+                    && than.kind.may_damage_heap()
                     && !Reporter::of(crash).is_checker()
             }
         };
-        let have_one_subject = match a.kind {
-            Kind::UncaughtException if is_one_test => true,
-            _ if a.place.is_some() && b.place.is_some() => true,
-            _ => (a.subject.as_ref().zip(b.subject.as_ref())).is_none_or(|(a, b)| a == b),
-        };
-        match a.kind == b.kind {
-            true => have_one_subject,
-            false => is_one_test && (is_bare(a, b) || is_bare(b, a)),
+        if a.kind != b.kind {
+            return a.test.is_some()
+                && self.shares_test(other)
+                && (says_less(a, b) || says_less(b, a));
         }
+        !differ(&a.subject, &b.subject)
+            || a.place.is_some() && b.place.is_some()
+            || a.kind == Kind::UncaughtException && self.shares_case(other)
     }
 
     fn has_spots_of(&self, other: &Entry) -> bool {
         let (a, b) = (&self.spots, &other.spots);
         let is_torn =
-            a.crashed.may_be_torn_from(&b.crashed) || b.crashed.may_be_torn_from(&a.crashed);
+            || a.crashed.may_be_torn_from(&b.crashed) || b.crashed.may_be_torn_from(&a.crashed);
         match self.crash().kind {
             Kind::DataRace => {
                 a.crashed.is(&b.crashed) && a.raced.matches(&b.raced)
@@ -150,7 +169,10 @@ impl Entry {
             _ if a.freed.is_known() && b.freed.is_known() => {
                 a.freed.is(&b.freed) && a.allocated.matches(&b.allocated)
             }
-            _ if is_torn && self.shares_case(other) && !Reporter::of(self.crash()).is_checker() => {
+            _ if self.shares_case(other)
+                && !Reporter::of(self.crash()).is_checker()
+                && is_torn() =>
+            {
                 true
             }
             _ => {
@@ -172,12 +194,4 @@ fn fail_on_one_line(a: &Crash, b: &Crash) -> bool {
         _ => false,
     };
     is_telling(a) && is_telling(b)
-}
-
-fn damages_heap(kind: Kind) -> bool {
-    use Kind::*;
-    matches!(
-        kind,
-        DoubleFree | InvalidFree | HeapCorruption | UseAfterFree | BufferOverflow
-    )
 }

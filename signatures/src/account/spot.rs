@@ -15,6 +15,8 @@ pub struct Spots {
     pub allocated: Spot,
     /// The other access of a race.
     pub raced: Spot,
+    /// The innermost frame of a stripped build, or else of the running script.
+    pub trace: Option<String>,
 }
 
 /// A stack's own frames, innermost first.
@@ -29,6 +31,9 @@ impl Spots {
     pub fn of(crash: &Crash, rules: &Rules) -> Self {
         let project = Project::new(rules);
         let other = |role| {
+            if crash.stack(role).is_empty() {
+                return Spot::default();
+            }
             let own = OwnStack::other(crash, role, project);
             Spot::of(&own, Operation::at(role), project)
         };
@@ -38,6 +43,9 @@ impl Spots {
             freed: other(StackRole::Freed),
             allocated: other(StackRole::Allocated),
             raced: other(StackRole::OtherThread),
+            trace: (own.unnamed.first().copied())
+                .or(crash.stack(StackRole::Script).first())
+                .map(Frame::to_string),
         }
     }
 }
@@ -55,13 +63,21 @@ impl Spot {
         !self.frames.is_empty()
     }
 
-    /// Whether both are known, and stand on one line.
+    /// Whether both are known, and stand on the same lines from the top down past their helpers.
     pub fn is(&self, other: &Spot) -> bool {
-        let places = self
-            .frames
-            .get(self.place)
-            .zip(other.frames.get(other.place));
-        places.is_some_and(|(ours, theirs)| is_same_line(ours, theirs))
+        let depth = self.place.max(other.place) + 1;
+        let tops = self.frames.get(..depth).zip(other.frames.get(..depth));
+        tops.is_some_and(|(a, b)| a.iter().zip(b).all(|(a, b)| is_same_line(a, b)))
+    }
+
+    /// Whether both are within one call of one function, which may free several parts of an object.
+    pub fn is_in_call_of(&self, other: &Spot) -> bool {
+        match (&self.frames[..], &other.frames[..]) {
+            ([a, a_caller, ..], [b, b_caller, ..]) => {
+                a.is_same_function(b) && is_same_line(a_caller, b_caller)
+            }
+            _ => false,
+        }
     }
 
     /// Whether both are unknown, or stand on one line.
@@ -72,7 +88,8 @@ impl Spot {
     /// Whether the same function called both, as far as both show. Either may be a helper that
     /// nobody knows.
     pub fn has_callers_of(&self, other: &Spot) -> bool {
-        let callers = (self.frames.get(self.place + 1)).zip(other.frames.get(other.place + 1));
+        let depth = self.place.max(other.place) + 1;
+        let callers = self.frames.get(depth).zip(other.frames.get(depth));
         callers.is_none_or(|(ours, theirs)| ours.is_same_function(theirs))
     }
 

@@ -78,7 +78,7 @@ pub fn is_general(function: &str) -> bool {
 /// Whom to name where the project has no frame: the running script, or else its interpreter.
 pub fn outside_project(crash: &Crash) -> Option<&Frame> {
     let script = crash.stack(StackRole::Script).iter();
-    let interpreter = stack::in_interpreter(&crash.frames, crash.from_handler)
+    let interpreter = stack::in_interpreter(&crash.frames, crash.may_show_handler())
         .filter(|frame| judge(name(frame), Operation::Dying) < HelperLikelihood::Certainly)
         .filter(|_| crash.kind != Kind::OutOfMemory);
     (script.filter(|frame| stack::is_written_script(frame)))

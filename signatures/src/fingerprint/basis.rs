@@ -59,6 +59,7 @@ impl Basis {
             Some(_) if is_case => Basis::Test,
             test => (steps(own).map(Basis::Offsets))
                 .or_else(|| script(crash).map(Basis::Script))
+                .or_else(|| has_helpers.then_some(Basis::Calls(calls)))
                 .or_else(|| test.as_ref().map(|_| Basis::Test))
                 .unwrap_or_else(|| Basis::Message {
                     text: normalize::message(crash),
@@ -94,6 +95,15 @@ pub fn names_a_place(crash: &Crash, project: Project) -> bool {
         }
         _ => false,
     }
+}
+
+/// The shared library of the innermost unnamed frame. A program's name varies with the build.
+pub fn library(own: &OwnStack) -> Option<String> {
+    let module = file_name(own.unnamed.first()?.module.as_deref()?);
+    let is_library = [".so", ".dylib", ".dll"]
+        .iter()
+        .any(|it| module.contains(it));
+    is_library.then(|| MODULE_VARIANT.replace_all(module, ""))
 }
 
 fn steps(own: &OwnStack) -> Option<Vec<Step>> {

@@ -185,7 +185,7 @@ fn cycle(crash: &Crash, project: Project) -> Option<Calls> {
     if crash.kind != Kind::StackOverflow {
         return None;
     }
-    let roles = stack::assign(&crash.frames, crash.from_handler, project);
+    let roles = stack::assign(&crash.frames, crash.may_show_handler(), project);
     let own = (crash.frames.iter().zip(roles)).filter(|(_, role)| *role == Role::Kept);
     let own: Vec<&Frame> = own.map(|(frame, _)| frame).collect();
     let recurs = |frame: &&&Frame| own.iter().filter(|it| name(it) == name(frame)).count() > 2;

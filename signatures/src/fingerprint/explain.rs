@@ -43,7 +43,7 @@ impl Stack {
 const HELPER: Role = Role::Dropped(DropReason::Wrapper);
 
 fn explain_crash(crash: &Crash, culprit: Option<&str>, project: Project) -> Vec<FrameNote> {
-    let roles = stack::assign(&crash.frames, crash.from_handler, project);
+    let roles = stack::assign(&crash.frames, crash.may_show_handler(), project);
     // In a cycle, no function is above another.
     let above = match crash.kind {
         Kind::StackOverflow => Role::Kept,

@@ -22,6 +22,7 @@ impl Fingerprint {
             &self.subject,
             &self.reason,
             &self.diagnosis,
+            &self.library,
         ];
         let (version, kind, by_checker) = (self.version, self.kind, self.by_checker);
         let mut parts = vec![format!(

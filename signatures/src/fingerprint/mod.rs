@@ -82,6 +82,9 @@ pub struct Fingerprint {
     /// What the report says went wrong, where it has no subject.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) diagnosis: Option<String>,
+    /// The stripped library that crashed, where only the test is known otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) library: Option<String>,
     /// A checker such as AddressSanitizer told the kind.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) by_checker: bool,
@@ -110,7 +113,7 @@ impl Fingerprint {
         };
         let test = own
             .test
-            .filter(|_| own.unnamed.is_empty() && own.frames.is_empty());
+            .filter(|_| own.frames.is_empty() && own.unnamed.is_empty() && !own.calls_blindly);
         let outside = || blame::outside_project(crash).or(test)?.function.as_deref();
         // A checker's summary only repeats a frame of its stack.
         let check = (crash.place.as_ref())
@@ -130,6 +133,7 @@ impl Fingerprint {
             subject: normalize::subject(crash),
             reason: crash.reason.as_deref().map(normalize::stable),
             diagnosis: normalize::diagnosis(crash),
+            library: basis::library(&own).filter(|_| basis == Basis::Test),
             by_checker: Reporter::of(crash).is_checker(),
             basis,
         }

@@ -47,6 +47,9 @@ pub enum Event {
     TitleFailed,
     /// Names a case only for a crash that is reported on the same line.
     Aside,
+    /// A runner that may retry tests starts its whole run, or sums it up.
+    RunnerStarted,
+    RunnerEnded,
     /// A process begins to run cases.
     RunStarted,
     /// The process has run all its cases.
@@ -87,7 +90,7 @@ impl Event {
             SuiteFailed | SuiteListed => is_now,
             Retried | PassedOnRetry | RetriesPassed => is_now,
             CaseStarted | CaseEnded | CasePassed | CaseLeft | Progress => !is_now,
-            RunStarted | RunEnded | RunPassed => !is_now,
+            RunnerStarted | RunnerEnded | RunStarted | RunEnded | RunPassed => !is_now,
             SuiteStarted | SuitePassed | SuiteOutput | Boundary => !is_now,
             // Steps are counted at once, and read in their turn.
             StepStarted => true,

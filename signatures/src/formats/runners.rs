@@ -27,7 +27,7 @@ pub(super) const ROWS: EventRows = &[
     event(SuiteListed, &[" (Failed)", " (Timeout)", "(SEGFAULT)", " aborted)", "(ILLEGAL)", "(NUMERICAL)", "(Bus error)", "(SIGTRAP)", "(Exit code 0x", "(OTHER_FAULT)"],
         r"^\s*\d+ - (?<test>.+) \((?<what>[\w ]+)\)?(?: +[\w ]+)?$"),
     event(SuiteOutput, &[" Test: "], r"^\d+/\d+ Test: (?<test>.+)"),
-    event(Boundary, &["% tests passed"], r"\d+% tests passed"),
+    event(RunnerEnded, &["% tests passed"], r"\d+% tests passed"),
 
     // pytest, also under xdist.
     event(CaseDied, &["crashed while running"], r"[Ww]orker '?gw\d+'? crashed while running '(?<test>.+)'"),
@@ -48,7 +48,7 @@ pub(super) const ROWS: EventRows = &[
     event(RunEnded, &["-- Docs: https", " collected in "], r"^-- Docs: https://docs\.pytest|\d+ tests? collected in "),
     event(Title, &["__ test", "__ Test"], r"^_+ (?<test>[Tt]est[\w.]*(?:\[.*\])?) _+$"),
     event(Aside, &["collecting ... "], r"^collecting \.\.\. "),
-    event(RunStarted, &["test session starts"], r"= test session starts ="),
+    event(RunnerStarted, &["test session starts"], r"= test session starts ="),
     event(RetriesPassed, &[" rerun"], r"^(?:=+ )?\d+ passed(?:, \d+ (?:skipped|deselected|xfailed|xpassed|warnings?))*, \d+ reruns? in [\d.]+ ?s"),
     event(RunPassed, &[" passed"], r"^=+ \d+ passed(?:, \d+ (?:skipped|deselected|xfailed|xpassed|warnings?))* in [\d.]+ ?s"),
     event(RunEnded, &[" passed", " failed", "= warnings summary", "= FAILURES ="], r"\d+ (?:passed|failed)\b.* in [\d.]+ ?s|= (?:warnings summary|FAILURES) ="),
@@ -70,7 +70,8 @@ pub(super) const ROWS: EventRows = &[
     // unittest and nose.
     event(CaseFailed, &["FAIL: test", "ERROR: test"], r"^(?:FAIL|ERROR): (?<test>test\w*) \((?<scope>[\w.]+)\)"),
     event(CasePassed, &[" ... "], r"^(?<test>[\w.]*\b[Tt]est[\w.]*)(?: \((?<scope>[\w.]+)\)|\(.*\))? \.\.\. (?:.* )?(?:ok|FAIL|ERROR|SKIP.*|skipped.*|expected failure)(?: \([\d.]+s\))?$"),
-    event(CaseStarted, &[" ... "], r"^(?<test>[\w.]*\btest\w+[\w.]*)(?: \((?<scope>[\w.]+)\)|\(.*\))? \.\.\.(?: |$)"),
+    event(CaseStarted, &[" ... "], r"^(?<test>[\w.]*\btest[_A-Z\d][\w.]*)(?: \((?<scope>[\w.]+)\)|\(.*\))? \.\.\.(?: |$)"),
+    event(CaseStarted, &[" ... "], r"^(?<test>test\w*) \((?<scope>[\w.]+)\) \.\.\.(?: |$)"),
     event(RunEnded, &[" tests in ", " test in "], r"^Ran \d+ tests? in "),
     event(Title, &["test_"], r"^(?<test>test_\w+) \((?<scope>[\w.]+)\)$"),
     event(CasePassed, &[" ... "], r" \.\.\. (?:ok|skipped .*)$"),
@@ -167,8 +168,9 @@ pub(super) const ROWS: EventRows = &[
     event(SuiteListed, &["FAIL: "], r"^FAIL: (?<test>[\w./+-]+)$"),
     event(SuiteListed, &[" - exited with status"], r"^ERROR: (?<test>\S+) - exited with status (?<what>\d+)"),
     event(Boundary, &["(exit status: "], r"^FAIL \S+ \(exit status: \d+\)$"),
-    // A test point of TAP is a case. Node marks those that may fail.
-    event(SuiteFailed, &["not ok "], r"^\s*not ok \d+ (?:- )?(?<test>[\w.-]+(?:[/\\][\w.-]+)+)(?: # TODO : Fix flaky test)?$").names(Case),
+    // A test point of TAP is a case, unless a path names it. Node's `parallel/test-x` is one test.
+    event(SuiteFailed, &["not ok "], r"^\s*not ok \d+ (?:- )?(?<test>(?:[\w.-]+[/\\])+test(?:-[\w.-]+)?)(?: # TODO : Fix flaky test)?$").names(Case),
+    event(SuiteFailed, &["not ok "], r"^\s*not ok \d+ (?:- )?(?<test>[\w.-]+(?:[/\\][\w.-]+)+)(?: # TODO : Fix flaky test)?$"),
     event(SuiteFailed, &["not ok "], r"^\s*not ok \d+ (?:- )?(?<test>[^#]+)$").names(Case),
     event(Title, &["# Subtest: "], r"^\s*# Subtest: (?<test>.+)").names(Guess),
     event(Boundary, &["Testing Time: ", "Testsuite summary", "PASS: "], r"^Testing Time: |^Testsuite summary|^PASS: \S+"),

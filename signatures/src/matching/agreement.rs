@@ -101,7 +101,7 @@ fn by_stack(crash: &Fingerprint, witness: &Fingerprint, reason: JoinReason) -> A
         _ if crash.kind() != witness.kind() => Agreement::new(Grade::PartOfStack, reason),
         Place if share_case(crash, witness) => Agreement::new(Grade::Stack, reason),
         AllStacks | Stack | Race | Shape => Agreement::new(Grade::Stack, reason),
-        Block | Site | Caller | FunctionAndTest | Alone | Place | InlinedInTest | Check
+        Block | Site | Caller | Gaps | FunctionAndTest | Alone | Place | InlinedInTest | Check
         | Inlined => Agreement::new(Grade::PartOfStack, reason),
     }
 }

@@ -6,7 +6,12 @@ use super::{
     reasons::{JoinReason, NearReason, Relation},
     stacks::{Stacks, compare_stacks},
 };
-use crate::{Evidence, Fingerprint, Kind, crash::is_same_name, fingerprint::Basis, test_names};
+use crate::{
+    Evidence, Fingerprint, Kind,
+    crash::{differ, is_same_name},
+    fingerprint::Basis,
+    test_names,
+};
 
 /// How far edits may have moved a check that nothing else identifies.
 const MAX_MOVED_LINES: u32 = 100;
@@ -62,6 +67,7 @@ fn compare_places(a: &Fingerprint, b: &Fingerprint) -> Option<Relation> {
         (true, true) => Relation::Same(JoinReason::Place),
         (true, false) if share_case(a, b) => Relation::Same(JoinReason::FunctionAndTest),
         (true, false) => Relation::Same(JoinReason::Check),
+        (false, _) if have_other_functions(a, b) => Relation::Different,
         (false, _) if share_case(a, b) => Relation::Same(JoinReason::Test),
         (false, _) => Relation::Near(NearReason::OtherLine),
     })
@@ -71,6 +77,7 @@ fn compare_tests(a: &Fingerprint, b: &Fingerprint) -> Relation {
     // A program that dies the same way again is one issue, though no evidence of one bug.
     let are_both_bare = a.evidence() != Evidence::Stack && b.evidence() != Evidence::Stack;
     let are_other_checks = differ(&a.file, &b.file)
+        || have_other_functions(a, b)
         || a.kind() == b.kind() && (differ(&a.subject, &b.subject) || differ(&a.reason, &b.reason));
     // A Python stack shows neither a test's class nor its folder, so two tests may share a name.
     let is_in_python = |crash: &Fingerprint| {
@@ -82,10 +89,20 @@ fn compare_tests(a: &Fingerprint, b: &Fingerprint) -> Relation {
         false => Relation::Unrelated,
         true if are_other_scripts => Relation::Near(NearReason::OtherScript),
         true if are_other_checks => Relation::Different,
+        true if differ(&a.library, &b.library) => Relation::Near(NearReason::OtherModule),
         true if die_alike(a, b) => Relation::Same(JoinReason::Test),
         true if may_be_one_bug(a, b) => Relation::Near(NearReason::OtherKindInTest),
         true => Relation::Unrelated,
     }
+}
+
+/// Whether two failed checks without stacks say that they are in different functions.
+fn have_other_functions(a: &Fingerprint, b: &Fingerprint) -> bool {
+    let function = |it: &'_ Fingerprint| {
+        let is_bare_check = it.file.is_some() && !matches!(it.basis, Basis::Calls(_));
+        it.culprit.clone().filter(|_| is_bare_check)
+    };
+    (function(a).zip(function(b))).is_some_and(|(a, b)| !is_same_name(&a, &b))
 }
 
 fn alike(a: &Fingerprint, b: &Fingerprint, join_reason: JoinReason) -> Relation {
@@ -117,9 +134,4 @@ fn share_test(a: &Fingerprint, b: &Fingerprint) -> bool {
     let scopes = a.scope.as_deref().zip(b.scope.as_deref());
     scopes.is_none_or(|(a, b)| is_same_name(a, b))
         && (a.test().zip(b.test())).is_some_and(|(a, b)| test_names::same(a, b))
-}
-
-/// Whether both are known, and not the same.
-pub fn differ<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
-    a.is_some() && b.is_some() && a != b
 }

@@ -8,9 +8,11 @@ pub fn may_be_one_bug(a: &Fingerprint, b: &Fingerprint) -> bool {
     let either_way = |holds: fn(&Fingerprint, &Fingerprint) -> bool| holds(a, b) || holds(b, a);
     // Where a tool tells two faults apart, it is believed.
     let are_told_apart = either_way(|a, b| a.kind() == DoubleFree && b.kind() == InvalidFree)
-        || a.by_checker && b.by_checker && (may_damage_heap(a) || may_damage_heap(b));
+        || a.by_checker
+            && b.by_checker
+            && (a.kind().may_damage_heap() || b.kind().may_damage_heap());
     let is_unexplained_abort = either_way(|a, b| a.kind() == Abort && ends_in_abort(b.kind()));
-    let is_about_memory = |it| may_damage_heap(it) || may_fault(it);
+    let is_about_memory = |it: &Fingerprint| it.kind().may_damage_heap() || may_fault(it);
     a.kind() == b.kind()
         || is_unexplained_abort
         || is_about_memory(a) && is_about_memory(b) && !are_told_apart
@@ -20,14 +22,6 @@ pub fn may_be_one_bug(a: &Fingerprint, b: &Fingerprint) -> bool {
 pub fn die_alike(a: &Fingerprint, b: &Fingerprint) -> bool {
     let is_segfault = |it: &Fingerprint| matches!(it.kind(), Kind::Segfault | Kind::StackOverflow);
     a.kind() == b.kind() || is_segfault(a) && is_segfault(b)
-}
-
-pub fn may_damage_heap(fingerprint: &Fingerprint) -> bool {
-    use Kind::*;
-    matches!(
-        fingerprint.kind(),
-        DoubleFree | InvalidFree | HeapCorruption | UseAfterFree | BufferOverflow
-    )
 }
 
 fn may_fault(fingerprint: &Fingerprint) -> bool {

@@ -50,6 +50,8 @@ pub struct Overlap {
     pub shared: usize,
     /// Whether they go different ways in the end.
     pub parts: bool,
+    /// One lacks a function that the other has.
+    pub has_gaps: bool,
     /// One lacks a function above the first telling one that they share.
     pub is_inlined: bool,
 }
@@ -57,23 +59,28 @@ pub struct Overlap {
 impl Overlap {
     pub fn of(ours: Path, theirs: Path) -> Self {
         let (mut a, mut b) = (ours.calls, theirs.calls);
-        let (mut shared, mut is_inlined, mut telling) = (0, false, None);
+        let (mut shared, mut telling) = (0, None);
+        let (mut is_inlined, mut has_gaps) = (false, false);
         while let (Some(in_a), Some(in_b)) = (a.first(), b.first()) {
-            // Below the place of the crash, a tail call may hide a frame in any build.
             let skips = |lacking: Path, call, calls| {
-                let may_lack = telling.is_some() || lacking.may_lack_frames();
-                position(calls, call).filter(|&it| it == 0 || may_lack && it <= MAX_INLINED)
+                position(calls, call).filter(|&it| it <= lacking.may_lack(telling.is_some()))
             };
             let (skip_a, skip_b) = match (skips(ours, in_a, b), skips(theirs, in_b, a)) {
                 (Some(skipped), _) => (0, skipped),
                 (_, Some(skipped)) => (skipped, 0),
                 (None, None) => break,
             };
-            is_inlined |= telling.is_none() && skip_a + skip_b > 0;
+            let is_gap = skip_a + skip_b > 0;
+            // Where both show what was inlined, a gap may as well be another way to a common caller.
+            let is_detour =
+                is_gap && telling.is_some() && ours.shows_inlined() && theirs.shows_inlined();
+            shared += usize::from(!is_detour);
+            is_inlined |= is_gap && telling.is_none();
+            has_gaps |= is_gap;
             if a[skip_a].is_telling() && b[skip_b].is_telling() {
                 telling = Some(&a[skip_a]);
             }
-            (a, b, shared) = (&a[skip_a + 1..], &b[skip_b + 1..], shared + 1);
+            (a, b) = (&a[skip_a + 1..], &b[skip_b + 1..]);
         }
         let needed = match ours.is_wrapped() || theirs.is_wrapped() {
             true => SHARED_IF_WRAPPED,
@@ -83,6 +90,7 @@ impl Overlap {
         let likeness = match (telling, callers) {
             (None, Some(_)) => Likeness::Apart,
             (None, None) => Likeness::Unknown,
+            (Some(_), None) if shared == 1 && has_gaps && !is_inlined => Likeness::Parting,
             (Some(_), None) if shared == 1 => Likeness::Short,
             (Some(_), None) => Likeness::Same,
             (Some(_), Some(_)) if shared >= needed => Likeness::Same,
@@ -93,6 +101,7 @@ impl Overlap {
             likeness,
             shared,
             parts: callers.is_some(),
+            has_gaps,
             is_inlined,
         }
     }
@@ -104,8 +113,12 @@ impl Path<'_> {
         self.calls.first().is_some_and(|call| call.file.is_some())
     }
 
-    fn may_lack_frames(self) -> bool {
-        !self.shows_inlined() || matches!(self.top, Top::Frees | Top::Calls)
+    /// How many functions in a row it may lack. A tail call hides one in any build.
+    fn may_lack(self, is_below_crash: bool) -> usize {
+        match self.shows_inlined() {
+            true => usize::from(is_below_crash || matches!(self.top, Top::Frees | Top::Calls)),
+            false => MAX_INLINED,
+        }
     }
 
     fn is_wrapped(self) -> bool {

@@ -27,6 +27,7 @@ pub enum JoinReason {
     Overrun,
     FunctionAndTest,
     Caller,
+    Gaps,
     Stack,
     Race,
     Site,
@@ -40,6 +41,7 @@ pub enum JoinReason {
 pub enum NearReason {
     OtherKindInTest,
     OtherScript,
+    OtherModule,
     OtherVictim,
     OtherLine,
     OtherTest,
@@ -62,10 +64,10 @@ impl Relation {
             // Where a checker tells two sites apart, it is believed.
             Relation::Near(OtherSite) => JoinReason::Race,
             Relation::Different
-            | Relation::Near(OtherVictim | OtherSubject | OtherScript | OtherUse | OtherKind) => {
-                JoinReason::Overrun
-            }
-            Relation::Near(OtherCaller) => JoinReason::InlinedInTest,
+            | Relation::Near(
+                OtherVictim | OtherSubject | OtherScript | OtherUse | OtherKind | OtherCaller
+                | OtherModule,
+            ) => JoinReason::Overrun,
             _ => JoinReason::Test,
         }
     }
@@ -80,6 +82,7 @@ impl fmt::Display for JoinReason {
             Self::Site => "Both crash in the same function, and the memory is freed in the same place.",
             Self::Race => "The same functions race, whichever came first.",
             Self::Stack => "The project's own frames are the same, as far as both stacks go.",
+            Self::Gaps => "The innermost frames are the same, and further out one stack lacks some.",
             Self::Caller => "The innermost frames are the same, and the stacks part further out.",
             Self::FunctionAndTest => "Both crash in the same function, in the same test.",
             Self::Overrun => {
@@ -137,6 +140,7 @@ impl fmt::Display for NearReason {
                 "Both damage the heap in the same test, but different code notices."
             }
             Self::OtherScript => "A test of the same name dies, but in another call of the script.",
+            Self::OtherModule => "The same test dies, but in another library.",
             Self::OtherKindInTest => "The same test dies, but in a different way.",
         })
     }

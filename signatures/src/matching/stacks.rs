@@ -1,15 +1,15 @@
 //! Compares two crashes that both show the project's functions.
 
 use super::{
-    compare::{differ, fail_alike, share_case},
-    kinds::{may_be_one_bug, may_damage_heap},
+    compare::{fail_alike, share_case},
+    kinds::may_be_one_bug,
     paths::{Likeness, Overlap, Path, Top, position},
     reasons::{JoinReason, NearReason, Relation},
 };
 use crate::{
     Fingerprint, Kind, blame,
-    crash::is_header,
-    fingerprint::{Call, Calls, MAX_INLINED},
+    crash::{differ, is_header},
+    fingerprint::{Calls, MAX_INLINED},
 };
 
 /// So many frames without a name may be a static function or two. More are a library of their own.
@@ -37,7 +37,11 @@ pub fn compare_stacks(a: Stacks, b: Stacks) -> Option<Relation> {
     let are_other_exceptions =
         a.kind() == Kind::UncaughtException && differ(&a.reason, &b.reason) && !share_case(a, b);
     Some(match relation {
-        Relation::Same(JoinReason::Block) if may_damage_heap(a) && may_damage_heap(b) => relation,
+        Relation::Same(JoinReason::Block)
+            if a.kind().may_damage_heap() && b.kind().may_damage_heap() =>
+        {
+            relation
+        }
         Relation::Same(_) if !may_be_one_bug(a, b) => Relation::Near(NearReason::OtherKind),
         Relation::Same(_)
             if a.kind() == b.kind() && differ(&a.subject, &b.subject) || are_other_exceptions =>
@@ -69,7 +73,9 @@ fn compare_paths(a: Stacks, b: Stacks) -> Option<Relation> {
     Some(match (crashed.likeness, site.likeness) {
         (Apart, _) if is_other_block => Relation::Different,
         _ if is_other_block => Relation::Near(NearReason::OtherSite),
-        (Same | Short, Same | Short) if !crashed.parts => Relation::Same(JoinReason::AllStacks),
+        (Same | Short, Same | Short) if !crashed.parts && !crashed.has_gaps && !site.has_gaps => {
+            Relation::Same(JoinReason::AllStacks)
+        }
         _ if is_one_block || are_all_alike => Relation::Same(JoinReason::Block),
         (Parting | Short | Same, Short | Same) if !crashed.is_inlined => {
             Relation::Same(JoinReason::Site)
@@ -80,6 +86,7 @@ fn compare_paths(a: Stacks, b: Stacks) -> Option<Relation> {
         (Unknown, _) => return None,
         _ if crashed.is_inlined || a.is_far_from(b) => compare_inlined(a, b, crashed),
         (Same, _) if crashed.parts => Relation::Same(JoinReason::Caller),
+        (Same, _) if crashed.has_gaps => Relation::Same(JoinReason::Gaps),
         (Same, _) => Relation::Same(JoinReason::Stack),
         (Short, _) => compare_short(a, b),
         (Parting, _) if fail_one_check(a.crash, b.crash) => Relation::Same(JoinReason::Check),
@@ -181,16 +188,15 @@ fn overran(overflow: Stacks, victim: Stacks) -> bool {
         functions, origin, ..
     } = overflow.calls;
     let owner = functions.iter().find(|it| position(origin, it).is_some());
-    let noticed_at = owner.and_then(|owner| position(&victim.calls.functions, owner));
-    let is_near_top = |depth: usize| {
-        let (above, rest) = victim.calls.functions.split_at(depth);
-        depth <= MAX_INLINED && !above.iter().any(Call::is_telling) && rest[0].is_telling()
-    };
+    let noticed_in = |owner| position(&victim.calls.functions, owner);
+    let is_owner_on_top =
+        |depth: usize| depth < MAX_INLINED && victim.calls.functions[depth].is_telling();
+    // glibc's "double free or corruption" may be either.
+    let is_damage = victim.crash.kind() == Kind::HeapCorruption
+        || (victim.crash.diagnosis.as_deref()).is_some_and(|words| words.contains("corruption"));
     overflow.crash.kind() == Kind::BufferOverflow
-        && victim.crash.kind() != Kind::BufferOverflow
-        && may_damage_heap(victim.crash)
-        && !victim.crash.by_checker
-        && noticed_at.is_some_and(is_near_top)
+        && is_damage
+        && owner.and_then(noticed_in).is_some_and(is_owner_on_top)
 }
 
 fn have_one_victim(a: &Fingerprint, b: &Fingerprint) -> bool {

@@ -27,6 +27,8 @@ impl Reader {
             (Event::Progress, file) => self.on_progress(file, said, line),
             (Event::Title, Some(case)) => self.activities.of(stream).set_title(case, line.number),
             (Event::TitleFailed, case) => self.on_titled_failure(case, line),
+            (Event::RunnerStarted, _) => self.start_runner(stream),
+            (Event::RunnerEnded, _) => self.end_runner(stream),
             (Event::RunStarted, _) => self.start_run(stream),
             (Event::RunEnded, _) => self.end_run(stream),
             (Event::RunPassed, _) => self.pass_run(stream),
@@ -294,6 +296,21 @@ impl Reader {
             true => self.clear_case(&line.stream),
             false => self.enter_suite(test, &line.stream),
         }
+    }
+
+    fn start_runner(&mut self, stream: &Stream) {
+        self.start_run(stream);
+        self.end_attempts(stream);
+    }
+
+    fn end_runner(&mut self, stream: &Stream) {
+        self.leave_suite(stream);
+        self.end_attempts(stream);
+    }
+
+    fn end_attempts(&mut self, stream: &Stream) {
+        self.tell_drafts(stream, Sequel::AttemptsEnded);
+        self.results.end_attempts();
     }
 
     fn note_pass(&mut self, test: &str) {

@@ -41,8 +41,8 @@ pub struct Markers {
 }
 
 impl Markers {
-    /// Adds those in a range of the window that follows all earlier ranges.
-    pub fn collect(&mut self, window: &[u8], range: Range<usize>) {
+    /// Adds those in a range of the window that follows all earlier ranges. Returns how many it met.
+    pub fn collect(&mut self, window: &[u8], range: Range<usize>) -> usize {
         let [first, last] = [range.start, range.end].map(|position| position - position % STRIDE);
         let mut blocks = (first..last).step_by(BLOCK_BYTES).rev();
         let mut latest_first = Vec::new();
@@ -68,7 +68,8 @@ impl Markers {
             self.lines.clear();
             self.skipped = Some(Skipped::OneWriter);
         }
-        self.keep(window, latest_first.into_iter().rev());
+        self.keep(window, latest_first.iter().rev().copied());
+        latest_first.len()
     }
 
     /// Once a lone writer's earlier cases are forgotten, so may be all but its last few.

@@ -33,12 +33,20 @@ const CONTEXT_BYTES: usize = 16 * 1024;
 /// How far behind the search the window reaches.
 const HISTORY_BYTES: usize = 32 * 1024;
 
-static BUILT_IN: LazyLock<Arc<LiteralSearch>> = LazyLock::new(|| searcher_for(&Rules::default()));
+static BUILT_IN: LazyLock<Arc<Searchers>> = LazyLock::new(|| Searchers::new(&Rules::default()));
+
+#[derive(Debug)]
+struct Searchers {
+    announcements: LiteralSearch,
+    /// The same literals, and from `first_marker` on those of the markers.
+    with_markers: LiteralSearch,
+    first_marker: usize,
+}
 
 /// All positions are indices into `window`.
 #[derive(Clone, Debug)]
 pub struct Prefilter {
-    searcher: Arc<LiteralSearch>,
+    searchers: Arc<Searchers>,
     reader: Reader,
     window: Vec<u8>,
     /// Where the search goes on.
@@ -53,16 +61,19 @@ pub struct Prefilter {
     markers: Markers,
     /// Where the search for markers has reached, unless the reader has gone further.
     marked: usize,
+    /// From here to the probe there is no marker, as in a build's output. While that lasts, one
+    /// search looks for both kinds of literal, and saves the second.
+    unmarked_from: Option<usize>,
 }
 
 impl Prefilter {
     pub fn new(rules: &Rules) -> Self {
         let is_plain = rules.patterns().is_empty();
         Self {
-            searcher: if is_plain {
+            searchers: if is_plain {
                 Arc::clone(&BUILT_IN)
             } else {
-                searcher_for(rules)
+                Searchers::new(rules)
             },
             reader: Reader::new(rules),
             window: Vec::new(),
@@ -73,6 +84,7 @@ impl Prefilter {
             line_number: 1,
             markers: Markers::default(),
             marked: 0,
+            unmarked_from: Some(0),
         }
     }
 
@@ -119,8 +131,15 @@ impl Prefilter {
     fn next_announcement(&mut self, end: usize) -> Option<(usize, LinesNeeded)> {
         self.probe = self.probe.max(self.read - self.read % STRIDE);
         let (mut checked, mut announcing) = (self.checked.max(self.read), None);
-        let probe = self.searcher.search(&self.window, self.probe..end, |hit| {
-            if hit.start >= checked {
+        let mut unmarked_from = self.unmarked_from;
+        let searcher = match unmarked_from {
+            Some(_) => &self.searchers.with_markers,
+            None => &self.searchers.announcements,
+        };
+        let probe = searcher.search(&self.window, self.probe..end, |hit| {
+            if hit.literal >= self.searchers.first_marker {
+                unmarked_from = None;
+            } else if hit.start >= checked {
                 let start = line_start(&self.window, self.context_of(hit.start));
                 let line = line_at(&self.window, start);
                 checked = line.next;
@@ -129,7 +148,7 @@ impl Prefilter {
             }
             announcing.is_some()
         });
-        self.checked = checked;
+        (self.checked, self.unmarked_from) = (checked, unmarked_from);
         self.probe = probe.unwrap_or(self.probe.max(end));
         announcing
     }
@@ -173,7 +192,12 @@ impl Prefilter {
 
     fn collect_markers(&mut self, end: usize) {
         let start = self.marked.max(self.read);
-        self.markers.collect(&self.window, start..end);
+        let has_none = self
+            .unmarked_from
+            .is_some_and(|from| from <= start && end <= self.probe);
+        if !has_none && self.markers.collect(&self.window, start..end) == 0 && start < end {
+            self.unmarked_from.get_or_insert(self.probe + STRIDE);
+        }
         self.marked = start.max(end);
     }
 
@@ -213,12 +237,19 @@ impl Prefilter {
             &mut self.counted,
             &mut self.marked,
         ];
-        for position in own {
+        for position in own.into_iter().chain(&mut self.unmarked_from) {
             *position = position.saturating_sub(gone);
         }
     }
 }
 
-fn searcher_for(rules: &Rules) -> Arc<LiteralSearch> {
-    Arc::new(LiteralSearch::new(formats::literals(rules, Urgency::Now)))
+impl Searchers {
+    fn new(rules: &Rules) -> Arc<Self> {
+        let [now, later] = [Urgency::Now, Urgency::Later].map(|it| formats::literals(rules, it));
+        Arc::new(Self {
+            with_markers: LiteralSearch::new(now.iter().chain(&later).copied()),
+            first_marker: now.len(),
+            announcements: LiteralSearch::new(now),
+        })
+    }
 }

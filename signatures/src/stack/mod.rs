@@ -1,6 +1,7 @@
 //! What a stack shows for certain: which frames are the project's own, and how the program died.
 //!
-//! The lists here name other people's code. Guesses from English words are in [`blame`](crate::blame).
+//! A name counts here if it is a library's, or if its place in the stack bears it out. Guesses from
+//! English words alone are in [`blame`](crate::blame).
 
 mod lists;
 mod own;

@@ -3,7 +3,7 @@
 use super::{
     DropReason, Project, Role,
     lists::FRAMES,
-    roles::{assign, is_entry, is_test_code, name},
+    roles::{assign, has_test_name, is_entry, is_test_code, name},
 };
 use crate::{Crash, Frame, StackRole, crash::file_name};
 
@@ -30,13 +30,13 @@ pub struct OwnStack<'a> {
 impl<'a> OwnStack<'a> {
     /// The stack that crashed. It may start in a test's own code.
     pub fn crashed(crash: &'a Crash, project: Project) -> Self {
-        let mut own = Self::new(&crash.frames, crash.from_handler, project);
+        let mut own = Self::new(&crash.frames, crash.may_show_handler(), project);
         if let Some(place) = &crash.place {
             own.start_at(place, crash, project);
         }
         // Without a line, anything may have been inlined into a test.
         let shows_place = |test: &mut &Frame| {
-            !is_entry(name(test)) || test.file.is_some() && own.unnamed.is_empty()
+            test.file.is_some() && (own.unnamed.is_empty() || !is_entry(name(test)))
         };
         if own.frames.is_empty() {
             own.frames.extend(own.test.take_if(shows_place));
@@ -51,7 +51,9 @@ impl<'a> OwnStack<'a> {
 
     pub fn new(frames: &'a [Frame], is_from_handler: bool, project: Project) -> Self {
         let mut own = Self::default();
-        for (frame, role) in frames.iter().zip(assign(frames, is_from_handler, project)) {
+        let roles = assign(frames, is_from_handler, project);
+        let test_depth = test_depth(frames, &roles);
+        for (depth, (frame, role)) in frames.iter().zip(roles).enumerate() {
             let is_above = own.frames.is_empty();
             match role {
                 Role::Dropped(DropReason::Harness) => return own.ended(),
@@ -64,7 +66,7 @@ impl<'a> OwnStack<'a> {
                 Role::Dropped(_) => {
                     own.calls_blindly |= is_above && FRAMES.indirect.has(name(frame))
                 }
-                _ if is_test_code(frame) => {
+                _ if Some(depth) == test_depth => {
                     own.test = Some(frame);
                     return own.ended();
                 }
@@ -112,6 +114,19 @@ impl<'a> OwnStack<'a> {
             self.calls_blindly = false;
         }
     }
+}
+
+/// Where the tests' own code begins.
+fn test_depth(frames: &[Frame], roles: &[Role]) -> Option<usize> {
+    let own = (0..frames.len()).filter(|&depth| roles[depth] == Role::Kept);
+    let certain = own.clone().find(|&depth| is_test_code(&frames[depth]));
+    let above = own
+        .rev()
+        .filter(|&depth| certain.is_none_or(|it| depth < it));
+    // A source file would have shown that it is a test's.
+    let is_named_so =
+        |&depth: &usize| frames[depth].file.is_none() && has_test_name(&frames[depth]);
+    above.take_while(is_named_so).last().or(certain)
 }
 
 fn is_installed(frame: &Frame) -> bool {

@@ -146,7 +146,7 @@ pub fn names_own_code(frames: &[Frame]) -> bool {
     let below_handler = frames.iter().skip(handler_depth(frames, false));
     below_handler
         .take_while(|frame| !is_harness(frame))
-        .any(|frame| reason_to_drop(frame).is_none())
+        .any(|frame| reason_to_drop(frame).is_none() && !FRAMES.handler_names.has(name(frame)))
 }
 
 /// Whether every program or every test has a function like this.
@@ -162,6 +162,11 @@ pub fn is_test_code(frame: &Frame) -> bool {
         FRAMES.test_files.has(name) || matches!(folder, Some("test" | "tests"))
     };
     is_entry(name(frame)) || frame.file.as_deref().is_some_and(is_test_file)
+}
+
+/// Whether a function is named as tests often are. So are `test_bit` and `hit_test`.
+pub fn has_test_name(frame: &Frame) -> bool {
+    FRAMES.test_names.has(name(frame))
 }
 
 /// Whether a function is a well-known library's loop or pool, which runs tasks for anyone.

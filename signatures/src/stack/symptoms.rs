@@ -20,9 +20,17 @@ pub fn handler_depth(frames: &[Frame], is_from_handler: bool) -> usize {
         .take(TOP_FRAMES)
         .take_while(|frame| !is_harness(frame))
         .count();
-    let named = frames[..top]
-        .iter()
-        .rposition(|frame| is_trampoline(frame) || FRAMES.handler.has(name(frame)));
+    let lacks_trampoline = named_trampoline(frames).is_none();
+    // The system calls a handler, from a frame that often has no name.
+    let may_be_called = |depth: usize| {
+        is_from_handler || frames.get(depth + 1).is_some_and(|it| name(it).is_empty())
+    };
+    let named = (0..top).rfind(|&depth| {
+        let function = name(&frames[depth]);
+        is_trampoline(&frames[depth])
+            || FRAMES.handler.has(function)
+            || lacks_trampoline && may_be_called(depth) && FRAMES.handler_names.has(function)
+    });
     let trampoline = unnamed_trampoline(frames).filter(|_| is_from_handler);
     named.max(trampoline).map_or(0, |depth| depth + 1)
 }
@@ -58,7 +66,10 @@ pub fn shows_fault(frames: &[Frame]) -> bool {
 /// Whether a thread is in a system call that never faults, and no handler or `abort` led there.
 pub fn is_waiting(frames: &[Frame]) -> bool {
     let is_wait = |top: &Frame| FRAMES.waits.has(name(top)) && !names_own_code(&frames[..1]);
-    frames.first().is_some_and(is_wait) && handler_depth(frames, false) == 0
+    let is_handler = |frame: &Frame| FRAMES.handler_names.has(name(frame));
+    frames.first().is_some_and(is_wait)
+        && handler_depth(frames, false) == 0
+        && !frames.iter().take(TOP_FRAMES).any(is_handler)
 }
 
 pub fn is_trampoline(frame: &Frame) -> bool {

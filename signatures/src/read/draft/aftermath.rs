@@ -12,6 +12,8 @@ pub enum Sequel {
     OwnCasePassed,
     RunStarted,
     RunEnded,
+    /// The runner has ended its whole run, so it tries no test again.
+    AttemptsEnded,
     /// Its suite or CI step has ended.
     SuiteEnded,
     /// The shell has traced another command.
@@ -51,6 +53,7 @@ pub struct Aftermath {
     cases_outlived: u32,
     follows_stop: bool,
     runner_went_on: bool,
+    may_be_retried: bool,
 }
 
 impl Aftermath {
@@ -65,6 +68,7 @@ impl Aftermath {
             cases_outlived: 0,
             follows_stop,
             runner_went_on: false,
+            may_be_retried: true,
         }
     }
 
@@ -76,6 +80,7 @@ impl Aftermath {
             Sequel::RunStarted => self.run = Run::CannotPass,
             Sequel::RunEnded => self.runner_went_on = true,
             Sequel::SuiteEnded | Sequel::CommandStarted => self.move_to(Scene::NextProcess),
+            Sequel::AttemptsEnded => self.may_be_retried = false,
             Sequel::Stopped => self.follows_stop = true,
             Sequel::MarkersSkipped => {
                 self.move_to(Scene::NextCase);
@@ -99,6 +104,10 @@ impl Aftermath {
 
     pub(super) fn may_be_childs(&self) -> bool {
         self.run == Run::MayPass
+    }
+
+    pub(super) fn may_be_retried(&self) -> bool {
+        self.may_be_retried
     }
 
     pub(super) fn was_outlived(&self) -> bool {

@@ -5,6 +5,7 @@
 use super::Draft;
 use crate::{
     Kind,
+    crash::differ,
     formats::{Banner, Confidence, DETAILS, Detail, Section, Stage, signal_of},
     read::line::Line,
     reporter::Reporter,
@@ -205,7 +206,9 @@ impl Draft {
             return self.is_adjacent();
         }
         let is_new = parent.stage == Stage::Relayed || !self.banners.has_heard(parent.reporter);
-        (is_new || self.body.is_unbroken()) && self.agrees_with(parent)
+        let is_again =
+            self.body.is_unbroken() && !differ(&self.banners.head.program, &parent.program);
+        (is_new || is_again) && self.agrees_with(parent)
     }
 
     /// A dying program may fault again in any way. Once it is gone, or far from its report, another

@@ -19,6 +19,8 @@ pub struct FinishedReport {
     /// The command line that its core file holds.
     pub command: Option<String>,
     pub stack_was_cut: bool,
+    /// The run of the runner that it is in has not ended.
+    pub may_be_retried: bool,
 }
 
 /// What else has to hold for a report to count.
@@ -96,6 +98,7 @@ impl Draft {
             suite: self.tests.suite.map(|suite| suite.name),
             command: head.command,
             stack_was_cut,
+            may_be_retried: self.aftermath.may_be_retried(),
         };
         if let Some(test) = test {
             finished.set_test(test);

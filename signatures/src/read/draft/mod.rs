@@ -95,8 +95,8 @@ impl Draft {
 
     pub fn observe(&mut self, sequel: Sequel) {
         match sequel {
-            // Until its parent has spoken, the program may be running in the background.
-            Sequel::CommandStarted if !self.banners.has_exited() => return,
+            // Until its parent or a debugger has spoken, the program may be running in the background.
+            Sequel::CommandStarted if self.banners.stage < Stage::Debugger => return,
             Sequel::Stopped if !self.is_adjacent() => return,
             Sequel::OwnCasePassed => self.tests.case = None,
             _ => {}

@@ -11,7 +11,7 @@ use crate::{
         line::Line,
     },
     reporter::Reporter,
-    test_names::Test,
+    test_names::{self, Test},
 };
 
 /// Beyond this, the oldest death no longer waits for a report that explains it.
@@ -32,13 +32,15 @@ pub struct TestDeath {
     message: String,
     line: u64,
     step: u32,
+    may_be_retried: bool,
 }
 
 impl Deaths {
     /// Adds a death unless it is known, and gives back the one that has to make room for it.
     pub fn add(&mut self, death: TestDeath) -> Option<TestDeath> {
         let is_known = |known: &TestDeath| {
-            known.name() == death.name() && (death.scope.is_none() || known.scope == death.scope)
+            (known.name(), known.step) == (death.name(), death.step)
+                && (death.scope.is_none() || known.scope == death.scope)
         };
         if !self.0.iter().any(is_known) {
             self.0.push_back(death);
@@ -52,6 +54,10 @@ impl Deaths {
         due
     }
 
+    pub fn end_attempts(&mut self) {
+        (self.0.iter_mut()).for_each(|death| death.may_be_retried = false);
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }
@@ -61,11 +67,11 @@ impl Deaths {
     }
 
     pub fn kind_of(&self, test: &str) -> Option<Kind> {
-        Some(self.iter().find(|death| death.name() == test)?.kind)
+        Some(self.0.iter().rfind(|death| death.name() == test)?.kind)
     }
 
     pub fn set_last_case(&mut self, suite: &str, case: Option<Test>) {
-        if let Some(death) = self.0.iter_mut().find(|death| death.name() == suite) {
+        if let Some(death) = self.0.iter_mut().rfind(|death| death.name() == suite) {
             death.last_case = case;
         }
     }
@@ -88,6 +94,7 @@ impl TestDeath {
             message: clip(line.text.trim()),
             line: line.number,
             step,
+            may_be_retried: true,
         }
     }
 
@@ -103,6 +110,22 @@ impl TestDeath {
     /// The most that is known of what was running.
     pub fn test(&self) -> Test {
         self.last_case.as_ref().unwrap_or(&self.test).clone()
+    }
+
+    /// Whether a report from its test can be why it died. A later step may print an earlier one's log.
+    pub fn may_come_of(&self, finished: &FinishedReport) -> bool {
+        use Kind::*;
+        let crash = finished.crash();
+        let is_in_last_case = (self.last_case.as_ref().zip(crash.test.as_deref()))
+            .is_none_or(|(case, test)| test_names::same(&case.name, test));
+        finished.report.step >= self.step
+            && match crash.kind {
+                // A program goes on from these, unless the checker is told to abort.
+                Leak | DataRace | Uninitialized | UndefinedBehavior => {
+                    is_in_last_case && (self.kind != Segfault || crash.is_null_pointer())
+                }
+                _ => true,
+            }
     }
 
     /// Makes a report that of this death.
@@ -131,6 +154,7 @@ impl TestDeath {
             suite: None,
             command: None,
             stack_was_cut: false,
+            may_be_retried: self.may_be_retried,
         };
         self.claim(&mut finished);
         finished

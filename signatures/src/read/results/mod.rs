@@ -15,7 +15,7 @@ use crate::{
     account::Account,
     crash::file_name,
     formats::signal_of,
-    test_names::{Test, TestSet},
+    test_names::{self, Test, TestSet},
 };
 
 /// Beyond this, the oldest report is handed over as it stands. None is lost.
@@ -129,6 +129,12 @@ impl LogResults {
         self.failures.forget_unnamed();
     }
 
+    /// Ends a runner's whole run. What passes after this may be of another build.
+    pub fn end_attempts(&mut self) {
+        self.deaths.end_attempts();
+        (self.held.iter_mut()).for_each(|it| it.may_be_retried = false);
+    }
+
     /// Whether later lines about tests may still change what was found.
     pub fn is_unsettled(&self) -> bool {
         self.deaths.len() > 0
@@ -230,7 +236,7 @@ impl LogResults {
     /// Makes a report of each death that none explains.
     fn settle_deaths(&mut self) {
         let mut deaths = self.deaths.take(|_| true);
-        deaths.retain(|death| !self.crashed.has(death.name()));
+        deaths.retain(|death| !self.is_explained(death));
         let mut unplaced = self.held.iter_mut().filter(|it| {
             it.crash().test.is_none() && it.crash().kind != Kind::Leak && !it.report.is_core
         });
@@ -245,8 +251,19 @@ impl LogResults {
         }
     }
 
+    fn is_explained(&self, death: &TestDeath) -> bool {
+        let is_its = |it: &&FinishedReport| {
+            let mut names = it.crash().test.iter().chain(&it.suite);
+            !it.report.is_core && names.any(|name| test_names::same(name, death.name()))
+        };
+        let mut reports = self.held.iter().filter(is_its).peekable();
+        // Its report may have been handed over already.
+        self.crashed.has(death.name())
+            && (reports.peek().is_none() || reports.any(|it| death.may_come_of(it)))
+    }
+
     fn settle_death(&mut self, death: TestDeath) {
-        if !self.crashed.has(death.name()) {
+        if !self.is_explained(&death) {
             self.report_death(death);
         }
     }

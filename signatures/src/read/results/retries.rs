@@ -34,7 +34,7 @@ impl LogResults {
             let is_named = [&it.suite, &crash.test]
                 .map(Option::as_deref)
                 .contains(&Some(test));
-            is_named && it.report.step == step && !is_elsewhere
+            is_named && it.may_be_retried && it.report.step == step && !is_elsewhere
         };
         for attempt in self.held.iter_mut().filter(|it| is_attempt(it)) {
             attempt.report.finding.passed_on_retry = true;
