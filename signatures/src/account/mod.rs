@@ -1,7 +1,7 @@
 //! Makes one account of a log out of all the reports that were read in it.
 //!
-//! Once the log has ended, repeats are folded within each test, core files are given to their
-//! crashes, repeats are folded across tests, and tests that die alike become one report.
+//! Once the log has ended, core files are given to their crashes, repeats are folded, and tests that
+//! die alike become one report.
 
 mod cap;
 mod cores;
@@ -99,9 +99,12 @@ impl Account {
 
     fn fold(&mut self) {
         let entry = |report| Entry::new(report, &self.rules);
-        let (cores, others): (Vec<_>, Vec<_>) = self.reports.drain(..).partition(|it| it.is_core);
-        let others = repeats::fold(others.into_iter().map(entry), Entry::shares_test);
-        let mut all = cores::attach(others.into_iter().map(|it| it.report).collect(), cores);
+        let (cores, mut all): (Vec<_>, Vec<_>) = self.reports.drain(..).partition(|it| it.is_core);
+        if !cores.is_empty() {
+            // A core fits only one report, so each test's repeats go first.
+            let others = repeats::fold(all.into_iter().map(entry), Entry::shares_test);
+            all = cores::attach(others.into_iter().map(|it| it.report).collect(), cores);
+        }
         all.sort_by_key(|it| it.finding.crash.line);
         let all = crowds::fold(repeats::fold(all.into_iter().map(entry), |_, _| true));
         self.reports = all.into_iter().map(|it| it.report).collect();

@@ -167,3 +167,45 @@ fn a_flood_of_one_kind_hides_no_other() {
         assert_eq!(findings.crashes[MAX_CRASHES - 1].crash.kind, UseAfterFree);
     }
 }
+
+#[test]
+fn a_crash_and_one_in_its_caller_are_two_reports_whatever_the_names() {
+    for callee in ["Mesh::Bake", "Buffer::Grow", "Entry::key"] {
+        let caller = "Scene::Load@scene.cc#7 < TEST";
+        let stacks = [&format!("{callee}@a.cc#3 < {caller}"), caller];
+        assert_eq!(count(stacks.map(|it| crash(Segfault, it))), 2, "{callee}");
+    }
+}
+
+#[test]
+fn reports_outside_any_case_differ_by_all_that_they_show() {
+    let stripped = |module: &str| {
+        let mut crash = crash(Segfault, "?");
+        crash.frames[0].module = Some(module.to_owned());
+        crash
+    };
+    let in_script = |function| crash(Segfault, "").with(StackRole::Script, function);
+    let saying = |message: &str| Crash::new(InvalidFree, message.to_owned());
+    let throwing = |name: &str| Crash {
+        subject: Some(name.to_owned()),
+        ..crash(UncaughtException, "")
+    };
+    for pair in [
+        ["libpng.so", "libsql.so"].map(stripped),
+        ["forward", "write"].map(in_script),
+        ["free(): invalid pointer", "munmap_chunk(): invalid pointer"].map(saying),
+        ["std::out_of_range", "shop::NoRoute"].map(throwing),
+    ] {
+        assert_eq!(count(pair.clone()), 2, "{pair:?}");
+    }
+}
+
+#[test]
+fn nothing_follows_from_a_report_that_ends_its_process() {
+    let fatal = Crash {
+        tool: "AddressSanitizer".to_owned(),
+        ..crash(UseAfterFree, "sum < print")
+    };
+    let crashes = [fatal, crash(Segfault, "round < pay")];
+    assert_eq!(count(crashes.map(|it| it.in_test("A.One"))), 2);
+}

@@ -9,7 +9,7 @@ use std::{collections::VecDeque, ops::Range, sync::LazyLock};
 
 use memchr::memchr2;
 
-use super::lines::line_start;
+use super::{lines::line_start, plain::PlainStretches};
 use crate::{
     Rules,
     formats::{self, Urgency},
@@ -41,14 +41,17 @@ pub struct Markers {
 }
 
 impl Markers {
-    /// Adds those in a range of the window that follows all earlier ranges. Returns how many it met.
-    pub fn collect(&mut self, window: &[u8], range: Range<usize>) -> usize {
+    /// Adds those in a range of the window that follows all earlier ranges. Returns whether they were few.
+    pub fn collect(&mut self, window: &[u8], range: Range<usize>, plain: &PlainStretches) -> bool {
         let [first, last] = [range.start, range.end].map(|position| position - position % STRIDE);
         let mut blocks = (first..last).step_by(BLOCK_BYTES).rev();
         let mut latest_first = Vec::new();
         let search = |block: usize, found: &mut Vec<usize>| {
-            let known = found.len();
-            SEARCHER.search(window, block..last.min(block + BLOCK_BYTES), |hit| {
+            let (known, block) = (found.len(), block..last.min(block + BLOCK_BYTES));
+            if plain.hold(&block) {
+                return;
+            }
+            SEARCHER.search(window, block, |hit| {
                 found.push(hit.start);
                 false
             });
@@ -69,7 +72,7 @@ impl Markers {
             self.skipped = Some(Skipped::OneWriter);
         }
         self.keep(window, latest_first.iter().rev().copied());
-        latest_first.len()
+        latest_first.len() < LATEST_MARKERS
     }
 
     /// Once a lone writer's earlier cases are forgotten, so may be all but its last few.

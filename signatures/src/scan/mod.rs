@@ -4,6 +4,7 @@ mod encoding;
 mod lines;
 mod markdown;
 mod markers;
+mod plain;
 mod prefilter;
 
 use self::{encoding::Decoder, prefilter::Prefilter};

@@ -16,6 +16,7 @@ use memchr::memchr_iter;
 use super::{
     lines::{line_at, line_start},
     markers::{MARKER_REACH, Markers},
+    plain::PlainStretches,
 };
 use crate::{
     Findings, Limit, Rules,
@@ -61,9 +62,7 @@ pub struct Prefilter {
     markers: Markers,
     /// Where the search for markers has reached, unless the reader has gone further.
     marked: usize,
-    /// From here to the probe there is no marker, as in a build's output. While that lasts, one
-    /// search looks for both kinds of literal, and saves the second.
-    unmarked_from: Option<usize>,
+    plain: PlainStretches,
 }
 
 impl Prefilter {
@@ -84,7 +83,7 @@ impl Prefilter {
             line_number: 1,
             markers: Markers::default(),
             marked: 0,
-            unmarked_from: Some(0),
+            plain: PlainStretches::default(),
         }
     }
 
@@ -131,14 +130,14 @@ impl Prefilter {
     fn next_announcement(&mut self, end: usize) -> Option<(usize, LinesNeeded)> {
         self.probe = self.probe.max(self.read - self.read % STRIDE);
         let (mut checked, mut announcing) = (self.checked.max(self.read), None);
-        let mut unmarked_from = self.unmarked_from;
-        let searcher = match unmarked_from {
-            Some(_) => &self.searchers.with_markers,
-            None => &self.searchers.announcements,
+        let (looks_for_markers, mut markers) = (self.plain.is_wanted(), Vec::new());
+        let searcher = match looks_for_markers {
+            true => &self.searchers.with_markers,
+            false => &self.searchers.announcements,
         };
         let probe = searcher.search(&self.window, self.probe..end, |hit| {
             if hit.literal >= self.searchers.first_marker {
-                unmarked_from = None;
+                markers.push(hit.start);
             } else if hit.start >= checked {
                 let start = line_start(&self.window, self.context_of(hit.start));
                 let line = line_at(&self.window, start);
@@ -148,8 +147,11 @@ impl Prefilter {
             }
             announcing.is_some()
         });
-        (self.checked, self.unmarked_from) = (checked, unmarked_from);
-        self.probe = probe.unwrap_or(self.probe.max(end));
+        let searched = self.probe..probe.unwrap_or(self.probe.max(end));
+        (self.checked, self.probe) = (checked, searched.end);
+        if looks_for_markers {
+            self.plain.note(searched, &markers);
+        }
         announcing
     }
 
@@ -192,11 +194,8 @@ impl Prefilter {
 
     fn collect_markers(&mut self, end: usize) {
         let start = self.marked.max(self.read);
-        let has_none = self
-            .unmarked_from
-            .is_some_and(|from| from <= start && end <= self.probe);
-        if !has_none && self.markers.collect(&self.window, start..end) == 0 && start < end {
-            self.unmarked_from.get_or_insert(self.probe + STRIDE);
+        if self.markers.collect(&self.window, start..end, &self.plain) {
+            self.plain.try_again();
         }
         self.marked = start.max(end);
     }
@@ -230,6 +229,7 @@ impl Prefilter {
         self.collect_markers(gone + MARKER_REACH.min(gone));
         self.count_lines(gone.max(self.counted));
         self.window.drain(..gone);
+        self.plain.slide(gone);
         let own = [
             &mut self.probe,
             &mut self.read,
@@ -237,7 +237,7 @@ impl Prefilter {
             &mut self.counted,
             &mut self.marked,
         ];
-        for position in own.into_iter().chain(&mut self.unmarked_from) {
+        for position in own {
             *position = position.saturating_sub(gone);
         }
     }

@@ -7,7 +7,7 @@ use crate::{fixture, lab};
 
 /// Each version, with the digest of the fingerprints that it makes of the fixtures.
 /// Add a row for a new version. Change a row only when the fixtures change.
-const DIGESTS: [(u32, &str); 1] = [(2, "0")];
+const DIGESTS: [(u32, &str); 1] = [(2, "979a4a4fa70bd1d9")];
 
 #[test]
 fn the_fingerprints_are_those_of_this_version() {

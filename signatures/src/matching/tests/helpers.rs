@@ -151,3 +151,9 @@ fn many_ways_to_one_bug_make_no_helper() {
     ]);
     assert_eq!(filed[2], ("Gizmo::Wobble".into(), true));
 }
+
+#[test]
+fn two_helpers_are_two_crashes_though_nothing_else_is_known() {
+    let alone = |helper| crash(Segfault, &format!("{helper} < main"));
+    assert_eq!(groups(&["Buffer::Grow", "Page::Unref"].map(alone)), "ab");
+}

@@ -156,3 +156,22 @@ fn a_null_pointer_without_a_stack_joins_no_two_tests() {
     assert_eq!(groups_of("member access within null pointer"), "ab");
     assert_eq!(groups_of("signed integer overflow"), "aa");
 }
+
+#[test]
+fn one_case_does_not_join_two_libraries_or_two_functions_checks() {
+    let stripped = |module: &str| {
+        let mut crash = crash(BufferOverflow, "?").in_test("A.One");
+        crash.frames[0].module = Some(module.to_owned());
+        crash
+    };
+    let check = |function: &str| {
+        let mut crash = crash(Assertion, "").failing("items > 0", "cart.cc", 12);
+        crash.place.as_mut().unwrap().function = Some(function.to_owned());
+        crash.in_test("A.One")
+    };
+    assert_eq!(
+        groups(&["libpng.so.16", "libsql.so", "libpng.so"].map(stripped)),
+        "aba"
+    );
+    assert_eq!(groups(&["Cart::Total", "Cart::Weigh"].map(check)), "ab");
+}

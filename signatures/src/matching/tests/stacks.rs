@@ -39,15 +39,6 @@ fn a_method_is_one_bug_whichever_way_its_class_calls_it() {
 }
 
 #[test]
-fn a_function_that_crashes_by_itself_needs_no_caller() {
-    let by = |caller| crash(Segfault, &format!("Cart::SumItems < {caller}"));
-    assert_eq!(
-        groups(&[by("TEST"), by("Till::Print"), by("Mail::Send")]),
-        "aaa"
-    );
-}
-
-#[test]
 fn a_stack_without_callers_is_no_bridge_between_two_bugs() {
     let crashes = [
         crash(Segfault, "Cart::SumItems"),
@@ -128,4 +119,29 @@ fn the_tests_own_functions_are_no_callers() {
     let by = |test| crash(Segfault, &format!("sum_items@cart.c < {test}"));
     let tests = ["check_totals@test/totals.c", "on_paid@test-till.c"];
     assert_eq!(groups(&tests.map(by)), "aa");
+}
+
+#[test]
+fn a_function_that_only_sounds_like_a_tests_or_a_handlers_hides_no_frames() {
+    for name in ["hit_test", "test_bit", "start", "Session::handle_signal"] {
+        let by = |caller| crash(Segfault, &format!("{name} < {caller} < main"));
+        let under = |top| crash(Segfault, &format!("{top} < {name} < route < main"));
+        assert_eq!(groups(&["on_click", "on_paint"].map(by)), "ab", "{name}");
+        assert_eq!(groups(&["decode", "erase"].map(under)), "ab", "{name}");
+    }
+}
+
+#[test]
+fn two_ways_down_to_one_caller_are_two_bugs_if_lines_show_them() {
+    let through = |way| crash(Segfault, &format!("checksum@a.cc < {way}App::Serve@b.cc"));
+    assert_eq!(groups(&["", "Wal::Append@c.cc < "].map(through)), "ab");
+}
+
+#[test]
+fn a_function_that_a_test_calls_needs_no_caller_but_is_no_bridge() {
+    let by = |caller| crash(Segfault, &format!("Cart::SumItems < {caller}"));
+    assert_eq!(
+        groups(&["TEST", "Till::Print", "Mail::Send"].map(by)),
+        "aab"
+    );
 }
