@@ -185,8 +185,8 @@ fn parse(source: &str) -> Hir {
 }
 
 fn build(patterns: &[Hir]) -> Regex {
-    // In a text as short as a line, a search for literals costs more than it saves.
-    let config = Regex::config().utf8_empty(false).auto_prefilter(false);
+    // In a text as short as a line, a search for literals and a whole DFA cost more than they save.
+    let config = (Regex::config().utf8_empty(false).auto_prefilter(false)).dfa(false);
     let regex = Regex::builder()
         .configure(config)
         .build_many_from_hir(patterns);

@@ -17,7 +17,7 @@ pub const MIN_LITERAL_BYTES: usize = 5;
 
 /// So large that few words hit a literal's place by chance, and yet it fits the nearest cache.
 const FILTER_BITS: u32 = 18;
-const SLOT_BITS: u32 = 12;
+const SLOT_BITS: u32 = 13;
 /// So many bytes before a word, and as many after it, settle most false hits in one comparison.
 const MARGIN: usize = 2;
 /// The words of one mask, and the masks of one block.
@@ -168,17 +168,20 @@ impl LiteralSearch {
             } else {
                 0..=0
             };
-            for filler in fillers {
-                let bit = hash(known.map(|byte| *byte.unwrap_or(&filler)), FILTER_BITS);
-                self.filter[bit / 32] |= 1 << (bit % 32);
-            }
-            let surroundings = u64::from_le_bytes(around.map(|byte| *byte.unwrap_or(&0)));
-            self.slots[slot(surroundings)].push(Piece {
-                surroundings,
+            let piece = Piece {
+                surroundings: u64::from_le_bytes(around.map(|byte| *byte.unwrap_or(&0))),
                 known: u64::from_le_bytes(around.map(|byte| byte.map_or(0, |_| u8::MAX))),
                 literal: self.literals.len() as u16,
                 offset,
-            });
+            };
+            let words = fillers.map(|filler| known.map(|byte| *byte.unwrap_or(&filler)));
+            for word in words.clone() {
+                let bit = hash(word, FILTER_BITS);
+                self.filter[bit / 32] |= 1 << (bit % 32);
+            }
+            for slot in BTreeSet::from_iter(words.map(|word| hash(word, SLOT_BITS))) {
+                self.slots[slot].push(piece);
+            }
         }
         self.literals.push(literal.into());
     }
@@ -197,10 +200,10 @@ fn table<T: Clone + Default, const N: usize>() -> Box<[T; N]> {
     table.unwrap_or_else(|_| unreachable!("the length is that of the array"))
 }
 
-/// A hash of the two bytes in the middle, which no piece leaves open.
+/// A hash of the word in the middle.
 fn slot(surroundings: u64) -> usize {
-    let [_, _, _, second, third, ..] = surroundings.to_le_bytes();
-    hash([second, third, 0, 0], SLOT_BITS)
+    let word = (surroundings >> (8 * MARGIN)) as u32;
+    hash(word.to_le_bytes(), SLOT_BITS)
 }
 
 fn hash(word: Word, bits: u32) -> usize {
