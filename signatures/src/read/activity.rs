@@ -24,10 +24,10 @@ const FAILURE_LINES: u64 = 3;
 /// For how many lines a stack may be the answer to a signal from outside.
 const STOP_LINES: u64 = 30;
 
-static NUMBERED_FRAME: LazyRegex = LazyRegex::new(r"^\s*(?:#\d+|at|by) +0x");
 /// A shell traces its next command, or says that the last one was stopped.
-static SHELL_WENT_ON: LazyRegex =
-    LazyRegex::new(r"^\++ [\w./]|^(?:.*line \d+: +\d+ )?(?:Killed|Terminated)(?:: \d+)?(?:$|  )");
+static SHELL_WENT_ON: LazyRegex = LazyRegex::new(
+    r"^\++ [\w./]|^(?:[^ :]+: line \d+: +\d+ )?(?:Killed|Terminated)(?:: \d+)?(?:$|  )",
+);
 /// What an indented quotation follows: a commit's last header, or the verdict on a death test.
 static QUOTATION: LazyRegex =
     LazyRegex::new(r"^(?:Date:   |CommitDate: )\w.*\d\d:\d\d|^\s*Result: died but not with");
@@ -236,10 +236,6 @@ impl Activity {
         }
         let awaits_result = self.running.as_ref().is_some_and(|it| it.awaits_result);
         let is_result = awaits_result && matches!(line.text, "ok" | "FAILED" | "FAIL" | "ERROR");
-        // Most lines near a crash are its frames, and long.
-        if NUMBERED_FRAME.is_match(line.text) {
-            return None;
-        }
         let is_command = SHELL_WENT_ON.is_match(line.text);
         // A script may say what it will run, and then trace that command.
         let is_announced = |title: &Mention| line.text.contains(&title.test.name);
