@@ -16,7 +16,7 @@ pub(super) const ROWS: EventRows = &[
     // ctest.
     event(SuiteStarted, &["  Start "], r"^\s*Start +(?<number>\d+): (?<test>.+)"),
     // Only the first attempt's line counts the tests.
-    event(PassedOnRetry, &["  Test #", "  Test  #", "  Test   #", "  Test    #"], r"^ +Test +#(?<number>\d+): (?<test>.+?) \.* +Passed "),
+    event(PassedOnRetry, &["  Test "], r"^ +Test +#(?<number>\d+): (?<test>.+?) \.* +Passed "),
     event(SuitePassed, &["   Passed "], r"Test +#(?<number>\d+): (?<test>.+?) \.* +Passed "),
     event(SuiteFailed, &["***Exception", "***Failed", "***Timeout"],
         concat!(
@@ -150,7 +150,7 @@ pub(super) const ROWS: EventRows = &[
     event(SuiteExcused, &["EXPECTEDFAIL", "XFAIL: "], r"^\s*\d+/\d+ .* EXPECTEDFAIL |^XFAIL: "),
     event(SuiteFailed, &["killed by signal", "exit status "],
         r"^\s*\d+/\d+ +(?:(?<suite>\S+) / )?(?<test>\S.*?) +(?:FAIL|ERROR) +[\d.]+ ?s +\(?(?:.*signal \d+ (?<what>SIG\w+)|exit status)"),
-    event(Title, &["test:         "], r"^test: {9}(?:\S+ / )?(?<test>\S.*)").names(Program),
+    event(Title, &["test:  "], r"^test: {9}(?:\S+ / )?(?<test>\S.*)").names(Program),
     event(Boundary, &["Summary of Failures", "Expected Fail: "], r"^Summary of Failures:|^Expected Fail: "),
 
     // bazel.
