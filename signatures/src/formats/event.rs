@@ -148,9 +148,10 @@ pub fn parse_event(text: &str) -> Option<RunnerLine<'_>> {
     })
 }
 
-/// Whether a raw line can do no more than start or end a case, by its literals alone.
-pub fn only_marks_case(raw: &[u8]) -> bool {
-    let events = EVENTS.candidates(raw).map(|format| format.event);
+/// Whether the markers with this literal can do no more than start or end a case.
+pub fn only_marks_case(literal: &str) -> bool {
+    let rows = EVENTS.literals().filter(|&(it, _)| it == literal);
+    let events = rows.map(|(_, format)| format.event);
     let mut markers = events.filter(|event| event.has(Urgency::Later));
     markers.all(|event| matches!(event, CaseStarted | CaseEnded | CasePassed | CaseLeft))
 }

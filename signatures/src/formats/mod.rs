@@ -28,7 +28,6 @@ pub use self::{
     words::{kind_named, signal_of},
 };
 use crate::{
-    Rules,
     lazy_regex::{LazyRegex, RegexMatch},
     literal_search::LiteralSearch,
 };
@@ -56,8 +55,8 @@ pub enum Urgency {
     Later,
 }
 
-/// What is searched for in raw bytes.
-pub fn literals(rules: &Rules, urgency: Urgency) -> Vec<&str> {
+/// What is searched for in raw bytes, beside a repository's own patterns.
+pub fn literals(urgency: Urgency) -> Vec<&'static str> {
     let events = EVENTS.literals();
     let mut literals: Vec<&str> = events
         .filter(|(_, format)| format.event.has(urgency))
@@ -65,7 +64,6 @@ pub fn literals(rules: &Rules, urgency: Urgency) -> Vec<&str> {
         .collect();
     if urgency == Urgency::Now {
         literals.extend(BANNERS.literals().map(|(literal, _)| literal));
-        literals.extend(rules.patterns().iter().map(|pattern| pattern.literal()));
     }
     literals.sort_unstable();
     literals.dedup();
@@ -117,12 +115,6 @@ impl<T: Copy> Table<T> {
             let (row, pattern) = &self.rows[index];
             Some((row.meaning, pattern.find(text)?))
         })
-    }
-
-    /// The rows that have a literal in a raw line.
-    fn candidates<'a>(&'a self, raw: &'a [u8]) -> impl Iterator<Item = T> {
-        let hits = self.searcher.hits(raw);
-        hits.map(|hit| self.rows[self.row_of_literal[hit.literal]].0.meaning)
     }
 
     fn literals<'a>(&'a self) -> impl Iterator<Item = (&'a str, T)> {

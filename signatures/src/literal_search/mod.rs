@@ -15,9 +15,11 @@ pub const STRIDE: usize = 4;
 /// Seven bytes, of which the first and the last may be left open.
 pub const MIN_LITERAL_BYTES: usize = 5;
 
-/// So large that few words hit a literal's place by chance, and yet it fits the nearest cache.
-const FILTER_BITS: u32 = 18;
-const SLOT_BITS: u32 = 13;
+/// So many that few pieces share one, and yet the filter fits the nearest cache.
+const SLOTS: usize = 1 << 13;
+/// The hash is blind to these bits of a word's ends, so a byte left open takes 32 hashes, not 256.
+const BLIND_BITS: u32 = 0xE000_00E0;
+const OPEN_BYTES: Range<u8> = 0..32;
 /// So many bytes before a word, and as many after it, settle most false hits in one comparison.
 const MARGIN: usize = 2;
 /// The words of one mask, and the masks of one block.
@@ -39,10 +41,12 @@ type Word = [u8; STRIDE];
 #[derive(Clone, Debug)]
 pub struct LiteralSearch {
     literals: Vec<Box<[u8]>>,
-    /// One bit for each hash: whether some piece has it.
-    filter: Box<[u32; (1 << FILTER_BITS) / 32]>,
-    /// The pieces, by [`slot`].
-    slots: Box<[Vec<Piece>; 1 << SLOT_BITS]>,
+    /// For each [`slot`], the bits that the hash of none of its pieces has.
+    filter: Box<[u32; SLOTS]>,
+    /// In the order of their slots.
+    pieces: Vec<Piece>,
+    /// Where each slot's pieces start, and where the last one's end.
+    starts: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,32 +68,40 @@ pub struct Hit {
 
 impl LiteralSearch {
     pub fn new<'a>(literals: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut searcher = Self {
-            literals: Vec::new(),
-            filter: table(),
-            slots: table(),
-        };
-        for literal in literals {
-            assert!(
-                literal.len() >= MIN_LITERAL_BYTES,
-                "{literal:?} is too short"
-            );
-            searcher.add(literal.as_bytes());
+        let literals = literals.into_iter().map(|it| it.as_bytes().into());
+        let literals: Vec<Box<[u8]>> = literals.collect();
+        let mut hashed: Vec<(u32, Piece)> = (literals.iter().zip(0..))
+            .flat_map(|(literal, index)| pieces_of(literal, index))
+            .collect();
+        hashed.sort_by_key(|&(hash, _)| slot(hash));
+        let mut filter = Box::new([u32::MAX; SLOTS]);
+        for &(hash, _) in &hashed {
+            filter[slot(hash)] &= !hash;
         }
-        searcher
+        hashed.dedup_by_key(|&mut (hash, it)| (slot(hash), it.literal, it.offset));
+        let start = |of| hashed.partition_point(|&(hash, _)| slot(hash) < of) as u32;
+        Self {
+            literals,
+            filter,
+            starts: (0..=SLOTS).map(start).collect(),
+            pieces: hashed.into_iter().map(|(_, piece)| piece).collect(),
+        }
     }
 
     /// Every occurrence of a literal in a short text.
     pub fn hits<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Hit> + 'a {
         let mut hits = Vec::new();
-        let (words, _) = text.as_chunks::<STRIDE>();
+        let (words, rest) = text.as_chunks::<STRIDE>();
         for (batch, words) in words.chunks(BATCH).enumerate() {
             for word in set_bits(self.mask(words)) {
                 let probe = (batch * BATCH + word) * STRIDE;
                 self.hits_at(text, probe).for_each(|hit| hits.push(hit));
             }
         }
-        hits.extend(self.hits_at(text, words.len() * STRIDE));
+        let last = std::array::from_fn(|index| *rest.get(index).unwrap_or(&b' '));
+        if self.mask(&[last]) != 0 {
+            hits.extend(self.hits_at(text, words.len() * STRIDE));
+        }
         hits.into_iter()
     }
 
@@ -120,8 +132,8 @@ impl LiteralSearch {
     #[inline]
     fn mask(&self, words: &[Word]) -> u64 {
         let may_hit = |&word: &Word| {
-            let bit = hash(word, FILTER_BITS);
-            u64::from(self.filter[bit / 32] >> (bit % 32) & 1)
+            let hash = hash(word);
+            u64::from(hash & self.filter[slot(hash)] == 0)
         };
         (words.iter().rev()).fold(0, |mask, word| 2 * mask + may_hit(word))
     }
@@ -142,7 +154,8 @@ impl LiteralSearch {
     #[inline]
     fn hits_at<'a>(&'a self, text: &'a [u8], probe: usize) -> impl Iterator<Item = Hit> + 'a {
         let around = surroundings(text, probe);
-        self.slots[slot(around)]
+        let slot = slot(hash(((around >> (8 * MARGIN)) as u32).to_le_bytes()));
+        self.pieces[self.starts[slot] as usize..self.starts[slot + 1] as usize]
             .iter()
             .filter(move |piece| around & piece.known == piece.surroundings)
             .filter_map(move |piece| {
@@ -154,37 +167,34 @@ impl LiteralSearch {
                 stands_there.then_some(Hit { literal, start })
             })
     }
+}
 
-    fn add(&mut self, literal: &[u8]) {
-        let first = rarest_span(literal);
-        for offset in first..first + STRIDE as i16 {
-            let byte = |index: usize| literal.get(index.checked_add_signed(offset.into())?);
-            let known: [Option<&u8>; STRIDE] = std::array::from_fn(byte);
-            let around: [Option<&u8>; 8] = std::array::from_fn(|index| {
-                literal.get(index.checked_add_signed(isize::from(offset) - MARGIN as isize)?)
-            });
-            let fillers = if known.contains(&None) {
-                0..=u8::MAX
-            } else {
-                0..=0
-            };
-            let piece = Piece {
-                surroundings: u64::from_le_bytes(around.map(|byte| *byte.unwrap_or(&0))),
-                known: u64::from_le_bytes(around.map(|byte| byte.map_or(0, |_| u8::MAX))),
-                literal: self.literals.len() as u16,
-                offset,
-            };
-            let words = fillers.map(|filler| known.map(|byte| *byte.unwrap_or(&filler)));
-            for word in words.clone() {
-                let bit = hash(word, FILTER_BITS);
-                self.filter[bit / 32] |= 1 << (bit % 32);
-            }
-            for slot in BTreeSet::from_iter(words.map(|word| hash(word, SLOT_BITS))) {
-                self.slots[slot].push(piece);
-            }
-        }
-        self.literals.push(literal.into());
-    }
+/// The four pieces that a literal is filed under, each with every hash that it can have.
+fn pieces_of(literal: &[u8], index: u16) -> impl Iterator<Item = (u32, Piece)> {
+    assert!(
+        literal.len() >= MIN_LITERAL_BYTES,
+        "{} is too short",
+        literal.escape_ascii()
+    );
+    let first = rarest_span(literal);
+    (first..first + STRIDE as i16).flat_map(move |offset| {
+        let around: [Option<&u8>; 8] = std::array::from_fn(|index| {
+            literal.get(index.checked_add_signed(isize::from(offset) - MARGIN as isize)?)
+        });
+        let piece = Piece {
+            surroundings: u64::from_le_bytes(around.map(|byte| *byte.unwrap_or(&0))),
+            known: u64::from_le_bytes(around.map(|byte| byte.map_or(0, |_| u8::MAX))),
+            literal: index,
+            offset,
+        };
+        let word: [Option<&u8>; STRIDE] = std::array::from_fn(|index| around[MARGIN + index]);
+        let fillers = if word.contains(&None) {
+            OPEN_BYTES
+        } else {
+            0..1
+        };
+        fillers.map(move |filler| (hash(word.map(|byte| *byte.unwrap_or(&filler))), piece))
+    })
 }
 
 fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
@@ -195,19 +205,12 @@ fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-fn table<T: Clone + Default, const N: usize>() -> Box<[T; N]> {
-    let table = vec![T::default(); N].try_into();
-    table.unwrap_or_else(|_| unreachable!("the length is that of the array"))
+fn hash(word: Word) -> u32 {
+    (u32::from_le_bytes(word) | BLIND_BITS).wrapping_mul(0x9E37_79B1)
 }
 
-/// A hash of the word in the middle.
-fn slot(surroundings: u64) -> usize {
-    let word = (surroundings >> (8 * MARGIN)) as u32;
-    hash(word.to_le_bytes(), SLOT_BITS)
-}
-
-fn hash(word: Word, bits: u32) -> usize {
-    (u32::from_le_bytes(word).wrapping_mul(0x9E37_79B1) >> (u32::BITS - bits)) as usize
+fn slot(hash: u32) -> usize {
+    (hash >> (u32::BITS - SLOTS.ilog2())) as usize
 }
 
 /// The eight bytes round the word at `probe`.

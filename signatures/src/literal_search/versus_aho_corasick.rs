@@ -15,10 +15,7 @@ use std::{hint::black_box, time::Instant};
 use aho_corasick::{AhoCorasick, AhoCorasickKind, packed};
 
 use super::{LiteralSearch, STRIDE};
-use crate::{
-    Rules,
-    formats::{self, Urgency},
-};
+use crate::formats::{self, Urgency};
 
 /// The fastest round counts, since other work on the machine only ever adds time.
 const ROUNDS: usize = if cfg!(debug_assertions) { 1 } else { 100 };
@@ -27,8 +24,8 @@ const TEDDY_LITERALS: usize = 64;
 
 #[test]
 fn both_find_the_same_literals() {
-    let (rules, log) = (Rules::default(), log());
-    let literals = formats::literals(&rules, Urgency::Now);
+    let log = log();
+    let literals = formats::literals(Urgency::Now);
     println!("{} literals, {} bytes", literals.len(), log.len());
 
     let ours = LiteralSearch::new(literals.iter().copied());

@@ -11,10 +11,9 @@ use memchr::memchr2;
 
 use super::{lines::line_start, plain::PlainStretches};
 use crate::{
-    Rules,
     formats::{self, Urgency},
     limits::MAX_TEST_LINE_BYTES,
-    literal_search::{LiteralSearch, STRIDE},
+    literal_search::{Hit, LiteralSearch, STRIDE},
     read::{Skipped, names_writer},
 };
 
@@ -28,8 +27,15 @@ const SAMPLE_STEP: usize = 63;
 pub const MARKER_REACH: usize = 1024;
 const BLOCK_BYTES: usize = 4096;
 
-static SEARCHER: LazyLock<LiteralSearch> =
-    LazyLock::new(|| LiteralSearch::new(formats::literals(&Rules::default(), Urgency::Later)));
+static LITERALS: LazyLock<Vec<&str>> = LazyLock::new(|| formats::literals(Urgency::Later));
+static SEARCHER: LazyLock<LiteralSearch> = LazyLock::new(|| LiteralSearch::new(LITERALS.clone()));
+/// For each literal, whether it can do no more than start or end a case.
+static MARKS_CASE: LazyLock<Vec<bool>> = LazyLock::new(|| {
+    LITERALS
+        .iter()
+        .map(|it| formats::only_marks_case(it))
+        .collect()
+});
 
 #[derive(Clone, Debug, Default)]
 pub struct Markers {
@@ -46,13 +52,13 @@ impl Markers {
         let [first, last] = [range.start, range.end].map(|position| position - position % STRIDE);
         let mut blocks = (first..last).step_by(BLOCK_BYTES).rev();
         let mut latest_first = Vec::new();
-        let search = |block: usize, found: &mut Vec<usize>| {
+        let search = |block: usize, found: &mut Vec<Hit>| {
             let (known, block) = (found.len(), block..last.min(block + BLOCK_BYTES));
             if plain.hold(&block) {
                 return;
             }
             SEARCHER.search(window, block, |hit| {
-                found.push(hit.start);
+                found.push(hit);
                 false
             });
             found[known..].reverse();
@@ -64,32 +70,22 @@ impl Markers {
         }
         let mut sample = latest_first.iter().step_by(SAMPLE_STEP);
         self.has_several_writers = self.has_several_writers
-            || sample.any(|&position| names_writer(&window[line_round(window, position)]));
+            || sample.any(|hit| names_writer(&window[line_round(window, hit.start)]));
+        let were_few = latest_first.len() < LATEST_MARKERS;
         if self.has_several_writers {
             blocks.for_each(|block| search(block, &mut latest_first));
         } else if blocks.next().is_some() {
             self.lines.clear();
             self.skipped = Some(Skipped::OneWriter);
+            drop_earlier_cases(&mut latest_first);
         }
-        self.keep(window, latest_first.iter().rev().copied());
-        latest_first.len() < LATEST_MARKERS
+        self.keep(window, latest_first.iter().rev().map(|hit| hit.start));
+        were_few
     }
 
-    /// Once a lone writer's earlier cases are forgotten, so may be all but its last few.
     pub fn lines(&mut self) -> impl Iterator<Item = &[u8]> {
-        let is_alone = self.skipped == Some(Skipped::OneWriter);
-        let lines = self.lines.make_contiguous().rsplit(|&byte| byte == b'\n');
-        let mut cases = 0;
-        let is_needed = |line: &&[u8]| {
-            let is_case = is_alone && formats::only_marks_case(line);
-            cases += usize::from(is_case);
-            !is_case || cases <= LATEST_CASE_MARKERS
-        };
-        let latest_first: Vec<_> = lines
-            .filter(|line| !line.is_empty())
-            .filter(is_needed)
-            .collect();
-        latest_first.into_iter().rev()
+        let lines = self.lines.make_contiguous().split(|&byte| byte == b'\n');
+        lines.filter(|line| !line.is_empty())
     }
 
     fn keep(&mut self, window: &[u8], positions: impl Iterator<Item = usize>) {
@@ -116,6 +112,16 @@ impl Markers {
             });
         }
     }
+}
+
+/// Once a lone writer's earlier cases are forgotten, so may be all but its last few.
+fn drop_earlier_cases(latest_first: &mut Vec<Hit>) {
+    let mut cases = 0;
+    latest_first.retain(|hit| {
+        let is_case = MARKS_CASE[hit.literal];
+        cases += usize::from(is_case);
+        !is_case || cases <= LATEST_CASE_MARKERS
+    });
 }
 
 fn line_round(window: &[u8], position: usize) -> Range<usize> {

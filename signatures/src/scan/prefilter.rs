@@ -97,6 +97,8 @@ impl Prefilter {
             self.window.extend_from_slice(piece);
             // Staying a whole line behind means that no line is ever seen unfinished.
             self.advance(self.window.len().saturating_sub(MAX_LINE_BYTES + STRIDE));
+            // Counting is quickest while the bytes are still in the processor's cache.
+            self.count_lines(self.probe.max(self.counted));
             bytes = rest;
         }
     }
@@ -245,7 +247,9 @@ impl Prefilter {
 
 impl Searchers {
     fn new(rules: &Rules) -> Arc<Self> {
-        let [now, later] = [Urgency::Now, Urgency::Later].map(|it| formats::literals(rules, it));
+        let [mut now, later]: [Vec<&str>; 2] =
+            [Urgency::Now, Urgency::Later].map(formats::literals);
+        now.extend(rules.patterns().iter().map(|pattern| pattern.literal()));
         Arc::new(Self {
             with_markers: LiteralSearch::new(now.iter().chain(&later).copied()),
             first_marker: now.len(),

@@ -78,18 +78,24 @@ pub struct Line<'a> {
 }
 
 /// One of the writers whose lines a log interleaves, such as a rank inside a container.
+///
+/// The log's own has no labels. As an empty string it would be slow to compare.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Stream(String);
+pub struct Stream(Option<String>);
 
 impl Stream {
     pub fn child(&self, label: &str) -> Self {
         let label = &label[..label.floor_char_boundary(64)];
-        Self(format!("{}{label}|", self.0))
+        let outer = self.0.as_deref().unwrap_or_default();
+        Self(Some([outer, label, "|"].concat()))
     }
 
     /// Whether `other` is this stream or runs inside it.
     pub fn holds(&self, other: &Stream) -> bool {
-        other.0.starts_with(&self.0)
+        match (&self.0, &other.0) {
+            (Some(outer), Some(inner)) => inner.starts_with(outer),
+            (outer, _) => outer.is_none(),
+        }
     }
 }
 
