@@ -67,7 +67,7 @@ async fn assert_goes_on_from_format_1(bot: &TestBot, issue: Number) {
     // That crash had the stored ones fingerprinted by today's rules.
     let upgraded = Text(bot.export().await);
     upgraded
-        .has(&format!(r#""version":{RULES_VERSION}"#))
+        .has(format!(r#""version":{RULES_VERSION}"#))
         .lacks(r#""version":1,"kind""#);
     for crash in [
         LEDGER.to_string(),
