@@ -20,7 +20,7 @@ use crate::{
 /// Enough to tell what a lone writer is running.
 const LATEST_MARKERS: usize = 256;
 /// Enough to tell which case.
-const LATEST_CASE_MARKERS: usize = 16;
+const LATEST_CASE_LINES: usize = 16;
 /// One marker in so many is looked at for a writer's label.
 const SAMPLE_STEP: usize = 63;
 /// How much of a marker's line is read on either side of it.
@@ -77,7 +77,7 @@ impl Markers {
         } else if blocks.next().is_some() {
             self.lines.clear();
             self.skipped = Some(Skipped::OneWriter);
-            drop_earlier_cases(&mut latest_first);
+            drop_earlier_cases(window, &mut latest_first);
         }
         self.keep(window, latest_first.iter().rev().map(|hit| hit.start));
         were_few
@@ -115,12 +115,14 @@ impl Markers {
 }
 
 /// Once a lone writer's earlier cases are forgotten, so may be all but its last few.
-fn drop_earlier_cases(latest_first: &mut Vec<Hit>) {
-    let mut cases = 0;
+fn drop_earlier_cases(window: &[u8], latest_first: &mut Vec<Hit>) {
+    let (mut lines, mut kept_from) = (0, usize::MAX);
     latest_first.retain(|hit| {
         let is_case = MARKS_CASE[hit.literal];
-        cases += usize::from(is_case);
-        !is_case || cases <= LATEST_CASE_MARKERS
+        if is_case && hit.start < kept_from && lines < LATEST_CASE_LINES {
+            (lines, kept_from) = (lines + 1, line_round(window, hit.start).start);
+        }
+        !is_case || hit.start >= kept_from
     });
 }
 

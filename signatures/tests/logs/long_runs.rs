@@ -24,6 +24,19 @@ fn a_case_that_started_long_before_its_crash_is_named() {
 }
 
 #[test]
+fn lines_with_several_markers_do_not_hide_the_start_of_their_case() {
+    let log = [
+        &passing_cases(1000),
+        "[ RUN      ] CartTest.Empties\n",
+        &"counting ... sorting ... packing ... weighing\n".repeat(10),
+        &chatter(500),
+        "free(): invalid pointer\n",
+    ];
+    let crashes = scan(log.concat()).crashes;
+    assert_eq!(crashes[0].test.as_deref(), Some("CartTest.Empties"));
+}
+
+#[test]
 fn a_suite_is_named_from_behind_its_many_cases() {
     let log = [
         &passing_cases(1000),
