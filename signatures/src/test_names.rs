@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use memchr::memchr2;
+
 use crate::{
     Crash, Frame, Kind, StackRole, TestSource, crash::file_name, lazy_regex::LazyRegex,
     limits::clip, reporter::Reporter,
@@ -116,9 +118,7 @@ fn is_spelling_of(test: &Test, shown: &str) -> bool {
 /// Whether two names are of one test. A stack shows neither folder, class nor parameters.
 pub fn same(a: &str, b: &str) -> bool {
     let (longer, shorter) = if a.len() > b.len() { (a, b) } else { (b, a) };
-    // A log's reports are compared in pairs, and this rules out most at little cost.
-    let last_part = shorter.rsplit([':', '.']).next().unwrap_or(shorter);
-    a == b || longer.contains(last_part) && short(longer) == shorter
+    a == b || short(longer) == shorter
 }
 
 /// Where a crash's test lives, if a runner gave its program as in `crate shop`.
@@ -130,6 +130,10 @@ pub fn scope(crash: &Crash) -> Option<String> {
 
 /// What all spellings of a test's name share.
 pub fn short(name: &str) -> String {
+    // Most names have one spelling, and a log's reports are compared in pairs.
+    if memchr2(b'/', b':', name.as_bytes()).is_none() {
+        return name.to_owned();
+    }
     let python = PYTEST_ID
         .find(name)
         .and_then(|id| Some(format!("{}::{}", id.get("file")?, id.get("name")?)));

@@ -43,11 +43,9 @@ impl Excerpt {
         if self.is_full {
             return;
         }
-        let line = clip(line);
-        self.is_full = self.text.len() + line.len() + CUT_MARK.len() >= MAX_EXCERPT_BYTES;
-        match self.is_full {
-            true => self.text.push_str(CUT_MARK),
-            false => self.text.extend([&line, "\n"]),
-        }
+        let line = clip(line) + "\n";
+        self.is_full = self.text.len() + line.len() + CUT_MARK.len() > MAX_EXCERPT_BYTES;
+        self.text
+            .push_str(if self.is_full { CUT_MARK } else { &line });
     }
 }
