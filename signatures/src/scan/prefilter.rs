@@ -98,7 +98,7 @@ impl Prefilter {
             // Staying a whole line behind means that no line is ever seen unfinished.
             self.advance(self.window.len().saturating_sub(MAX_LINE_BYTES + STRIDE));
             // Counting is quickest while the bytes are still in the processor's cache.
-            self.count_lines(self.probe.max(self.counted));
+            self.count_lines(self.probe.max(self.read));
             bytes = rest;
         }
     }
@@ -224,12 +224,11 @@ impl Prefilter {
         self.line_number
     }
 
-    /// Forgets the bytes that can no longer be asked for.
+    /// Forgets the bytes that can no longer be asked for. Their lines have been counted.
     fn slide(&mut self) {
         self.probe = self.probe.max(self.read - self.read % STRIDE);
         let gone = self.probe.saturating_sub(HISTORY_BYTES);
         self.collect_markers(gone + MARKER_REACH.min(gone));
-        self.count_lines(gone.max(self.counted));
         self.window.drain(..gone);
         self.plain.slide(gone);
         let own = [
