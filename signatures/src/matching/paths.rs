@@ -59,11 +59,12 @@ pub struct Overlap {
 impl Overlap {
     pub fn of(ours: Path, theirs: Path) -> Self {
         let (mut a, mut b) = (ours.calls, theirs.calls);
-        let (mut shared, mut telling) = (0, None);
+        let (mut shared, mut outermost) = (0, None);
+        let mut is_telling = false;
         let (mut is_inlined, mut has_gaps) = (false, false);
         while let (Some(in_a), Some(in_b)) = (a.first(), b.first()) {
             let skips = |lacking: Path, call, calls| {
-                position(calls, call).filter(|&it| it <= lacking.may_lack(telling.is_some()))
+                position(calls, call).filter(|&it| it <= lacking.may_lack(is_telling))
             };
             let (skip_a, skip_b) = match (skips(ours, in_a, b), skips(theirs, in_b, a)) {
                 (Some(skipped), _) => (0, skipped),
@@ -72,14 +73,12 @@ impl Overlap {
             };
             let is_gap = skip_a + skip_b > 0;
             // Where both show what was inlined, a gap may as well be another way to a common caller.
-            let is_detour =
-                is_gap && telling.is_some() && ours.shows_inlined() && theirs.shows_inlined();
+            let is_detour = is_gap && is_telling && ours.shows_inlined() && theirs.shows_inlined();
             shared += usize::from(!is_detour);
-            is_inlined |= is_gap && telling.is_none();
+            is_inlined |= is_gap && !is_telling;
             has_gaps |= is_gap;
-            if a[skip_a].is_telling() && b[skip_b].is_telling() {
-                telling = Some(&a[skip_a]);
-            }
+            is_telling |= a[skip_a].is_telling() && b[skip_b].is_telling();
+            outermost = Some(&a[skip_a]);
             (a, b) = (&a[skip_a + 1..], &b[skip_b + 1..]);
         }
         let needed = match ours.is_wrapped() || theirs.is_wrapped() {
@@ -87,7 +86,7 @@ impl Overlap {
             false => SHARED,
         };
         let callers = a.first().zip(b.first());
-        let likeness = match (telling, callers) {
+        let likeness = match (outermost.filter(|_| is_telling), callers) {
             (None, Some(_)) => Likeness::Apart,
             (None, None) => Likeness::Unknown,
             (Some(_), None) if shared == 1 && has_gaps && !is_inlined => Likeness::Parting,

@@ -39,6 +39,18 @@ fn a_method_is_one_bug_whichever_way_its_class_calls_it() {
 }
 
 #[test]
+fn a_dispatcher_between_a_method_and_its_class_joins_nothing_whatever_its_name() {
+    for between in ["ThreadPool::WorkerLoop", "Wobble::Zork"] {
+        let by = |caller| {
+            let stack = format!("free < Table::Prune < {between} < {caller}");
+            crash(DoubleFree, &stack)
+        };
+        let crashes = ["Table::Open", "Table::Seek"].map(by);
+        assert_eq!(groups(&crashes), "ab", "{between}");
+    }
+}
+
+#[test]
 fn a_stack_without_callers_is_no_bridge_between_two_bugs() {
     let crashes = [
         crash(Segfault, "Cart::SumItems"),
