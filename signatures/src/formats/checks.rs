@@ -5,7 +5,7 @@ use crate::{Frame, Kind, lazy_regex::LazyRegex, limits::clip};
 /// A source file and a line, with the words and brackets that tie them into a sentence.
 static PLACE: LazyRegex = LazyRegex::new(concat!(
     r#"(?:,? (?:at|in) |,? )?(?:[Ff]ile:? +)?[("]?(?<file>(?:[A-Z]:)?[\w./\\@+-]*\w\.(?:[ch](?:c|h|pp|xx)?|cuh?|mm?|in[cl]|[it]pp|rs|zig))"#,
-    r#"(?:: ?|\(|"?,? (?:at |on )?[Ll]ine:? ?)(?<line>\d+)(?::\d+)?[)\]]?[,:]?"#,
+    r#"(?:: ?|\(|"?,? (?:at |on )?[Ll]ine:? ?)(?<line>\d+)(?::\d+)?[)\]]?,?"#,
 ));
 
 /// Words that a program's ordinary messages don't have.
@@ -33,10 +33,10 @@ static CONDITIONS: [LazyRegex; 3] = [
     // `VERIFY(open) failed`
     after_check!(r" ?\((?<subject>.+)\)(?: (?i:fail|violat)|\W*$)"),
     // ``condition `open' not met``, `Assert failure: 'open' the till is shut`
-    after_check!(r#"(?i: fail(?:ed|ure))?[:!]? +[`'"](?<subject>.+?)[`'"](?:[ .,:]|$)"#),
+    after_check!(r#"(?i: fail(?:ed|ure))?[:!]* +[`'"](?<subject>.+?)[`'"](?:[ .,:]|$)"#),
     // `Debug check failed: open (0 vs. 1).`
     after_check!(
-        r"(?i: (?:fail(?:ed|ure)|violated|broken)[:!]|:) +(?<subject>.+?)(?: \([^()]* vs\.? .*|\. .*|\.?$)"
+        r"(?i: (?:fail(?:ed|ure)|violated|broken)[:!]|:):? +(?<subject>.+?)(?: \([^()]* vs\.? .*|\. .*|[.:]?$)"
     ),
 ];
 
