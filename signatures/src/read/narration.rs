@@ -106,10 +106,10 @@ impl Narration {
         let since_last_pass = before.take_while(|text| !PASS.is_match(text));
         let mut earlier = since_last_pass.filter_map(|text| Opening::parse(text));
         let start = match Opening::parse(result) {
-            Some(own) => earlier
-                .filter(|it| it.name == own.name)
-                .last()
-                .or(Some(own)),
+            Some(own) => match earlier.filter(|it| it.name == own.name).last() {
+                Some(start) if !start.names_file() => return Some(start.habit),
+                start => start.or(Some(own)),
+            },
             None => earlier.find(|it| it.may_be_test()),
         }?;
         (start.may_be_test() || TESTING.is_match(result)).then_some(start.habit)
