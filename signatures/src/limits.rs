@@ -15,7 +15,7 @@ pub const MAX_CRASHES: usize = 400;
 pub const MAX_FAILED_TESTS: usize = 100;
 /// For writers that interleave their lines, such as MPI ranks.
 pub const MAX_WRITERS: usize = 1024;
-/// For the lines that start and end tests between two reports, where writers interleave.
+/// For the lines that start and end tests between two reports.
 pub const MAX_TEST_LINE_BYTES: usize = 8 << 20;
 /// For a name, a path, a message and a line of an excerpt.
 pub const MAX_TEXT_BYTES: usize = 300;
@@ -36,7 +36,7 @@ pub enum Limit {
     FailedTests,
     /// More writers interleaved their lines than are told apart.
     Writers,
-    /// Interleaved writers started and ended more tests before a crash than are remembered.
+    /// More lines that may start or end a test came before a crash than are remembered.
     TestLines,
 }
 

@@ -127,7 +127,7 @@ impl Activities {
 
     pub fn forget_cases(&mut self, skipped: Skipped) {
         self.by_stream.values_mut().for_each(Activity::clear_case);
-        if skipped == Skipped::SeveralWriters {
+        if skipped == Skipped::OverLimit {
             self.limit_hit = Some(Limit::TestLines);
         }
     }

@@ -57,13 +57,13 @@ pub enum LinesNeeded {
     Context,
 }
 
-/// Whose markers were skipped between two reports.
+/// Why markers were skipped between two reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skipped {
-    /// Its later markers say what it is running.
-    OneWriter,
-    /// One of them may have started a test and been silent since.
-    SeveralWriters,
+    /// Later ones say what their writer is running.
+    Outdated,
+    /// They were too many. One may have started a test that is still running.
+    OverLimit,
 }
 
 #[derive(Clone, Debug)]
@@ -209,7 +209,18 @@ impl Reader {
 /// Whether a line bears the label of one writer among several.
 pub fn names_writer(raw: &[u8]) -> bool {
     let text = plain(raw);
+    has_label(&Line::new(&text, 0))
+}
+
+/// Whether a line really starts or ends a test, and neither bears a label nor gives one out as ctest does.
+pub fn is_lone_marker(raw: &[u8]) -> bool {
+    let text = plain(raw);
     let line = Line::new(&text, 0);
+    let said = parse_event(line.text).filter(|said| said.event.has(Urgency::Later));
+    said.is_some_and(|said| said.found.get("number").is_none()) && !has_label(&line)
+}
+
+fn has_label(line: &Line) -> bool {
     line.stream != Stream::default() || branches::has_label(line.text)
 }
 

@@ -1,9 +1,9 @@
 //! Keeps the lines that may start or end a test, in case a crash follows.
 //!
-//! A log may have millions. While one writer has the log to itself, only its last few matter, so they
-//! are searched for backwards, and only when a crash was found or the bytes are about to be
-//! forgotten. Among several writers, a quiet one's last marker may lie behind any number of a busy
-//! one's, so all are kept up to a limit.
+//! A log may have millions. They are searched for backwards, and only when a crash was found or the
+//! bytes are about to be forgotten. A lone writer's latest tests make its earlier ones outdated, so
+//! the search stops there. All other markers are kept up to a limit, since the one that matters may
+//! lie behind any number of a neighbour's, or of lines that only look like one.
 
 use std::{collections::VecDeque, ops::Range, sync::LazyLock};
 
@@ -14,13 +14,13 @@ use crate::{
     formats::{self, Urgency},
     limits::MAX_TEST_LINE_BYTES,
     literal_search::{Hit, LiteralSearch, STRIDE},
-    read::{Skipped, names_writer},
+    read::{Skipped, is_lone_marker, names_writer},
 };
 
-/// Enough to tell what a lone writer is running.
+/// The search goes back so far at least.
 const LATEST_MARKERS: usize = 256;
-/// Enough to tell which case.
-const LATEST_CASE_LINES: usize = 16;
+/// So many lines about tests tell which one is running, even if ranks share the stream.
+const LATEST_TEST_LINES: usize = 16;
 /// One marker in so many is looked at for a writer's label.
 const SAMPLE_STEP: usize = 63;
 /// How much of a marker's line is read on either side of it.
@@ -72,12 +72,15 @@ impl Markers {
         self.has_several_writers = self.has_several_writers
             || sample.any(|hit| names_writer(&window[line_round(window, hit.start)]));
         let were_few = latest_first.len() < LATEST_MARKERS;
-        if self.has_several_writers {
-            blocks.for_each(|block| search(block, &mut latest_first));
-        } else if blocks.next().is_some() {
+        if !self.has_several_writers
+            && blocks.len() > 0
+            && let Some(start) = start_of_latest_tests(window, &latest_first)
+        {
             self.lines.clear();
-            self.skipped = Some(Skipped::OneWriter);
-            drop_earlier_cases(window, &mut latest_first);
+            self.skipped = Some(Skipped::Outdated);
+            latest_first.retain(|hit| hit.start >= start || !MARKS_CASE[hit.literal]);
+        } else {
+            blocks.for_each(|block| search(block, &mut latest_first));
         }
         self.keep(window, latest_first.iter().rev().map(|hit| hit.start));
         were_few
@@ -106,24 +109,21 @@ impl Markers {
             let end = self.lines.iter().position(|&byte| byte == b'\n');
             self.lines
                 .drain(..end.map_or(self.lines.len(), |end| end + 1));
-            self.skipped = Some(match self.has_several_writers {
-                true => Skipped::SeveralWriters,
-                false => Skipped::OneWriter,
-            });
+            self.skipped = Some(Skipped::OverLimit);
         }
     }
 }
 
-/// Once a lone writer's earlier cases are forgotten, so may be all but its last few.
-fn drop_earlier_cases(window: &[u8], latest_first: &mut Vec<Hit>) {
-    let (mut lines, mut kept_from) = (0, usize::MAX);
-    latest_first.retain(|hit| {
-        let is_case = MARKS_CASE[hit.literal];
-        if is_case && hit.start < kept_from && lines < LATEST_CASE_LINES {
-            (lines, kept_from) = (lines + 1, line_round(window, hit.start).start);
-        }
-        !is_case || hit.start >= kept_from
+/// Where a lone writer's last few lines about tests start, if the hits reach so many.
+fn start_of_latest_tests(window: &[u8], latest_first: &[Hit]) -> Option<usize> {
+    let mut seen_from = usize::MAX;
+    let lines = latest_first.iter().filter_map(|hit| {
+        let line = (hit.start < seen_from).then(|| line_round(window, hit.start))?;
+        seen_from = line.start;
+        Some(line)
     });
+    let mut about_tests = lines.filter(|line| is_lone_marker(&window[line.clone()]));
+    Some(about_tests.nth(LATEST_TEST_LINES - 1)?.start)
 }
 
 fn line_round(window: &[u8], position: usize) -> Range<usize> {

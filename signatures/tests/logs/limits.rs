@@ -102,10 +102,20 @@ fn test_lines() {
 
 #[test]
 fn a_lone_writer_may_run_any_number_of_tests() {
-    let passes = "[ RUN      ] Glaze.Dries\n[       OK ] Glaze.Dries (0 ms)\n".repeat(200_000);
-    let report = scan(passes + "[ RUN      ] Kiln.Fires\nfree(): invalid pointer\n");
-    assert_eq!(report.crashes[0].test.as_deref(), Some("Kiln.Fires"));
-    assert_eq!(report.limits_hit, []);
+    for (pass, start) in [
+        (
+            "[ RUN      ] Glaze.Dries\n[       OK ] Glaze.Dries (0 ms)\n",
+            "[ RUN      ] Kiln.Fires\n",
+        ),
+        (
+            "PASS: Kiln :: glazes/dries-in-the-sun.test (1 of 200001)\n",
+            "FAIL: Kiln :: Kiln.Fires (200001 of 200001)\n",
+        ),
+    ] {
+        let report = scan(pass.repeat(200_000) + start + "free(): invalid pointer\n");
+        assert_eq!(report.crashes[0].test.as_deref(), Some("Kiln.Fires"));
+        assert_eq!(report.limits_hit, []);
+    }
 }
 
 /// All ranks announce a crash before the first prints its stack.

@@ -24,16 +24,38 @@ fn a_case_that_started_long_before_its_crash_is_named() {
 }
 
 #[test]
-fn lines_with_several_markers_do_not_hide_the_start_of_their_case() {
-    let log = [
-        &passing_cases(1000),
-        "[ RUN      ] CartTest.Empties\n",
-        &"counting ... sorting ... packing ... weighing\n".repeat(10),
-        &chatter(500),
-        "free(): invalid pointer\n",
-    ];
-    let crashes = scan(log.concat()).crashes;
-    assert_eq!(crashes[0].test.as_deref(), Some("CartTest.Empties"));
+fn lines_that_look_like_markers_do_not_hide_the_start_of_their_case() {
+    for count in [10, 100, 50_000] {
+        let log = [
+            &passing_cases(1000),
+            "[ RUN      ] CartTest.Empties\n",
+            &"counting ... sorting ... packing ... done\n".repeat(count),
+            &chatter(500),
+            "free(): invalid pointer\n",
+        ];
+        let crashes = scan(log.concat()).crashes;
+        let test = crashes[0].test.as_deref();
+        assert_eq!(test, Some("CartTest.Empties"), "{count}");
+    }
+}
+
+#[test]
+fn a_slow_case_is_named_from_behind_ctests_many_quick_programs() {
+    let quick = |n| {
+        format!(
+            "    Start {n}: quick\n{n}: fine\n{n}/9999 Test #{n}: quick ....   Passed    0.01 sec\n"
+        )
+    };
+    for count in [100, 200, 9000] {
+        let log = [
+            "    Start 1: cart_test\n1: [ RUN      ] CartTest.Empties\n",
+            &String::from_iter((2..count).map(quick)),
+            "1: free(): invalid pointer\n",
+        ];
+        let crashes = scan(log.concat()).crashes;
+        let test = crashes[0].test.as_deref();
+        assert_eq!(test, Some("CartTest.Empties"), "{count}");
+    }
 }
 
 #[test]
