@@ -29,13 +29,13 @@ pub fn fold(entries: Vec<Entry>) -> Vec<Entry> {
     for alike in by_death.into_values() {
         let (mut with_stack, mut crowd): (Vec<_>, Vec<_>) =
             alike.into_iter().partition(Entry::has_stack);
-        if with_stack.len() == 1 {
-            crowd.insert(0, with_stack.remove(0));
-        }
         let tests = crowd
             .iter()
             .map(|it| 1 + it.report.finding.other_tests.len());
         if tests.sum::<usize>() >= MIN_CROWD {
+            if with_stack.len() == 1 {
+                crowd.insert(0, with_stack.remove(0));
+            }
             for entry in crowd.split_off(1) {
                 crowd[0].report.finding.absorb(entry.report.finding, false);
             }
@@ -51,8 +51,9 @@ impl Death {
         if crash.test.is_none() || crash.kind == Kind::Panic {
             return None;
         }
-        // Each test has checks of its own, which all fail for what the tested code did.
-        let is_tests_own = crash.place.as_ref().is_some_and(stack::is_test_code);
+        // Each case has checks of its own, which all fail for what the tested code did.
+        let is_tests_own = entry.report.finding.test_source.is_case()
+            && crash.place.as_ref().is_some_and(stack::is_test_code);
         let place = crash.place.as_ref().map(Frame::to_string);
         let words = match is_tests_own {
             true => Default::default(),

@@ -27,6 +27,8 @@ pub struct RawReport {
     pub step: u32,
     /// The id that its lines carry, as in `==812==`.
     pub process: Option<u32>,
+    /// The program that the shell had just been traced to start, as in `+ ./cart_test`.
+    pub traced: Option<String>,
     /// It is a core file's stack, and no runner said whose.
     pub is_core: bool,
 }
@@ -123,7 +125,7 @@ impl RawReport {
             (&crash.frames, &crash.other_stacks),
             (&crash.subject, &crash.place),
         );
-        let run = (self.step, &crash.test, &crash.program);
+        let run = (self.step, &crash.test, &crash.program, &self.traced);
         FxBuildHasher.hash_one((crash.kind, words, stacks, check, run))
     }
 }

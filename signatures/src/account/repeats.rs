@@ -121,16 +121,15 @@ impl Entry {
     /// Whether nothing shows that two reports outside any case are of two programs or two deaths.
     fn is_one_run(&self, other: &Entry) -> bool {
         let (a, b) = (self.crash(), other.crash());
-        // A shell speaks of a program that has just died, and not of an earlier report's.
-        let is_named_by_shell =
-            |it: &Crash| it.program.is_some() && Reporter::of(it) == Reporter::Shell;
         let is_one_program = match (&a.program, &b.program) {
             (Some(ours), Some(theirs)) => ours == theirs,
-            _ if is_named_by_shell(a) => false,
+            // A shell speaks of a program that has just died, and not of an earlier report's.
+            _ if matches!(Reporter::of(a), Reporter::Shell | Reporter::Make) => false,
             _ => a.test.is_some() || self.report.step == other.report.step,
         };
         self.shares_test(other)
             && is_one_program
+            && !differ(&self.report.traced, &other.report.traced)
             && !differ(&self.spots.trace, &other.spots.trace)
             && !differ(&diagnosis(a), &diagnosis(b))
     }

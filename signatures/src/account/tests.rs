@@ -10,6 +10,7 @@ fn raw(crash: Crash) -> RawReport {
         finding: crash.into(),
         step: 0,
         process: Some(7),
+        traced: None,
         is_core: false,
     }
 }
@@ -58,6 +59,15 @@ fn a_few_tests_that_die_alike_or_those_of_other_steps_stay_apart() {
     assert_eq!(count(killed(3)), 3);
     let in_step = |(step, crash)| RawReport { step, ..raw(crash) };
     assert_eq!(close((0..).zip(killed(5)).map(in_step)).crashes.len(), 5);
+}
+
+#[test]
+fn a_test_with_a_stack_leads_a_crowd_but_makes_none() {
+    let beside = |count| {
+        let bare = (0..count).map(|number| crash(Segfault, "").in_test(&format!("loop_{number}")));
+        bare.chain([crash(Segfault, "sum < print").in_test("sums")])
+    };
+    assert_eq!([3, 4].map(beside).map(count), [4, 1]);
 }
 
 #[test]

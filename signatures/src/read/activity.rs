@@ -28,6 +28,8 @@ const STOP_LINES: u64 = 30;
 static SHELL_WENT_ON: LazyRegex = LazyRegex::new(
     r"^\++ [\w./]|^(?:[^ :]+: line \d+: +\d+ )?(?:Killed|Terminated)(?:: \d+)?(?:$|  )",
 );
+/// A traced command that starts a program by its path, as `cat` and `gdb` are not.
+static TRACED_PROGRAM: LazyRegex = LazyRegex::new(r"^\++ (?:\w+=\S* )*(?<path>[\w.+-]*/\S+)");
 /// What an indented quotation follows: a commit's last header, or the verdict on a death test.
 static QUOTATION: LazyRegex =
     LazyRegex::new(r"^(?:Date:   |CommitDate: )\w.*\d\d:\d\d|^\s*Result: died but not with");
@@ -49,6 +51,8 @@ pub struct Activity {
     pub suite: Option<Test>,
     /// A process has begun to run cases, and has yet to sum them up.
     pub is_in_run: bool,
+    /// The program that the shell's last traced command started.
+    pub traced: Option<String>,
     running: Option<RunningCase>,
     title: Option<Mention>,
     last_failed: Option<Mention>,
@@ -237,6 +241,10 @@ impl Activity {
         let awaits_result = self.running.as_ref().is_some_and(|it| it.awaits_result);
         let is_result = awaits_result && matches!(line.text, "ok" | "FAILED" | "FAIL" | "ERROR");
         let is_command = SHELL_WENT_ON.is_match(line.text);
+        if is_command {
+            let path = TRACED_PROGRAM.find(line.text).and_then(|it| it.get("path"));
+            self.traced = path.map(clip);
+        }
         // A script may say what it will run, and then trace that command.
         let is_announced = |title: &Mention| line.text.contains(&title.test.name);
         if is_result || is_command && !self.title.as_ref().is_some_and(is_announced) {

@@ -126,8 +126,9 @@ impl Reader {
             self.note_limit(limit);
         }
         let suite = self.activities.suite_round(&line.stream);
-        let aftermath = self.activities.of(&line.stream).aftermath(line.number);
-        let origin = Origin::of(line, self.step.number);
+        let activity = self.activities.of(&line.stream);
+        let aftermath = activity.aftermath(line.number);
+        let origin = Origin::of(line, self.step.number, activity.traced.clone());
         let mut draft = Draft::new(banner, line, origin, aftermath);
         draft.tests.case = Test::best([draft.tests.case.take(), case]);
         draft.tests.suite = suite;

@@ -98,6 +98,7 @@ impl Banners {
             return true;
         };
         match (signal_of(own), signal_of(told)) {
+            (_, told) if self.is_summed_up() => told == Kind::Abort,
             _ if self.head.confidence != Confidence::Certain => true,
             // A handler may end in `abort`, and a failed check in a trap.
             (_, Kind::Abort) if !self.head.reporter.is_parent() => true,

@@ -92,6 +92,7 @@ impl Draft {
                 finding: Finding::from(crash),
                 step: self.origin.step,
                 process: self.origin.process,
+                traced: self.origin.traced,
                 is_core,
             },
             standing,

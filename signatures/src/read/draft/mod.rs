@@ -53,6 +53,7 @@ pub struct Tests {
 pub struct Origin {
     stream: Stream,
     process: Option<u32>,
+    traced: Option<String>,
     step: u32,
     line: u64,
 }
@@ -68,10 +69,11 @@ impl Tests {
 }
 
 impl Origin {
-    pub fn of(line: &Line, step: u32) -> Self {
+    pub fn of(line: &Line, step: u32, traced: Option<String>) -> Self {
         Self {
             stream: line.stream.clone(),
             process: line.process,
+            traced,
             step,
             line: line.number,
         }
