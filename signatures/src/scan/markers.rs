@@ -82,7 +82,9 @@ impl Markers {
         } else {
             blocks.for_each(|block| search(block, &mut latest_first));
         }
-        self.keep(window, latest_first.iter().rev().map(|hit| hit.start));
+        for line in lines_of(window, latest_first.iter().rev()) {
+            self.keep(&window[line]);
+        }
         were_few
     }
 
@@ -91,17 +93,10 @@ impl Markers {
         lines.filter(|line| !line.is_empty())
     }
 
-    fn keep(&mut self, window: &[u8], positions: impl Iterator<Item = usize>) {
-        let mut kept_up_to = 0;
-        for position in positions {
-            if position >= kept_up_to {
-                let line = line_round(window, position);
-                kept_up_to = line.end;
-                self.make_room(line.len() + 1);
-                self.lines.extend(&window[line]);
-                self.lines.push_back(b'\n');
-            }
-        }
+    fn keep(&mut self, line: &[u8]) {
+        self.make_room(line.len() + 1);
+        self.lines.extend(line);
+        self.lines.push_back(b'\n');
     }
 
     fn make_room(&mut self, bytes: usize) {
@@ -116,14 +111,24 @@ impl Markers {
 
 /// Where a lone writer's last few lines about tests start, if the hits reach so many.
 fn start_of_latest_tests(window: &[u8], latest_first: &[Hit]) -> Option<usize> {
-    let mut seen_from = usize::MAX;
-    let lines = latest_first.iter().filter_map(|hit| {
-        let line = (hit.start < seen_from).then(|| line_round(window, hit.start))?;
-        seen_from = line.start;
-        Some(line)
-    });
+    let lines = lines_of(window, latest_first.iter());
     let mut about_tests = lines.filter(|line| is_lone_marker(&window[line.clone()]));
     Some(about_tests.nth(LATEST_TEST_LINES - 1)?.start)
+}
+
+/// The line of each hit, once for all the hits that it holds. They may come in either direction.
+fn lines_of<'a>(
+    window: &[u8],
+    hits: impl Iterator<Item = &'a Hit>,
+) -> impl Iterator<Item = Range<usize>> {
+    let mut line = 0..0;
+    hits.filter_map(move |hit| {
+        if line.contains(&hit.start) {
+            return None;
+        }
+        line = line_round(window, hit.start);
+        Some(line.clone())
+    })
 }
 
 fn line_round(window: &[u8], position: usize) -> Range<usize> {

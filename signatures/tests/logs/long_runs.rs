@@ -11,6 +11,11 @@ fn chatter(lines: usize) -> String {
     "the till has printed another receipt\n".repeat(lines)
 }
 
+fn test_of_crash(log: &[&str]) -> String {
+    let crash = scan(log.concat()).crashes.remove(0);
+    crash.test.unwrap_or_default()
+}
+
 #[test]
 fn a_case_that_started_long_before_its_crash_is_named() {
     let log = [
@@ -19,8 +24,7 @@ fn a_case_that_started_long_before_its_crash_is_named() {
         &chatter(500),
         "free(): invalid pointer\n",
     ];
-    let crashes = scan(log.concat()).crashes;
-    assert_eq!(crashes[0].test.as_deref(), Some("CartTest.Empties"));
+    assert_eq!(test_of_crash(&log), "CartTest.Empties");
 }
 
 #[test]
@@ -33,9 +37,7 @@ fn lines_that_look_like_markers_do_not_hide_the_start_of_their_case() {
             &chatter(500),
             "free(): invalid pointer\n",
         ];
-        let crashes = scan(log.concat()).crashes;
-        let test = crashes[0].test.as_deref();
-        assert_eq!(test, Some("CartTest.Empties"), "{count}");
+        assert_eq!(test_of_crash(&log), "CartTest.Empties", "{count}");
     }
 }
 
@@ -52,9 +54,7 @@ fn a_slow_case_is_named_from_behind_ctests_many_quick_programs() {
             &String::from_iter((2..count).map(quick)),
             "1: free(): invalid pointer\n",
         ];
-        let crashes = scan(log.concat()).crashes;
-        let test = crashes[0].test.as_deref();
-        assert_eq!(test, Some("CartTest.Empties"), "{count}");
+        assert_eq!(test_of_crash(&log), "CartTest.Empties", "{count}");
     }
 }
 
@@ -67,8 +67,7 @@ fn a_suite_is_named_from_behind_its_many_cases() {
         &chatter(500),
         "free(): invalid pointer\n",
     ];
-    let crashes = scan(log.concat()).crashes;
-    assert_eq!(crashes[0].test.as_deref(), Some("//shop:till_test"));
+    assert_eq!(test_of_crash(&log), "//shop:till_test");
 }
 
 #[test]
