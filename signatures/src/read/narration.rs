@@ -107,6 +107,7 @@ impl Narration {
         let mut earlier = since_last_pass.filter_map(|text| Opening::parse(text));
         let start = match Opening::parse(result) {
             Some(own) => match earlier.filter(|it| it.name == own.name).last() {
+                // A name on one line and again on its result's is a test's, unless it is a file's.
                 Some(start) if !start.names_file() => return Some(start.habit),
                 start => start.or(Some(own)),
             },
