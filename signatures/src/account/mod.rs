@@ -28,7 +28,7 @@ pub struct RawReport {
     /// The id that its lines carry, as in `==812==`.
     pub process: Option<u32>,
     /// The program that the shell had just been traced to start, as in `+ ./cart_test`.
-    pub traced: Option<String>,
+    pub traced_program: Option<String>,
     /// It is a core file's stack, and no runner said whose.
     pub is_core: bool,
 }
@@ -125,7 +125,7 @@ impl RawReport {
             (&crash.frames, &crash.other_stacks),
             (&crash.subject, &crash.place),
         );
-        let run = (self.step, &crash.test, &crash.program, &self.traced);
+        let run = (self.step, &crash.test, &crash.program, &self.traced_program);
         FxBuildHasher.hash_one((crash.kind, words, stacks, check, run))
     }
 }

@@ -129,7 +129,7 @@ impl Entry {
         };
         self.shares_test(other)
             && is_one_program
-            && !differ(&self.report.traced, &other.report.traced)
+            && !differ(&self.report.traced_program, &other.report.traced_program)
             && !differ(&self.spots.trace, &other.spots.trace)
             && !differ(&diagnosis(a), &diagnosis(b))
     }

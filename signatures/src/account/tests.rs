@@ -10,7 +10,7 @@ fn raw(crash: Crash) -> RawReport {
         finding: crash.into(),
         step: 0,
         process: Some(7),
-        traced: None,
+        traced_program: None,
         is_core: false,
     }
 }

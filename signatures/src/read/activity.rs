@@ -52,7 +52,7 @@ pub struct Activity {
     /// A process has begun to run cases, and has yet to sum them up.
     pub is_in_run: bool,
     /// The program that the shell's last traced command started.
-    pub traced: Option<String>,
+    pub traced_program: Option<String>,
     running: Option<RunningCase>,
     title: Option<Mention>,
     last_failed: Option<Mention>,
@@ -243,7 +243,7 @@ impl Activity {
         let is_command = SHELL_WENT_ON.is_match(line.text);
         if is_command {
             let path = TRACED_PROGRAM.find(line.text).and_then(|it| it.get("path"));
-            self.traced = path.map(clip);
+            self.traced_program = path.map(clip);
         }
         // A script may say what it will run, and then trace that command.
         let is_announced = |title: &Mention| line.text.contains(&title.test.name);

@@ -128,7 +128,7 @@ impl Reader {
         let suite = self.activities.suite_round(&line.stream);
         let activity = self.activities.of(&line.stream);
         let aftermath = activity.aftermath(line.number);
-        let origin = Origin::of(line, self.step.number, activity.traced.clone());
+        let origin = Origin::of(line, self.step.number, activity.traced_program.clone());
         let mut draft = Draft::new(banner, line, origin, aftermath);
         draft.tests.case = Test::best([draft.tests.case.take(), case]);
         draft.tests.suite = suite;

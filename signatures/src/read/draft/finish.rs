@@ -92,7 +92,7 @@ impl Draft {
                 finding: Finding::from(crash),
                 step: self.origin.step,
                 process: self.origin.process,
-                traced: self.origin.traced,
+                traced_program: self.origin.traced_program,
                 is_core,
             },
             standing,

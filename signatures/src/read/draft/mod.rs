@@ -53,7 +53,7 @@ pub struct Tests {
 pub struct Origin {
     stream: Stream,
     process: Option<u32>,
-    traced: Option<String>,
+    traced_program: Option<String>,
     step: u32,
     line: u64,
 }
@@ -69,11 +69,11 @@ impl Tests {
 }
 
 impl Origin {
-    pub fn of(line: &Line, step: u32, traced: Option<String>) -> Self {
+    pub fn of(line: &Line, step: u32, traced_program: Option<String>) -> Self {
         Self {
             stream: line.stream.clone(),
             process: line.process,
-            traced,
+            traced_program,
             step,
             line: line.number,
         }

@@ -148,7 +148,7 @@ impl TestDeath {
                 finding: crash.into(),
                 step: self.step,
                 process: None,
-                traced: None,
+                traced_program: None,
                 is_core: false,
             },
             standing: Standing::Firm,
