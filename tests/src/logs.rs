@@ -47,6 +47,27 @@ pub fn abort_in(test: &str) -> String {
     format!("[ RUN      ] {test}\ncorrupted size vs. prev_size\nAborted (core dumped)\n")
 }
 
+/// LeakSanitizer's report of one block.
+pub fn leak_of(bytes: u64) -> String {
+    format!(
+        "==71==ERROR: LeakSanitizer: detected memory leaks\n\n\
+         Direct leak of {bytes} byte(s) in 1 object(s) allocated from:\n    \
+         #0 0x7f31c2ab94c8 in operator new(unsigned long) (/usr/lib/libasan.so.8+0xb94c8)\n    \
+         #1 0x55c0de41b2a1 in mail::Outbox::Enqueue() {ROOT}/src/mail/outbox.cc:31:14\n    \
+         #2 0x55c0de41b5d7 in mail::Campaign::Launch() {ROOT}/src/mail/campaign.cc:58:9\n\n\
+         SUMMARY: AddressSanitizer: {bytes} byte(s) leaked in 1 allocation(s).\n"
+    )
+}
+
+/// ctest's output for a test that dies of `bug`, and passes when it is tried again.
+pub fn passed_on_retry(bug: Bug) -> String {
+    let start = "    Start 1: store_test\n";
+    format!(
+        "{start}    Test #1: store_test .......................***Failed    0.04 sec\n{bug}\n\
+         {start}1/2 Test #1: store_test .......................   Passed    0.03 sec\n"
+    )
+}
+
 /// A crash as a person would report it.
 pub fn pasted(output: impl fmt::Display) -> String {
     format!("This came out of last night's build:\r\n\r\n```text\r\n{output}```\r\n\r\nAny idea?")
@@ -56,6 +77,7 @@ pub fn pasted(output: impl fmt::Display) -> String {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Bug {
     pub area: &'static str,
+    function: &'static str,
     caller: &'static str,
     driver: &'static str,
     test: &'static str,
@@ -67,6 +89,7 @@ impl Bug {
     pub const fn in_area(area: &'static str) -> Self {
         Self {
             area,
+            function: "Touch",
             caller: "Compact",
             driver: "Tick",
             test: "Compacts",
@@ -96,9 +119,33 @@ impl Bug {
         }
     }
 
+    /// Another bug that the same test meets, in another function.
+    pub const fn rival(self) -> Self {
+        Self {
+            function: "Probe",
+            line: 162,
+            has_free_site: false,
+            ..self
+        }
+    }
+
+    /// Its report, cut off before the stack: a diagnosis in a known test.
+    pub fn without_stack(self) -> String {
+        let report = self.to_string();
+        String::from_iter(report.split_inclusive('\n').take(3))
+    }
+
+    /// What it leaves in a build without a sanitizer.
+    pub fn as_bare_signal(self) -> String {
+        format!(
+            "[ RUN      ] {}\nSegmentation fault (core dumped)\n",
+            self.test()
+        )
+    }
+
     /// The function to blame.
     pub fn culprit(self) -> String {
-        format!("{}::Store::Touch", self.area)
+        format!("{}::Store::{}", self.area, self.function)
     }
 
     /// The culprit's file, from the repository's root.

@@ -84,6 +84,11 @@ impl<'a> RepoContext<'a> {
         self.attempt.enqueue(Job::Scan { target, ended });
     }
 
+    pub fn enqueue_confirmation(&mut self, ended: EndedJobRun) {
+        let (target, ended) = (self.target, Box::new(ended));
+        self.attempt.enqueue(Job::ConfirmPass { target, ended });
+    }
+
     /// Puts the ledger's changes and the queued jobs on disk. The task goes on.
     pub async fn checkpoint(&mut self) -> JobResult {
         self.ledger.move_writes_to(&mut self.attempt.txn);

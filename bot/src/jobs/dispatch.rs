@@ -13,6 +13,9 @@ impl Handler<Job> for App {
         match job {
             Job::Repo { target, task } => run_task(self, attempt, target, task).await,
             Job::Scan { target, ended } => intake::scan(self, attempt, target, *ended).await,
+            Job::ConfirmPass { target, ended } => {
+                intake::confirm_pass(self, attempt, target, *ended).await
+            }
             Job::Installation(id) => upkeep::sync_installation(self, attempt, id).await,
             Job::Resume(id) => Ok(attempt.revive(id.0).await?),
             Job::RecoverDeliveries => upkeep::recover_deliveries(self, attempt).await,
@@ -44,6 +47,7 @@ async fn carry_out(ctx: &mut RepoContext<'_>, target: RepoTarget, task: Task) ->
             commands::run_in(ctx, &event).await
         }
         Task::Record(scanned) => intake::record(ctx, *scanned).await,
+        Task::RecordPass(ended) => intake::record_pass(ctx, *ended).await,
         Task::Refresh => refresh(ctx).await,
         Task::Listed(repository) => intake::relist(ctx, &repository).await,
         Task::Retire => intake::retire(ctx, target.installation),

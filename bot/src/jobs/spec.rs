@@ -32,6 +32,10 @@ impl Work for Job {
                 let key = format!("repo {} inspect {}", target.repo, job_run_key(ended));
                 parallel(key, job_run_priority(ended), Some(target.installation))
             }
+            Self::ConfirmPass { target, ended } => {
+                let key = format!("repo {} confirm {}", target.repo, job_run_key(ended));
+                parallel(key, Priority::Background, Some(target.installation))
+            }
             Self::Installation(id) => {
                 parallel(format!("installation {id}"), Priority::Intake, Some(*id))
             }
@@ -48,6 +52,7 @@ impl Work for Job {
 pub(super) fn priority_of(task: &Task) -> Priority {
     match task {
         Task::Record(scanned) => job_run_priority(&scanned.ended),
+        Task::RecordPass(ended) => job_run_priority(ended),
         Task::Event(_) | Task::Refresh | Task::Listed(_) | Task::Retire => Priority::Intake,
         Task::PublishSignature(_)
         | Task::PublishIssue(_)
@@ -75,6 +80,7 @@ fn task_key(task: &Task) -> String {
     match task {
         Task::Event(event) => format!("event {}", event_key(event)),
         Task::Record(scanned) => format!("record {}", job_run_key(&scanned.ended)),
+        Task::RecordPass(ended) => format!("record pass {}", job_run_key(ended)),
         Task::Refresh => "refresh".to_owned(),
         Task::Listed(_) => "listed".to_owned(),
         Task::Retire => "retire".to_owned(),

@@ -1,76 +1,82 @@
-//! The one comment on a pull request.
+//! The one comment on a pull request. It leads with the answer, and ends with one next step.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use alibi_config::OpenIssue;
-
-use super::markdown::{code, link};
-use super::marker;
-use super::phrases::{Site, bullets, counted, footer, paragraphs, some_of};
+use super::phrases::{counted, footer, paragraphs, some_of};
 use super::verdicts::{CrashVerdict, VerdictContext};
-use crate::model::{LogGap, RecordedJobRun, Sha, VerdictKind};
-use crate::rules::Absence;
+use super::{marker, unexplained};
+use crate::model::{Sha, VerdictKind};
+use crate::rules::{Absence, Unexplained};
 
 const MAX_DETAILED: usize = 5;
 const MAX_MARKERS: usize = 300;
-const MAX_JOBS: usize = 5;
-const MAX_TESTS: usize = 10;
 
 pub struct PullView<'a> {
-    pub site: &'a Site,
-    pub base: &'a str,
+    pub context: &'a VerdictContext<'a>,
     pub head: &'a Sha,
-    pub open_issue: OpenIssue,
     /// Bad news first.
     pub crashes: &'a [CrashVerdict],
-    /// The failed jobs that stand, crashed or not.
-    pub failures: &'a [&'a RecordedJobRun],
+    /// The crashes that no longer stand, but may still be this change's.
+    pub earlier: &'a [CrashVerdict],
+    pub unexplained: &'a Unexplained<'a>,
     pub absence: Absence,
 }
 
 pub fn pull_comment(view: &PullView) -> String {
     let PullView {
-        site,
-        base,
-        open_issue,
-        crashes,
-        ..
+        context, crashes, ..
     } = *view;
-    let verdicts = crashes
-        .iter()
-        .take(MAX_MARKERS)
+    let verdicts = (crashes.iter().take(MAX_MARKERS))
         .map(|it| marker::verdict(it.signature, it.verdict.kind()));
     let markers: Vec<_> = std::iter::once(marker::PULL_REQUEST.to_owned())
         .chain(verdicts)
         .collect();
-    let context = VerdictContext {
-        site,
-        base,
-        open_issue,
-    };
-    let mut advice_given = BTreeSet::new();
-    let sections: Vec<_> = crashes
-        .iter()
-        .take(MAX_DETAILED)
-        .map(|it| it.section(&context, &mut advice_given))
-        .collect();
-    let ids = crashes
-        .iter()
-        .take(MAX_DETAILED)
-        .map(|it| format!(" · {}", site.signature(it.signature)));
+    let detailed = &crashes[..crashes.len().min(MAX_DETAILED)];
+    let earlier = &view.earlier[..view.earlier.len().min(MAX_DETAILED - detailed.len())];
+    let sections = (detailed.iter().map(|it| it.section(context)))
+        .chain(earlier.iter().map(|it| it.reminder(context)));
+    let ids = (detailed.iter().chain(earlier))
+        .map(|it| format!(" · {}", context.site.signature(it.signature)));
 
     paragraphs([
         markers.join("\n"),
+        warning(view).to_owned(),
         lead(view),
-        sections.join("\n\n---\n\n"),
+        Vec::from_iter(sections).join("\n\n---\n\n"),
         undetailed(crashes.len()),
-        unexplained(view),
+        unexplained::listing(view.unexplained),
+        next_step(view, earlier).map_or(String::new(), |step| format!("**Next:** {step}")),
         footer(&format!(
             "Alibi, for {}{}",
-            site.commit(view.head),
+            context.site.commit(view.head),
             ids.collect::<String>()
         )),
     ])
+}
+
+/// Excuses alone must not head a comment whose failures they do not all explain.
+fn warning(view: &PullView) -> &'static str {
+    match view.crashes.first() {
+        Some(worst) if worst.verdict.kind().is_excuse() => unexplained::warning(view.unexplained),
+        _ => "",
+    }
+}
+
+/// That of the worst news. A re-run is no help while something else has failed.
+fn next_step(view: &PullView, earlier: &[CrashVerdict]) -> Option<String> {
+    let worst = view.crashes.first();
+    let pressing = worst.filter(|it| it.verdict.kind() != VerdictKind::Known);
+    let unexplained = (!view.unexplained.is_empty())
+        .then(|| "look at what is not explained. It may come from this change.".to_owned());
+    (pressing.map(|it| it.next_step(view.context)))
+        .or(unexplained)
+        .or_else(|| worst.map(|it| it.next_step(view.context)))
+        .or_else(|| {
+            Some(format!(
+                "unless you have fixed it since, {}",
+                earlier.first()?.where_to_look()
+            ))
+        })
 }
 
 /// A single crash leads with its own answer.
@@ -87,7 +93,7 @@ fn lead(view: &PullView) -> String {
                 .into_iter()
                 .map(|(kind, count)| format!("{count} {}", summed_up(kind, count)));
             format!(
-                "**CI crashed in {} ways: {}.**\n\n---",
+                "**Alibi found {} crashes: {}.**\n\n---",
                 crashes.len(),
                 some_of(parts, usize::MAX)
             )
@@ -101,7 +107,7 @@ fn summed_up(kind: VerdictKind, count: usize) -> &'static str {
         (VerdictKind::Returned, _) => "may be back after a fix",
         (VerdictKind::Unfixed, 1) => "is not fixed yet",
         (VerdictKind::Unfixed, _) => "are not fixed yet",
-        (VerdictKind::Possible, _) => "may be known",
+        (VerdictKind::Possible, _) => "may or may not be known",
         (VerdictKind::Fixed, 1) => "has a fix that this branch lacks",
         (VerdictKind::Fixed, _) => "have fixes that this branch lacks",
         (VerdictKind::Known, 1) => "is known",
@@ -111,14 +117,15 @@ fn summed_up(kind: VerdictKind, count: usize) -> &'static str {
 
 fn absence(view: &PullView) -> &'static str {
     match view.absence {
-        Absence::NewCommit => {
-            "**No crash has been found on the latest commit so far.** The earlier report was about an older one."
-        }
+        Absence::NewCommit => "**Alibi has found no crash on the latest commit so far.**",
         Absence::RerunPassed => {
             "**The job that crashed passed when it was run again.** So the crash does not happen every time, but its cause is still there."
         }
         Absence::RerunFailed => {
             "**The job that crashed was run again, and failed without a crash that Alibi could see.**"
+        }
+        Absence::Retried => {
+            "**No crash explains this failure.** A test crashed, but passed when the runner tried it again."
         }
         Absence::Ignored => {
             "**Alibi has nothing to report:** the maintainers told it to ignore this crash."
@@ -131,85 +138,7 @@ fn undetailed(crashes: usize) -> String {
         0 => String::new(),
         more => format!(
             "Not shown: {}. The worst news comes first.",
-            counted(more, "more signature")
+            counted(more, "more crash report")
         ),
-    }
-}
-
-/// A verdict covers a crash, not a job, so what else failed must not look excused.
-fn unexplained(view: &PullView) -> String {
-    // After a new push, ordinary failures are none of Alibi's business.
-    if view.crashes.is_empty() && view.absence != Absence::RerunFailed {
-        return String::new();
-    }
-    let failures = || {
-        view.failures
-            .iter()
-            .filter_map(|recorded| Some((recorded, recorded.failure()?)))
-    };
-    let name = |recorded: &RecordedJobRun| {
-        link(
-            &code(&recorded.job_run.job.name),
-            recorded.job_run.url.as_deref(),
-        )
-    };
-
-    let crashless =
-        failures().filter(|(_, failure)| failure.crashes.is_empty() && failure.gap.is_none());
-    let crashless = crashless.map(|(recorded, _)| name(recorded));
-    let has_verdict = |recorded: &RecordedJobRun| {
-        let mut jobs = view.crashes.iter().flat_map(|crash| &crash.jobs);
-        jobs.any(|job| job.id == recorded.job_run.id)
-    };
-    let ignored =
-        failures().filter(|(recorded, it)| !it.crashes.is_empty() && !has_verdict(recorded));
-    let ignored = ignored.map(|(recorded, _)| name(recorded));
-    let unread = failures().filter_map(|(recorded, failure)| {
-        Some(format!("{} ({})", name(recorded), gap(failure.gap?)))
-    });
-    let mut tests: Vec<&String> = Vec::new();
-    for (_, failure) in failures().filter(|(_, failure)| !failure.crashes.is_empty()) {
-        let room = (MAX_TESTS + 1).saturating_sub(tests.len());
-        let new: Vec<_> = failure
-            .failed_tests
-            .iter()
-            .filter(|test| !tests.contains(test))
-            .take(room)
-            .collect();
-        tests.extend(new);
-    }
-
-    let lists = [
-        ("Failed without a crash", some_of(crashless, MAX_JOBS)),
-        (
-            "Failed with a crash that the maintainers told Alibi to ignore",
-            some_of(ignored, MAX_JOBS),
-        ),
-        (
-            "Other tests that failed in a crashed job",
-            some_of(tests.iter().map(|test| code(test)), MAX_TESTS),
-        ),
-        (
-            "Failed, with a log that Alibi could not read in full",
-            some_of(unread, MAX_JOBS),
-        ),
-    ];
-    let lists = lists.into_iter().filter(|(_, list)| !list.is_empty());
-    match bullets(lists.map(|(heading, list)| format!("{heading}: {list}."))) {
-        lines if lines.is_empty() => lines,
-        lines => format!("**No verdict covers these, so they still need a look:**\n\n{lines}"),
-    }
-}
-
-fn gap(gap: LogGap) -> &'static str {
-    match gap {
-        LogGap::NoLink => "it links no log",
-        LogGap::UnlistedHost => "its host is not in Alibi's settings",
-        LogGap::Expired => "the log is gone",
-        LogGap::Refused => "access was refused",
-        LogGap::Unavailable => "the log could not be fetched",
-        LogGap::OtherCommit => "it links the build of another commit",
-        LogGap::TooLong => "cut at 2 GiB",
-        LogGap::TooManyCrashes => "it has more crashes than Alibi keeps",
     }
 }

@@ -58,6 +58,23 @@ impl CrashView {
         }
     }
 
+    /// Such as "`Cache::evict` at `src/cache.cc:41`": the blamed frame, or the check that failed.
+    pub(super) fn blamed_place(&self) -> Option<String> {
+        let blamed = self.frames.iter().find(|note| note.role == Role::Blamed);
+        let frame = shown(
+            blamed
+                .map(|note| &note.frame)
+                .or(self.crash.place.as_ref())?,
+        );
+        let line = frame
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
+        let parts = [frame.function, frame.file.map(|file| file + &line)];
+        let parts: Vec<_> = parts.iter().flatten().map(|it| code(it)).collect();
+        (!parts.is_empty()).then(|| parts.join(" at "))
+    }
+
     /// The message and the stacks, with the blamed frame marked and foreign frames summed up.
     pub(super) fn stack(&self) -> String {
         let mut lines = vec![self.crash.message.clone()];

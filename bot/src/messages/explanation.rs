@@ -6,21 +6,20 @@ use super::crash::CrashView;
 use super::history::history_line;
 use super::markdown::{block, code, folded};
 use super::phrases::{self, Site, bullets, date, issue_link, job_link, paragraphs};
-use super::verdicts::seen;
+use super::verdicts::{CrashVerdict, VerdictContext};
 use crate::model::{Sighting, Signature, StoredFingerprint};
-use crate::rules::Witness;
 
 const MAX_LISTED: usize = 10;
 const MAX_FRAMES_CHARS: usize = 6000;
 
-pub struct Explanation {
+pub struct Explanation<'a> {
     pub signature: Signature,
     pub view: CrashView,
     pub fingerprints: Vec<(FingerprintId, StoredFingerprint)>,
     /// The newest in each origin.
     pub sightings: Vec<Sighting>,
-    /// Whether it was asked on a pull request, and then that one's witness.
-    pub for_pull: Option<Option<Witness>>,
+    /// If it was asked on a pull request that has the crash, that one's verdict.
+    pub for_pull: Option<(CrashVerdict, VerdictContext<'a>)>,
 }
 
 pub fn explanation(explained: &Explanation, site: &Site) -> String {
@@ -78,7 +77,7 @@ pub fn explanation(explained: &Explanation, site: &Site) -> String {
         ),
         for_pull
             .as_ref()
-            .map(|witness| witnessed(witness.as_ref(), site))
+            .map(|(told, context)| on_pull(told, context))
             .unwrap_or_default(),
         frames(view),
         listing("Fingerprints", fingerprints),
@@ -100,14 +99,11 @@ fn rests_on(evidence: Evidence) -> &'static str {
     }
 }
 
-fn witnessed(witness: Option<&Witness>, site: &Site) -> String {
-    match witness {
-        Some(witness) => format!("**Witness for this pull request:** {}", seen(witness, site)),
-        None => "**This pull request has no witness.** That takes a sighting in the last 30 days on its base branch, \
-                 or on a pull request to the same base with no author or commit title in common; \
-                 or another person's earlier report in the open tracking issue."
-            .to_owned(),
-    }
+fn on_pull(told: &CrashVerdict, context: &VerdictContext) -> String {
+    paragraphs([
+        format!("**On this pull request:** {}", told.answer(context)),
+        bullets(told.evidence(context)),
+    ])
 }
 
 fn frames(view: &CrashView) -> String {

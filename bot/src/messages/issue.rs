@@ -11,13 +11,13 @@ use super::phrases::{
     self, FOOTER_END, Site, bullets, counted, date, footer, issue_link, job_link, paragraphs,
     some_of,
 };
+use super::rates::rates;
 use crate::model::{IssueChange, Origin, Sighting, Signature, Silence, Suspects};
 use crate::rules::{Pattern, Rate};
 
 const MAX_DETAILED: usize = 2;
 pub const MAX_SUMMARIES: usize = 30;
 const MAX_ROWS: usize = 10;
-const MAX_RATES: usize = 3;
 const MAX_SUSPECT_PULLS: usize = 10;
 const MAX_EXCERPT_CHARS: usize = 8000;
 const MAX_BODY_CHARS: usize = 65_536;
@@ -199,13 +199,7 @@ impl SignatureSummary {
                 crash.kind.meaning()
             ),
             successor.unwrap_or_default(),
-            bullets(
-                self.rates
-                    .iter()
-                    .take(MAX_RATES)
-                    .map(phrases::rate)
-                    .chain(self.reach()),
-            ),
+            bullets(rates(&self.rates).into_iter().chain(self.reach())),
         ])
     }
 

@@ -5,16 +5,19 @@
 mod comment;
 mod crash;
 mod dry_run;
+mod evidence;
 mod explanation;
 mod help;
 mod history;
 mod issue;
 mod markdown;
 pub mod marker;
+mod next_step;
 mod notices;
 mod phrases;
-
+mod rates;
 mod reply;
+mod unexplained;
 mod verdicts;
 
 pub use comment::{PullView, pull_comment};
@@ -33,4 +36,4 @@ pub use notices::{
 };
 pub use phrases::Site;
 pub use reply::{fix_awaits_closing, linked_unseen, refusal, reply, rerun_refused, taken_out};
-pub use verdicts::CrashVerdict;
+pub use verdicts::{CrashVerdict, VerdictContext};

@@ -4,8 +4,7 @@ use alibi_signatures::SignatureId;
 use jiff::Timestamp;
 
 use super::markdown::{code, link};
-use crate::model::{Origin, Scope, Sha, Sighting, Tracker};
-use crate::rules::{Pattern, Rate};
+use crate::model::{JobRun, Origin, Scope, Sha, Sighting, Tracker};
 
 /// Where links lead.
 #[derive(Clone, Debug)]
@@ -43,41 +42,25 @@ pub(super) fn job_link(sighting: &Sighting) -> String {
     link(&code(&sighting.job.name), sighting.url.as_deref())
 }
 
+pub(super) fn job_run_link(job_run: &JobRun) -> String {
+    link(&code(&job_run.job.name), job_run.url.as_deref())
+}
+
 /// Names a pull request without `#`, which would leave a note on it.
 pub(super) fn place(origin: &Origin) -> String {
     match origin {
         Origin::Trunk(branch) => code(branch),
         Origin::Pull { number, .. } => format!("pull request {number}"),
         Origin::MergeQueue { number } => format!("the merge queue, for pull request {number}"),
-        Origin::Other => "another branch".to_owned(),
+        Origin::Other => "other code".to_owned(),
     }
 }
 
-pub(super) fn rate(rate: &Rate) -> String {
-    let Rate {
-        crashes,
-        runs,
-        days,
-        ..
-    } = *rate;
-    let pattern = match rate.pattern {
-        Pattern::Broken if crashes < runs => "Broken, every run since the last pass has crashed",
-        Pattern::Broken => "Broken, every run crashes",
-        Pattern::Flaky => "Flaky",
-        Pattern::Unclear => "Too early to tell broken from flaky",
-    };
-    let scope = match &rate.scope {
+pub(super) fn scope(scope: &Scope) -> String {
+    match scope {
         Scope::Trunk(branch) => code(branch),
         Scope::Pulls => "pull requests".to_owned(),
-    };
-    let (runs, days) = (
-        counted(runs.into(), "run"),
-        counted(days.unsigned_abs(), "day"),
-    );
-    format!(
-        "{pattern}: {crashes} of {runs} of {} in {days}, on {scope}.",
-        code(&rate.job)
-    )
+    }
 }
 
 pub(super) fn date(time: Timestamp) -> String {

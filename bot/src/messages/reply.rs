@@ -5,11 +5,12 @@ use alibi_signatures::SignatureId;
 use super::help::usage;
 use super::markdown::code;
 use super::marker;
-use super::phrases::{issue_link, paragraphs, some_of};
+use super::phrases::{bullets, issue_link, paragraphs};
 use crate::model::github::Role;
 use crate::model::{CommentId, IssueNumber, MAX_COMMANDS, Refusal, Tracker};
 
 const MAX_REPLY_BYTES: usize = 60_000;
+const MAX_CHOICES: usize = 10;
 
 /// One reply for all the commands in a comment.
 pub fn reply(command: CommentId, answers: Vec<String>) -> String {
@@ -55,8 +56,17 @@ pub fn refusal(line: &str, refusal: &Refusal) -> String {
     format!("{} changed nothing. {}", code(line), reason(refusal))
 }
 
+fn choices(signatures: &[(SignatureId, String)]) -> String {
+    let listed = signatures.iter().take(MAX_CHOICES);
+    let listed = listed.map(|(id, title)| format!("`{id}`: {}", code(&title.replace('`', ""))));
+    let more = signatures
+        .len()
+        .checked_sub(MAX_CHOICES)
+        .filter(|more| *more > 0);
+    bullets(listed.chain(more.map(|more| format!("and {more} more"))))
+}
+
 fn reason(refusal: &Refusal) -> String {
-    let ids = |ids: &[SignatureId]| some_of(ids.iter().map(|id| format!("`{id}`")), 10);
     match refusal {
         Refusal::Unknown { nearest: Some(name) } => format!("There is no such command. Did you mean `/alibi {name}`?"),
         Refusal::Unknown { nearest: None } => "There is no such command: `/alibi help` lists them.".to_owned(),
@@ -66,7 +76,7 @@ fn reason(refusal: &Refusal) -> String {
         Refusal::Forbidden(Role::Triage) => "It needs triage permission on this repository.".to_owned(),
         Refusal::Forbidden(_) => "It needs write permission on this repository.".to_owned(),
         Refusal::NoSignatureHere => "This thread has no signature, so name one by its id.".to_owned(),
-        Refusal::SeveralSignatures(found) => format!("That could mean {}, so name one by its id.", ids(found)),
+        Refusal::SeveralSignatures(found) => format!("It could mean several crashes, so name one by its id:\n\n{}", choices(found)),
         Refusal::NoSuchSignature(id) => format!("This repository has no signature `{id}`."),
         Refusal::NoSuchFingerprint(id) => format!("This repository has no fingerprint `{id}`."),
         Refusal::NoSuchIssue(number) => format!("This repository has no issue number {number}."),
@@ -80,7 +90,11 @@ fn reason(refusal: &Refusal) -> String {
         Refusal::NoSuchCommit => "This repository has no such commit.".to_owned(),
         Refusal::NotAMergedPull(number) => format!("Number {number} is not a merged pull request."),
         Refusal::NotAnOpenPull => "It works only on an open pull request.".to_owned(),
-        Refusal::NothingCrashed => "No job has crashed on this pull request's latest commit.".to_owned(),
+        Refusal::NothingCrashed => "Alibi knows of no crashed job to re-run on this pull request's latest commit.".to_owned(),
+        Refusal::OnlyInMergeQueue => {
+            "The crash was in the merge queue, whose runs Alibi does not repeat. Add the pull request to the queue again.".to_owned()
+        }
+        Refusal::PassedOnRetry => "The test that crashed passed when it was tried again, so the job failed of something else.".to_owned(),
         Refusal::NothingKnown => {
             "Without write permission, only the pull request's author can use it, and only for jobs whose crashes are known.".to_owned()
         }

@@ -1,16 +1,13 @@
 //! What a pull request is told about one crash: the answer first, then the evidence.
 
-use std::collections::BTreeSet;
-
-use alibi_config::OpenIssue;
+use alibi_config::{OpenIssue, RepoSettings};
 use alibi_signatures::SignatureId;
 
 use super::crash::CrashView;
-use super::markdown::{code, folded, link};
-use super::phrases::{self, Site, bullets, date, issue_link, job_link, paragraphs, some_of};
-use crate::model::{JobRun, Tracker};
-use crate::rules;
-use crate::rules::{Caution, Doubt, FixAdvice, Pattern, Rate, Verdict, Witness};
+use super::markdown::{code, folded};
+use super::phrases::{Site, bullets, issue_link, job_run_link, paragraphs, some_of};
+use crate::model::{JobRun, Pull, Repo, Tracker};
+use crate::rules::{Doubt, FixAdvice, Objection, Rate, Verdict, Witness};
 
 const MAX_JOBS: usize = 3;
 
@@ -21,65 +18,73 @@ pub struct CrashVerdict {
     pub verdict: Verdict,
     /// The issue to link: for a lookalike, the lookalike's.
     pub tracker: Option<Tracker>,
+    /// The pull request's own report.
     pub view: CrashView,
-    pub test: Option<String>,
+    /// At least one.
     pub jobs: Vec<JobRun>,
     pub in_merge_queue: bool,
+    pub passed_on_retry: bool,
+    /// It crashed more than once, over all jobs and attempts.
+    pub crashed_again: bool,
+    /// A file of its innermost frames that the pull request changes.
+    pub changed_file: Option<String>,
     pub rate: Option<Rate>,
-    pub cautions: Vec<Caution>,
     pub fix: FixAdvice,
+    /// For a new crash, where else it was seen, and why that is no witness.
+    pub nearest_miss: Option<(Witness, Objection)>,
 }
 
 /// What the sentences need to know beyond the verdict.
-pub(super) struct VerdictContext<'a> {
-    pub site: &'a Site,
-    pub base: &'a str,
-    pub open_issue: OpenIssue,
+pub struct VerdictContext<'a> {
+    pub(super) site: &'a Site,
+    pub(super) base: &'a str,
+    /// Whether an issue will open once a crash has a witness, and not before.
+    pub(super) witness_opens_issue: bool,
+}
+
+impl<'a> VerdictContext<'a> {
+    pub fn new(site: &'a Site, pull: &'a Pull, repo: &Repo, settings: &RepoSettings) -> Self {
+        Self {
+            site,
+            base: &pull.base,
+            witness_opens_issue: repo.has_issues && settings.open_issue == OpenIssue::Witnessed,
+        }
+    }
 }
 
 impl CrashVerdict {
-    /// Leaves out the advice that an earlier section has `given`.
-    pub(super) fn section(
-        &self,
-        context: &VerdictContext,
-        given: &mut BTreeSet<&'static str>,
-    ) -> String {
-        let advice = self.advice().into_iter().filter(|line| given.insert(line));
-        let mut points = self.evidence(context);
-        points.extend(advice.map(str::to_owned));
-        let jobs = self
-            .jobs
-            .iter()
-            .map(|job| link(&code(&job.job.name), job.url.as_deref()));
-        let queue = if self.in_merge_queue {
-            ", in the merge queue"
-        } else {
-            ""
-        };
-        let headline = self.view.headline(self.test.as_deref());
-        let summary = if self.view.frames.is_empty() {
-            "Message"
-        } else {
-            "Stack"
-        };
+    pub(super) fn section(&self, context: &VerdictContext) -> String {
         paragraphs([
             format!("**{}**", self.answer(context)),
-            format!("{headline}, in {}{queue}.", some_of(jobs, MAX_JOBS)),
-            bullets(points),
-            paragraphs(self.cautions.iter().map(caution)),
-            folded(summary, &self.view.stack()),
+            format!("{}.", self.what_and_where()),
+            bullets(self.evidence(context)),
+            self.report(),
         ])
     }
 
-    fn answer(&self, context: &VerdictContext) -> String {
+    /// For a crash that a re-run or a push has replaced.
+    pub(super) fn reminder(&self, context: &VerdictContext) -> String {
+        let commit = self
+            .jobs
+            .first()
+            .map(|job| context.site.commit(&job.commit));
+        let reminder = format!(
+            "This crash, at {}, may not happen every time and still come from this change: {}.",
+            commit.unwrap_or_default(),
+            self.what_and_where()
+        );
+        paragraphs([reminder, self.report()])
+    }
+
+    pub(super) fn answer(&self, context: &VerdictContext) -> String {
         let issue = self.tracker.as_ref().map(issue_link);
         let named = issue.as_deref().unwrap_or("a crash seen elsewhere");
         match &self.verdict {
-            Verdict::Known(witness) => {
+            Verdict::Known(witness, _) => {
                 let elsewhere = match (witness.trunk(), witness) {
                     (Some(branch), _) => format!("also happens on {}", code(branch)),
                     (None, Witness::Run(_)) => {
-                        "also happens on an unrelated pull request".to_owned()
+                        "also happened on an unrelated pull request".to_owned()
                     }
                     (None, Witness::Report(_)) => {
                         "was reported before this pull request".to_owned()
@@ -88,155 +93,48 @@ impl CrashVerdict {
                 let known = issue.map(|issue| format!(": known issue {issue}"));
                 format!("This crash {elsewhere}{}.", known.unwrap_or_default())
             }
-            Verdict::Possible(_) => {
-                format!("This crash resembles {named}, but check before you rely on that.")
+            Verdict::Possible(Doubt::TooOften(_), _) => {
+                format!("This crash resembles {named}, but happens far more often here.")
             }
-            Verdict::New => {
-                "This crash has not been seen elsewhere, so this change may be the cause."
-                    .to_owned()
+            Verdict::Possible(..) => {
+                format!("This crash resembles {named}, but this change may still be the cause.")
             }
-            Verdict::Unfixed => format!("This pull request closes {named}, but it still crashes."),
-            Verdict::Returned => format!(
-                "This change may bring back {named}: it crashed in code from after that was closed as fixed."
+            Verdict::New => "This change may be the cause of this crash.".to_owned(),
+            Verdict::Unfixed => format!(
+                "This pull request says that it fixes {named}, but that crash still happens."
             ),
-            Verdict::Fixed => self.fixed(named, context),
-        }
-    }
-
-    fn fixed(&self, issue: &str, context: &VerdictContext) -> String {
-        let how = match &self.fix.commit {
-            Some(commit) => format!("was fixed by {}", context.site.commit(commit)),
-            None => "was closed as fixed after the code tested here".to_owned(),
-        };
-        let advice = match self.fix.needs_backport {
-            true => format!("{} needs a backport", code(context.base)),
-            false => "update your branch".to_owned(),
-        };
-        format!("This crash, {issue}, {how}: {advice}.")
-    }
-
-    fn evidence(&self, context: &VerdictContext) -> Vec<String> {
-        match &self.verdict {
-            Verdict::Known(witness) => {
-                let rate = self.rate.as_ref().map(phrases::rate);
-                [seen(witness, context.site)]
-                    .into_iter()
-                    .chain(rate)
-                    .collect()
+            Verdict::Returned => {
+                format!("This change may bring back {named}, which was closed as fixed.")
             }
-            Verdict::Possible(doubt) => doubted(doubt, context.site),
-            Verdict::New => vec![self.next_step(context)],
-            Verdict::Fixed | Verdict::Unfixed | Verdict::Returned => Vec::new(),
-        }
-    }
-
-    fn advice(&self) -> Vec<&'static str> {
-        let later_tests =
-            "Tests after the crash may not have run, so this job has not checked your change.";
-        match self.verdict {
-            Verdict::Known(_) if self.can_usefully_rerun() => {
-                vec![later_tests, "To run it again, comment `/alibi retry`."]
-            }
-            Verdict::Known(_) => vec![later_tests],
-            Verdict::Fixed => vec!["A re-run would test the same code, so merge or rebase."],
-            Verdict::Possible(_) | Verdict::New | Verdict::Unfixed | Verdict::Returned => {
-                Vec::new()
-            }
-        }
-    }
-
-    fn can_usefully_rerun(&self) -> bool {
-        let is_broken = self
-            .rate
-            .as_ref()
-            .is_some_and(|rate| rate.pattern == Pattern::Broken);
-        !is_broken && !self.in_merge_queue && self.jobs.iter().any(|job| job.actions.is_some())
-    }
-
-    fn next_step(&self, context: &VerdictContext) -> String {
-        let base = code(context.base);
-        let is_vague = !rules::may_be_specific(&self.view.fingerprint);
-        let places = if is_vague {
-            base
-        } else {
-            format!("{base} or on an unrelated pull request")
-        };
-        match (&self.tracker, context.open_issue) {
-            (Some(tracker), _) => format!(
-                "It is tracked in {}, but nothing from the last 30 days shows it on {places}.",
-                issue_link(tracker)
-            ),
-            (None, OpenIssue::FirstSighting) => {
-                format!("This comment changes if it shows up on {places}.")
-            }
-            (None, OpenIssue::Witnessed) => format!(
-                "If it shows up on {places}, this comment changes and an issue opens. \
-                 A maintainer can open one now with `/alibi open {}`.",
-                self.signature
-            ),
-        }
-    }
-}
-
-pub(super) fn seen(witness: &Witness, site: &Site) -> String {
-    match witness {
-        Witness::Run(sighting) => format!(
-            "Seen on {} in {}, at {} on {}.",
-            phrases::place(&sighting.origin),
-            job_link(sighting),
-            site.commit(&sighting.commit),
-            date(sighting.began)
-        ),
-        Witness::Report(report) => {
-            let reported = format!(
-                "{} by {} on {}",
-                link("Reported", Some(&report.url)),
-                code(&report.author),
-                date(report.at)
-            );
-            match &report.linked_by {
-                Some(maintainer) => format!(
-                    "{reported}, and linked to this crash by {}.",
-                    code(maintainer)
+            Verdict::Fixed(..) => match &self.fix.commit {
+                Some(commit) => format!(
+                    "This crash is {named}, which was fixed by {}. The code tested here lacks that fix.",
+                    context.site.commit(commit)
                 ),
-                None => format!("{reported}."),
-            }
+                None => format!(
+                    "This crash is {named}, which was closed as fixed after the code tested here."
+                ),
+            },
         }
     }
-}
 
-fn doubted(doubt: &Doubt, site: &Site) -> Vec<String> {
-    match doubt {
-        Doubt::Vague(witness) => vec![
-            seen(witness, site),
-            "The logs show too little to tell one bug from another that ends the same way."
-                .to_owned(),
-        ],
-        Doubt::Lookalike(other) => vec![format!(
-            "It is similar to signature {}, which was seen elsewhere, but not close enough to call them one bug.",
-            site.signature(*other)
-        )],
-        Doubt::Relands(title) => vec![format!(
-            "This pull request seems to bring back {}, which was reverted. That change may be what crashed elsewhere.",
-            code(title)
-        )],
-        Doubt::UnknownAncestry => {
-            vec!["That issue was closed as fixed, and Alibi could not tell whether the tested code has the fix.".to_owned()]
-        }
+    fn what_and_where(&self) -> String {
+        let jobs = some_of(self.jobs.iter().map(job_run_link), MAX_JOBS);
+        let queue = match self.in_merge_queue {
+            true => ", in the merge queue",
+            false => "",
+        };
+        format!(
+            "{}, in {jobs}{queue}",
+            self.view.headline(self.view.crash.test.as_deref())
+        )
     }
-}
 
-fn caution(caution: &Caution) -> String {
-    let reason = match caution {
-        Caution::ChangesFile(path) => format!(
-            "this pull request changes {}, which is in the crashing stack",
-            code(path)
-        ),
-        Caution::MoreOften { crashes, runs } => {
-            format!(
-                "it crashed in {crashes} of {runs} runs here, far more often than its usual rate explains"
-            )
-        }
-    };
-    format!("> ⚠️ **Caution:** {reason}. This change may make it worse.")
+    fn report(&self) -> String {
+        let summary = match self.view.frames.is_empty() {
+            true => "Message",
+            false => "Stack",
+        };
+        folded(summary, &self.view.stack())
+    }
 }

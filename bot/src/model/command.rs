@@ -81,13 +81,18 @@ impl CommandName {
 /// Why a command is not carried out: a mistake of the person who gave it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Refusal {
-    Unknown { nearest: Option<&'static str> },
-    Malformed { command: CommandName },
+    Unknown {
+        nearest: Option<&'static str>,
+    },
+    Malformed {
+        command: CommandName,
+    },
     BadLabels,
     TooMany,
     Forbidden(github::Role),
     NoSignatureHere,
-    SeveralSignatures(Vec<SignatureId>),
+    /// Each with its title.
+    SeveralSignatures(Vec<(SignatureId, String)>),
     NoSuchSignature(SignatureId),
     NoSuchFingerprint(FingerprintId),
     NoSuchIssue(IssueNumber),
@@ -100,6 +105,8 @@ pub enum Refusal {
     NotAMergedPull(IssueNumber),
     NotAnOpenPull,
     NothingCrashed,
+    OnlyInMergeQueue,
+    PassedOnRetry,
     NothingKnown,
     NotActions,
 }

@@ -6,7 +6,7 @@ use alibi_signatures::{FingerprintId, SignatureId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CommentId, IssueNumber, Sha, Signature, Tracker, github};
+use crate::model::{CommentId, Fix, IssueNumber, Sha, Signature, SourceLine, Tracker, github};
 
 /// An issue that tracks signatures, or once did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,15 +56,6 @@ pub enum IssueState {
     Duplicate,
     /// Deleted, or moved to another repository.
     Gone,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Fix {
-    /// The commit that closed the issue.
-    Commit(Sha),
-    /// The default branch's head when the issue was closed without a commit.
-    StandIn(Sha),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -120,6 +111,14 @@ impl Issue {
         self.state == IssueState::Open
     }
 
+    /// The issue as it was, or will be, in that state.
+    pub fn in_state(&self, state: &IssueState) -> Self {
+        Self {
+            state: state.clone(),
+            ..self.clone()
+        }
+    }
+
     pub fn add_labels<'a>(&mut self, labels: impl IntoIterator<Item = &'a String>) {
         for label in labels {
             self.labels_to_remove.remove(label);
@@ -152,11 +151,16 @@ impl Paste {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pasted {
     pub fingerprint: FingerprintId,
     /// An edit cannot make a crash older than it is.
     pub since: Timestamp,
+    /// These two as on a sighting.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<SourceLine>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub leaked_bytes: Option<u64>,
 }
 
 /// The text of an issue that holds a paste.

@@ -27,6 +27,11 @@ pub enum Job {
         #[serde(rename = "inspection")]
         ended: Box<EndedJobRun>,
     },
+    /// Reads the start of a passing job run's log, to see whether it tested what it claims.
+    ConfirmPass {
+        target: RepoTarget,
+        ended: Box<EndedJobRun>,
+    },
     /// Brings the list of an installation's repositories up to date.
     Installation(InstallationId),
     /// Tries an installation's exhausted jobs again, since its suspension or permissions changed.
@@ -49,6 +54,8 @@ pub enum Task {
     Event(Box<Event>),
     /// Files what a log held.
     Record(Box<ScannedJobRun>),
+    /// Files a pass whose claim has been confirmed or dropped.
+    RecordPass(Box<EndedJobRun>),
     /// Reads the repository's name, visibility and settings again.
     Refresh,
     /// GitHub lists the repository among the installation's, and not as it is stored.

@@ -63,6 +63,9 @@ pub struct SeenCrash {
     /// As on the sighting.
     pub specific: bool,
     pub test: Option<String>,
+    /// The test runner tried it again and it passed, so the job failed of something else.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub passed_on_retry: bool,
 }
 
 /// Why a log was not read to its end.
@@ -91,6 +94,8 @@ pub enum Tested {
     Unstated {
         base_at_least: Option<Sha>,
     },
+    /// It checked out neither the commit nor a merge of it.
+    OtherCode,
 }
 
 impl RecordedJobRun {
@@ -103,6 +108,11 @@ impl RecordedJobRun {
 
     pub fn crashes(&self) -> &[SeenCrash] {
         self.failure().map_or(&[], |failure| &failure.crashes)
+    }
+
+    /// Whether a crash is among the reasons why it failed.
+    pub fn failed_of_a_crash(&self) -> bool {
+        self.crashes().iter().any(|crash| !crash.passed_on_retry)
     }
 }
 

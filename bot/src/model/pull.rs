@@ -38,6 +38,9 @@ pub struct Pull {
     pub judged: Option<Sha>,
     /// The signatures of its current crashes, ignored ones too.
     pub signatures: Vec<SignatureId>,
+    /// The signatures that its comment last said it may have caused, current or not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suspected: Vec<SignatureId>,
 }
 
 impl Pull {
@@ -64,6 +67,7 @@ impl Pull {
             queued: None,
             judged: None,
             signatures: Vec::new(),
+            suspected: Vec::new(),
         }
     }
 
@@ -94,6 +98,11 @@ impl Pull {
 
     pub fn titles(&self) -> impl Iterator<Item = &String> {
         std::iter::once(&self.title).chain(&self.authorship.commit_titles)
+    }
+
+    /// Whether the commit is its head, or was.
+    pub fn had_head(&self, commit: &Sha) -> bool {
+        self.head == *commit || self.earlier_heads.contains(commit)
     }
 
     /// The commits whose jobs the comment speaks of.
@@ -144,10 +153,16 @@ pub struct Head {
 /// What an open pull request was told about a signature, so that new evidence finds its comment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PostedVerdict {
-    /// None while the signature is ignored.
+    /// None while the signature is ignored, or its crash explains no failure that stands.
     pub verdict: Option<VerdictKind>,
     /// Whether its witness is the base branch, which no later sighting can better.
     pub seen_on_base: bool,
+    /// The comment describes the crash without a verdict, until a witness turns up.
+    #[serde(default)]
+    pub described: bool,
+    /// It crashed more than once here, so the trunk's passes may yet speak against an excuse.
+    #[serde(default)]
+    pub crashed_again: bool,
 }
 
 /// A verdict without its grounds. The order is that of the comment: bad news first.
@@ -163,6 +178,19 @@ pub enum VerdictKind {
 }
 
 impl VerdictKind {
+    pub fn is_excuse(self) -> bool {
+        matches!(self, Self::Known | Self::Fixed)
+    }
+
+    /// Whether the pull request may have caused the crash, and nothing suggests otherwise.
+    pub fn is_suspicion(self) -> bool {
+        matches!(self, Self::New | Self::Returned)
+    }
+
+    pub fn is_bad_news(self) -> bool {
+        self.is_suspicion() || self == Self::Unfixed
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Unfixed => "unfixed",

@@ -1,5 +1,6 @@
 //! Where and when a fingerprint was seen.
 
+use alibi_signatures::Fingerprint;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +24,17 @@ pub struct Sighting {
     /// Read from before the installation.
     pub historical: bool,
     pub leaked_bytes: Option<u64>,
+    /// The lines of its innermost frames, which the fingerprint leaves out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<SourceLine>,
+    /// The branch or tag that it was built from, if that is no trunk and has no pull request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
 }
+
+/// A source file's name, without the folders that vary between machines, and a line in it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceLine(pub String, pub Option<u32>);
 
 /// Whose code a job tested.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +62,13 @@ impl Origin {
             Self::MergeQueue { .. } | Self::Other => None,
         }
     }
+}
+
+/// A fingerprint that a trunk has shown lately, which a pull request's crash may resemble.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TrunkCrash {
+    pub fingerprint: Fingerprint,
+    pub recorded_at: Timestamp,
 }
 
 /// A signature's recent sightings.

@@ -1,5 +1,6 @@
 //! One bug: its fingerprints, its tracking issue and what maintainers said about it.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use alibi_signatures::{Evidence, Fingerprint, FingerprintId, Kind, SignatureId};
@@ -7,10 +8,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    CommentId, Day, HistoryEntry, IssueNumber, Origin, Sha, Sighting, SignatureChange,
+    CommentId, Day, Fixes, HistoryEntry, IssueNumber, Origin, Sha, Sighting, SignatureChange,
 };
 
 const MAX_HISTORY: usize = 200;
+const MAX_PAST_FIXES: usize = 5;
 const MAX_NEAR: usize = 8;
 const MAX_PULLS_COUNTED: usize = 2000;
 pub const DAYS_COUNTED: i64 = 30;
@@ -20,7 +22,7 @@ pub struct Signature {
     pub id: SignatureId,
     /// The first is the founder. A merged signature keeps the list, so that it can be restored.
     pub fingerprints: Vec<FingerprintId>,
-    /// The fingerprint with the best evidence, which the next three fields describe.
+    /// The fingerprint that its issue shows, which the next three fields describe.
     pub lead: FingerprintId,
     pub title: String,
     pub kind: Kind,
@@ -47,8 +49,13 @@ pub struct Signature {
     pub suspects: Option<Suspects>,
     /// If it came back after a fix, the time of that fix. Older crashes name no suspects.
     pub fixed_at: Option<Timestamp>,
-    /// If Alibi itself saw it come back, the time of the fix. Older sightings are no witnesses.
-    pub witnesses_from: Option<Timestamp>,
+    /// The last few closings as completed, newest first. What was seen before a fix is no witness
+    /// for code that has it, whatever has become of the issue since.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub past_fixes: Vec<Fixes>,
+    /// The crashes that a maintainer had in view when merging or linking it. They count as one bug.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub declared: BTreeSet<FingerprintId>,
     /// For each label and for ignoring, the comment that had the last word.
     pub last_commands: BTreeMap<String, CommentId>,
     pub history: Vec<HistoryEntry>,
@@ -129,7 +136,8 @@ impl Signature {
             fixes: Vec::new(),
             suspects: None,
             fixed_at: None,
-            witnesses_from: None,
+            past_fixes: Vec::new(),
+            declared: BTreeSet::new(),
             last_commands: BTreeMap::new(),
             history: Vec::new(),
         }
@@ -171,11 +179,20 @@ impl Signature {
         *last == comment
     }
 
-    /// The crash is back, so what was taken for its fix at `fixed_at` was none.
-    pub fn start_afresh(&mut self, fixed_at: Timestamp) {
+    /// The crash is back after these fixes, so it needs another.
+    pub fn start_afresh(&mut self, fixes: Fixes) {
+        self.fixed_at = Some(fixes.closed_at);
+        self.remember_fixes([fixes]);
         self.fixes.clear();
         self.suspects = None;
-        self.fixed_at = Some(fixed_at);
+    }
+
+    pub fn remember_fixes(&mut self, fixes: impl IntoIterator<Item = Fixes>) {
+        self.past_fixes.extend(fixes);
+        self.past_fixes
+            .sort_by_key(|it| (Reverse(it.closed_at), it.closing.is_none()));
+        self.past_fixes.dedup_by_key(|it| it.closed_at);
+        self.past_fixes.truncate(MAX_PAST_FIXES);
     }
 
     pub fn lead_with(&mut self, id: FingerprintId, fingerprint: &Fingerprint) {

@@ -12,6 +12,12 @@ use crate::model::{
 
 const MAX_LABEL_CHARS: usize = 50;
 const MAX_TYPO_DISTANCE: usize = 2;
+/// What people may write for a command, though it is spelt more like another.
+const OTHER_WORDS: [(&str, &str); 3] = [
+    ("unmerge", "split"),
+    ("unsplit", "merge"),
+    ("rerun", "retry"),
+];
 
 /// A command as it was written.
 #[derive(Debug, PartialEq)]
@@ -106,10 +112,17 @@ fn with_arguments(name: CommandName, words: &[&str]) -> Option<Command> {
 }
 
 fn nearest(typo: &str) -> Option<&'static str> {
-    let distances =
-        (CommandName::ALL.iter()).map(|&(_, name)| (strsim::damerau_levenshtein(typo, name), name));
-    let close = distances.filter(|&(distance, name)| {
-        distance <= MAX_TYPO_DISTANCE || typo.starts_with(name) || name.starts_with(typo)
+    let words = CommandName::ALL
+        .map(|(_, name)| (name, name))
+        .into_iter()
+        .chain(OTHER_WORDS);
+    let close = words.filter_map(|(word, name)| {
+        let distance = strsim::damerau_levenshtein(typo, word);
+        let is_close =
+            distance <= MAX_TYPO_DISTANCE || typo.starts_with(word) || name.starts_with(typo);
+        // `unlink` is two letters from `link`, and asks for the opposite.
+        let is_opposite = typo.starts_with("un") != word.starts_with("un");
+        (is_close && !is_opposite).then_some((distance, name))
     });
     close.min().map(|(_, name)| name)
 }
@@ -310,6 +323,24 @@ mod tests {
             })
         );
         assert_eq!(one("/alibi dance"), Err(Refusal::Unknown { nearest: None }));
+    }
+
+    #[test]
+    fn the_opposite_is_never_suggested() {
+        assert_eq!(
+            [
+                "unmerge", "unmrege", "unsplit", "unlable", "unlink", "unopen"
+            ]
+            .map(nearest),
+            [
+                Some("split"),
+                Some("split"),
+                Some("merge"),
+                Some("unlabel"),
+                None,
+                None
+            ]
+        );
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Whether a pull request gets a comment, and which merge queue commit that speaks of.
 
 use crate::model::{JobRun, Pull, VerdictKind};
-use crate::rules::PullCrashes;
+use crate::rules::{CrashGroup, Hit, PullCrashes};
 
 /// Whether there is a crash to judge or a comment to correct. A comment whose job runs have been
 /// pruned stays as it is.
@@ -10,6 +10,15 @@ pub fn needs_verdicts(pull: &Pull, crashes: &PullCrashes) -> bool {
         && pull.judged.as_ref() == Some(&pull.head)
         && !pull.signatures.is_empty();
     !was_pruned && (!crashes.groups.is_empty() || pull.judged.is_some())
+}
+
+/// Whether a crash that no longer stands may stay described. One on an earlier head must have been
+/// told already, since a result for a superseded head is not announced.
+pub fn stays_in_sight(group: &CrashGroup, pull: &Pull, crashes: &PullCrashes) -> bool {
+    let id = group.signature.id;
+    let is_on_head = |hit: &Hit| pull.tested_commits().any(|it| *it == hit.job_run.commit);
+    crashes.groups.iter().all(|it| it.signature.id != id)
+        && (pull.suspected.contains(&id) || group.hits.iter().any(is_on_head))
 }
 
 /// Whether these verdicts are reason to create a comment.

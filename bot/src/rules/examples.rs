@@ -1,6 +1,8 @@
 //! Small values for the tests of decisions.
 
-use alibi_signatures::{Fingerprint, FingerprintId, Frame, Rules, SignatureId, scan_text};
+use alibi_signatures::{
+    Findings, Fingerprint, FingerprintId, Frame, Rules, SignatureId, scan_text,
+};
 use jiff::Timestamp;
 use serde_json::json;
 
@@ -10,7 +12,10 @@ use crate::model::{
     RunId, Scope, SeenCrash, Sha, Sighting, Signature, Tested, Tracker, WorkflowId, WorkflowRun,
     days, github,
 };
-use crate::rules::{Ancestry, CommitGraph, CrashGroup, JobStats, PullCrashes, standing_hits};
+use crate::rules::{
+    Ancestry, CommitGraph, ComparedCrash, CrashGroup, JobStats, PullCrashes, innermost_lines,
+    may_be_specific, standing_hits,
+};
 
 pub const BARE_MESSAGE: &str = "free(): invalid pointer\nAborted (core dumped)\n";
 pub const WITH_STACK: &str = "\
@@ -61,6 +66,8 @@ pub fn sighting(origin: Origin, age_in_days: i64) -> Sighting {
         specific: true,
         historical: false,
         leaked_bytes: None,
+        lines: Vec::new(),
+        branch: None,
     }
 }
 
@@ -93,6 +100,7 @@ pub fn pull() -> Pull {
         queued: None,
         judged: None,
         signatures: Vec::new(),
+        suspected: Vec::new(),
     }
 }
 
@@ -153,6 +161,15 @@ pub fn failed(id: u64, fingerprints: &[u64]) -> RecordedJobRun {
     }
 }
 
+/// A job run that failed with a crash of fingerprint 1, and with this change.
+pub fn failed_with(id: u64, change: fn(&mut Failure)) -> RecordedJobRun {
+    let mut recorded = failed(id, &[1]);
+    if let JobRunResult::Failed(failure) = &mut recorded.result {
+        change(failure);
+    }
+    recorded
+}
+
 pub fn passed(id: u64) -> RecordedJobRun {
     RecordedJobRun {
         result: JobRunResult::Passed,
@@ -172,6 +189,7 @@ pub fn seen_crash(fingerprint: u64) -> SeenCrash {
         fingerprint: FingerprintId(fingerprint),
         specific: true,
         test: None,
+        passed_on_retry: false,
     }
 }
 
@@ -190,6 +208,19 @@ pub fn pull_crashes(job_runs: Vec<RecordedJobRun>) -> PullCrashes {
 pub fn fingerprint(log: &str) -> Fingerprint {
     let rules = Rules::default();
     Fingerprint::of(&scan_text(log, &rules).crashes[0], &rules)
+}
+
+pub fn compared(log: &str) -> ComparedCrash {
+    let rules = Rules::default();
+    let finding = Findings::in_text(log, &rules).crashes.remove(0);
+    let fingerprint = finding.fingerprint(&rules);
+    ComparedCrash {
+        id: fingerprint.id(),
+        specific: may_be_specific(&fingerprint),
+        lines: innermost_lines(&finding, &rules),
+        leaked_bytes: None,
+        fingerprint,
+    }
 }
 
 /// Its one fingerprint has the same number.
@@ -242,6 +273,8 @@ pub fn paste(fingerprint: u64) -> Paste {
         crashes: vec![Pasted {
             fingerprint: FingerprintId(fingerprint),
             since: days_ago(5),
+            lines: Vec::new(),
+            leaked_bytes: None,
         }],
     }
 }
@@ -275,13 +308,7 @@ pub fn straight_history(tip: u64) -> CommitGraph {
 
 /// One run a day up to today: `x` crashed, `.` passed, a digit passed so often, a blank none.
 pub fn job_stats(story: &str) -> JobStats {
-    let mut stats = JobStats {
-        scope: Scope::Trunk("master".to_owned()),
-        job: ci_job(),
-        crashes: Vec::new(),
-        passes: Vec::new(),
-        complete_from: None,
-    };
+    let mut stats = JobStats::new(Scope::Trunk("master".to_owned()), ci_job());
     for (run, age) in story.chars().zip((0..story.len() as i64).rev()) {
         match run {
             'x' => stats.crashes.push(sighting(trunk("master"), age)),

@@ -2,15 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Fix, Issue, IssueKind, IssueState, Sha, Signature, Tested};
-use crate::rules::{Ancestry, CommitGraph, Hit, Question, unstated_ancestry};
-
-/// The fixes of a signature whose issue was closed as completed.
-pub struct Fixes {
-    pub closed_at: Timestamp,
-    closing: Option<Fix>,
-    named: Vec<Sha>,
-}
+use crate::model::{Fix, Fixes, Issue, IssueKind, IssueState, Sha, Sighting, Signature, Tested};
+use crate::rules::{Ancestry, CommitGraph, Hit, Question, base_of, unstated_ancestry};
 
 /// The code that one job run tested.
 pub struct TestedCode<'a> {
@@ -18,6 +11,17 @@ pub struct TestedCode<'a> {
     pub tested: &'a Tested,
     pub base: Option<&'a str>,
     pub checked_out_at: Timestamp,
+}
+
+impl<'a> TestedCode<'a> {
+    pub fn of(sighting: &'a Sighting) -> Self {
+        Self {
+            commit: &sighting.commit,
+            tested: &sighting.tested,
+            base: base_of(sighting).map(String::as_str),
+            checked_out_at: sighting.began,
+        }
+    }
 }
 
 /// What to tell a pull request that lacks the fix.
@@ -30,6 +34,7 @@ pub struct FixAdvice {
 }
 
 impl Fixes {
+    /// The fixes of a signature whose issue is closed as completed.
     /// None for an overflow issue, whose closing says nothing about any one of its signatures.
     pub fn of(signature: &Signature, issue: &Issue) -> Option<Self> {
         match &issue.state {
@@ -40,6 +45,35 @@ impl Fixes {
             }),
             _ => None,
         }
+    }
+
+    /// The fixes of the signature's last few closings. Format 1 may hold only the last one's time.
+    pub fn past(signature: &Signature) -> Vec<Self> {
+        let is_unlisted = |at: &_| signature.past_fixes.iter().all(|it| it.closed_at != *at);
+        let unlisted = signature.fixed_at.filter(is_unlisted).map(Self::unknown);
+        signature
+            .past_fixes
+            .iter()
+            .cloned()
+            .chain(unlisted)
+            .collect()
+    }
+
+    /// For a closing of which only the time is known.
+    fn unknown(closed_at: Timestamp) -> Self {
+        Self {
+            closed_at,
+            closing: None,
+            named: Vec::new(),
+        }
+    }
+
+    /// Whether a sighting shows the crash in spite of these fixes. If no commit is known, the time
+    /// alone decides.
+    pub fn precede(&self, graph: &CommitGraph, sighting: &Sighting) -> Result<bool, Question> {
+        let code = TestedCode::of(sighting);
+        Ok(sighting.began >= self.closed_at
+            && (!self.has_commits() || self.ancestry(graph, &code)? == Ancestry::Has))
     }
 
     /// Whether any of a pull request's crashed job runs had the fix. If one had, it did not help.
@@ -62,10 +96,13 @@ impl Fixes {
 
     /// Whether the commit has the fix, or the base that the job run merged it with.
     pub fn ancestry(&self, graph: &CommitGraph, code: &TestedCode) -> Result<Ancestry, Question> {
+        if *code.tested == Tested::OtherCode {
+            return Ok(Ancestry::Unknown);
+        }
         let own = self.within(graph, code.commit)?;
         Ok(own.or(match code.tested {
             _ if own == Ancestry::Has => own,
-            Tested::Commit => own,
+            Tested::Commit | Tested::OtherCode => own,
             Tested::Merge { base } => self.within(graph, base)?,
             Tested::Unstated { base_at_least } => {
                 let then = base_at_least.as_ref().map(|base| self.within(graph, base));
@@ -103,8 +140,12 @@ impl Fixes {
             && time < self.closed_at
     }
 
+    fn has_commits(&self) -> bool {
+        self.closing.is_some() || !self.named.is_empty()
+    }
+
     fn within(&self, graph: &CommitGraph, commit: &Sha) -> Result<Ancestry, Question> {
-        if self.closing.is_none() && self.named.is_empty() {
+        if !self.has_commits() {
             return Ok(Ancestry::Unknown);
         }
         let stand_in = match &self.closing {

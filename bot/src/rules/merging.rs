@@ -1,5 +1,7 @@
 //! What becomes of tracking issues when signatures are merged, and split again.
 
+use alibi_signatures::Evidence;
+
 use crate::model::{Issue, IssueKind, IssueState, Signature};
 
 /// Whether the issue of the `merged` signature tracks the two from now on. The issue of the one that
@@ -14,6 +16,12 @@ pub fn takes_over(
         None | Some(_) => 2,
     };
     worth(merged) > worth(kept)
+}
+
+/// The fingerprint of a signature that ranks lowest is its lead. A trunk's comes first, so that an
+/// issue does not show the stack of a change that was never merged.
+pub fn lead_rank(is_on_trunk: bool, evidence: Evidence) -> impl Ord {
+    (!is_on_trunk, evidence)
 }
 
 /// Whether an issue only holds a signature until it gets a better one.

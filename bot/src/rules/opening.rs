@@ -8,6 +8,13 @@ use crate::rules::{Authors, EVIDENCE_WINDOW, are_independent, base_of};
 
 const ISSUES_A_COMMIT: usize = 3;
 
+/// A signature's newest sighting of each fingerprint in each origin.
+pub struct LatestSightings {
+    /// Newest first.
+    pub sightings: Vec<Sighting>,
+    pub authors: Authors,
+}
+
 /// Whether issues may open at all. While people's own are unread, one could be a duplicate.
 pub fn may_open_issues(repo: &Repo) -> bool {
     repo.has_issues && !repo.reading_past_issues

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::model::github::RunEvent;
 use crate::model::{
-    Claim, EndedJobRun, Head, Origin, Pull, Scope, Sha, Tested, WorkflowRun, github,
+    Claim, EndedJobRun, Head, Origin, Pull, RepoId, Scope, Sha, Tested, WorkflowRun, github,
 };
 use crate::rules::Ancestry;
 
@@ -18,6 +18,34 @@ pub enum OriginCheck<'a> {
     Pull {
         or_trunk: Option<&'a str>,
     },
+}
+
+/// Whether the run's branch and commit say only where its workflow file came from. Such a run may
+/// check out any code, so its log has the last word.
+pub fn may_test_other_code(ended: &EndedJobRun) -> bool {
+    matches!(
+        event_of(ended),
+        Some(RunEvent::Schedule | RunEvent::WorkflowDispatch)
+    )
+}
+
+/// Whether the checkout that its log `stated` takes away its claim.
+pub fn tested_other_code(ended: &EndedJobRun, stated: Option<&Tested>) -> bool {
+    may_test_other_code(ended) && stated == Some(&Tested::OtherCode)
+}
+
+/// The repository's own branch or tag that a job run with this origin was built from, if the
+/// setting `trunks` could make it a witness.
+pub fn unlisted_branch(ended: &EndedJobRun, origin: &Origin, repo: RepoId) -> Option<String> {
+    let branch = match &ended.run {
+        Some(run) => (run.branch.clone()).filter(|_| {
+            run.head_repo == Some(repo)
+                && (run.event == RunEvent::Push || may_test_other_code(ended))
+        }),
+        None => ended.stated_branch.clone(),
+    };
+    branch
+        .filter(|_| *origin == Origin::Other && matches!(ended.claim, Claim::Head | Claim::Nobody))
 }
 
 pub fn origin_check<'a>(ended: &'a EndedJobRun, default_branch: &'a str) -> OriginCheck<'a> {
@@ -96,6 +124,7 @@ pub fn origin_on_pull(
 
 /// The code that a job run on a pull request built: as its log `stated`, or as its trigger implies.
 pub fn tested_on_pull(ended: &EndedJobRun, stated: Option<Tested>, head: Option<Head>) -> Tested {
+    let stated = stated.filter(|it| *it != Tested::OtherCode);
     stated.unwrap_or_else(|| match event_of(ended) {
         Some(RunEvent::Push | RunEvent::WorkflowDispatch) => Tested::Commit,
         Some(RunEvent::PullRequest) => Tested::Unstated {
@@ -107,7 +136,7 @@ pub fn tested_on_pull(ended: &EndedJobRun, stated: Option<Tested>, head: Option<
     })
 }
 
-/// The runs among which a pass is counted. Its claim is not checked, since that would cost calls.
+/// The runs among which a pass is counted. Its commit's ancestry is not checked, which costs calls.
 pub fn scope_of_pass(ended: &EndedJobRun, heads_a_pull: bool) -> Option<Scope> {
     let is_on_a_pull = heads_a_pull || event_of(ended) == Some(RunEvent::PullRequest);
     match &ended.claim {
@@ -124,7 +153,7 @@ fn event_of(ended: &EndedJobRun) -> Option<RunEvent> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{IssueNumber, JobId, LogSource, RepoId, Timing};
+    use crate::model::{IssueNumber, JobId, LogSource, Timing};
     use crate::rules::examples::{
         days_ago, job_run, now, on_pull, pull, sha, shown_pull, trunk, workflow_run,
     };
@@ -264,6 +293,16 @@ mod tests {
         );
         assert_eq!(tested(Some(RunEvent::Push), None), Tested::Commit);
         assert_eq!(tested(None, None), unstated(None));
+    }
+
+    #[test]
+    fn only_a_schedule_or_a_dispatch_loses_its_claim_to_its_log() {
+        let loses = |event, stated| tested_other_code(&ended(master(), Some(event)), stated);
+        assert!(loses(RunEvent::Schedule, Some(&Tested::OtherCode)));
+        assert!(loses(RunEvent::WorkflowDispatch, Some(&Tested::OtherCode)));
+        assert!(!loses(RunEvent::Schedule, Some(&Tested::Commit)));
+        assert!(!loses(RunEvent::Schedule, None));
+        assert!(!loses(RunEvent::Push, Some(&Tested::OtherCode)));
     }
 
     #[test]

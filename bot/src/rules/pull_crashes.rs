@@ -1,8 +1,8 @@
 //! The job runs that stand on a pull request, and their crashes grouped by signature.
 
-use alibi_signatures::SignatureId;
+use alibi_signatures::{FingerprintId, SignatureId};
 
-use crate::model::{JobRun, RecordedJobRun, SeenCrash, Signature, Tested};
+use crate::model::{JobRun, RecordedJobRun, SeenCrash, Sha, Signature, Tested, VerdictKind};
 use crate::rules::standing_failures;
 
 pub struct PullCrashes {
@@ -18,6 +18,7 @@ pub struct CrashGroup {
 }
 
 /// One crash in one job run.
+#[derive(Clone)]
 pub struct Hit {
     pub job_run: JobRun,
     pub tested: Tested,
@@ -31,11 +32,13 @@ pub enum Absence {
     RerunPassed,
     RerunFailed,
     Ignored,
+    /// The test runner tried again and passed.
+    Retried,
 }
 
-/// The crashes of the failed job runs that no re-run has replaced.
-pub fn standing_hits(job_runs: &[RecordedJobRun]) -> Vec<Hit> {
-    let failures = standing_failures(job_runs).filter_map(|it| Some((&it.job_run, it.failure()?)));
+/// The crashes of these job runs.
+pub fn hits_in<'a>(job_runs: impl IntoIterator<Item = &'a RecordedJobRun>) -> Vec<Hit> {
+    let failures = (job_runs.into_iter()).filter_map(|it| Some((&it.job_run, it.failure()?)));
     let hits = failures.flat_map(|(job_run, failure)| {
         failure.crashes.iter().map(|crash| Hit {
             job_run: job_run.clone(),
@@ -46,15 +49,21 @@ pub fn standing_hits(job_runs: &[RecordedJobRun]) -> Vec<Hit> {
     hits.collect()
 }
 
+/// The crashes of the failed job runs that no re-run has replaced.
+pub fn standing_hits(job_runs: &[RecordedJobRun]) -> Vec<Hit> {
+    hits_in(standing_failures(job_runs))
+}
+
 impl PullCrashes {
     /// The failed job runs that no re-run has replaced.
     pub fn failures(&self) -> Vec<&RecordedJobRun> {
         standing_failures(&self.job_runs).collect()
     }
 
-    /// The signatures of a job run's crashes.
+    /// The signatures of the crashes that a job run failed of.
     pub fn signatures_in(&self, recorded: &RecordedJobRun) -> impl Iterator<Item = SignatureId> {
-        let is_in_it = |hit: &Hit| hit.job_run.id == recorded.job_run.id;
+        let is_in_it =
+            |hit: &Hit| hit.job_run.id == recorded.job_run.id && !hit.crash.passed_on_retry;
         let groups = self
             .groups
             .iter()
@@ -67,8 +76,10 @@ impl PullCrashes {
         let crashed = || self.job_runs.iter().filter(|it| !it.crashes().is_empty());
         let failed_again =
             |failure: &&RecordedJobRun| crashed().any(|old| old.job_run.job == failure.job_run.job);
-        if !self.groups.is_empty() {
+        if !self.groups.iter().all(CrashGroup::passed_on_retry) {
             Absence::Ignored
+        } else if !self.groups.is_empty() {
+            Absence::Retried
         } else if crashed().next().is_none() {
             Absence::NewCommit
         } else if self.failures().iter().any(failed_again) {
@@ -80,10 +91,36 @@ impl PullCrashes {
 }
 
 impl CrashGroup {
-    /// The hit that a comment shows: a specific one, if there is any.
-    pub fn best_hit(&self) -> &Hit {
-        let specific = self.hits.iter().find(|hit| hit.crash.specific);
-        specific.unwrap_or(&self.hits[0])
+    /// Whether no job failed of it.
+    pub fn passed_on_retry(&self) -> bool {
+        self.hits.iter().all(|hit| hit.crash.passed_on_retry)
+    }
+
+    /// Whether the comment gives it this verdict. An excuse for a crash that no job failed of would
+    /// seem to cover the real failure.
+    pub fn deserves(&self, verdict: VerdictKind) -> bool {
+        verdict.is_bad_news() || !self.passed_on_retry()
+    }
+
+    /// The hits that are judged, one list for each distinct crash. Each needs a witness of its own.
+    pub fn distinct_crashes(&self) -> Vec<Vec<Hit>> {
+        let is_judged = |hit: &&Hit| !hit.crash.passed_on_retry || self.passed_on_retry();
+        let mut distinct: Vec<Vec<Hit>> = Vec::new();
+        for hit in self.hits.iter().filter(is_judged) {
+            let is_its = |list: &&mut Vec<Hit>| list[0].report() == hit.report();
+            match distinct.iter_mut().find(is_its) {
+                Some(list) => list.push(hit.clone()),
+                None => distinct.push(vec![hit.clone()]),
+            }
+        }
+        distinct
+    }
+}
+
+impl Hit {
+    /// The key of its stored report.
+    pub fn report(&self) -> (&Sha, FingerprintId) {
+        (&self.job_run.commit, self.crash.fingerprint)
     }
 }
 

@@ -4,6 +4,7 @@
 //! the crash could happen, so it proves nothing.
 
 use std::cmp::Reverse;
+use std::iter::Sum;
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -16,7 +17,7 @@ use crate::rules::Witness;
 pub const RATE_DAYS: i64 = 14;
 const SHORTEST_SILENCE: SignedDuration = days(14);
 /// Below this chance, something is not put down to luck.
-const UNLIKELY: f64 = 0.01;
+pub const UNLIKELY: f64 = 0.01;
 /// So many crashes with no pass between turn even a once flaky job into a broken one.
 const BROKEN_STREAK: usize = 5;
 
@@ -40,7 +41,25 @@ pub struct Rate {
     pub crashes: u32,
     pub runs: u32,
     pub days: i64,
+    /// The crashes since the last pass.
+    pub streak: u32,
     pub pattern: Pattern,
+}
+
+/// So many of so many runs crashed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub crashes: u32,
+    pub runs: u32,
+}
+
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |sum, it| Self {
+            crashes: sum.crashes + it.crashes,
+            runs: sum.runs + it.runs,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,31 +83,57 @@ impl JobStats {
             match all_stats.iter_mut().find(is_its_own) {
                 Some(stats) => stats.crashes.push(sighting.clone()),
                 None => all_stats.push(Self {
-                    scope,
-                    job: sighting.job.clone(),
                     crashes: vec![sighting.clone()],
-                    passes: Vec::new(),
                     complete_from: sightings.complete_from,
+                    ..Self::new(scope, sighting.job.clone())
                 }),
             }
         }
         all_stats
     }
 
-    /// The rate in the last 14 days, if it crashed in them.
-    pub fn rate(&self, now: Timestamp) -> Option<Rate> {
+    /// A job without crashes, as yet without passes.
+    pub fn new(scope: Scope, job: CiJob) -> Self {
+        Self {
+            scope,
+            job,
+            crashes: Vec::new(),
+            passes: Vec::new(),
+            complete_from: None,
+        }
+    }
+
+    /// The runs of the last 14 days.
+    pub fn tally(&self, now: Timestamp) -> Tally {
         let today = Day::of(now);
         let first = self.window_ending(today);
         let crashes = self.crashes_from(first);
-        let passes = self.passes_in(first, today);
+        let runs = crashes + self.passes_in(first, today);
+        Tally { crashes, runs }
+    }
+
+    /// The rate in the last 14 days, if it crashed in them.
+    pub fn rate(&self, now: Timestamp) -> Option<Rate> {
+        let (today, Tally { crashes, runs }) = (Day::of(now), self.tally(now));
         (crashes > 0).then(|| Rate {
             scope: self.scope.clone(),
             job: self.job.name.clone(),
             crashes,
-            runs: crashes + passes,
-            days: today.0 - first.0 + 1,
-            pattern: self.pattern(crashes, passes),
+            runs,
+            days: today.0 - self.window_ending(today).0 + 1,
+            streak: self.streak() as u32,
+            pattern: self.pattern(crashes, runs - crashes),
         })
+    }
+
+    /// Drops the runs that began at `end` or later.
+    pub fn end_at(&mut self, end: Timestamp) {
+        self.crashes.retain(|crash| crash.began < end);
+        self.passes.retain(|(day, _)| *day <= Day::of(end));
+        for (_, passes) in &mut self.passes {
+            let later = passes.greens.extract_if(.., |green| green.began >= end);
+            passes.passed = passes.passed.saturating_sub(later.count() as u32);
+        }
     }
 
     /// The last passing run before the first crash.
@@ -102,17 +147,13 @@ impl JobStats {
     }
 
     fn pattern(&self, recent_crashes: u32, recent_passes: u32) -> Pattern {
-        let Some(last_pass) = self.greens().next_back().filter(|_| recent_passes > 0) else {
+        if recent_passes == 0 {
             return match recent_crashes {
                 2.. if self.scope != Scope::Pulls => Pattern::Broken,
                 _ => Pattern::Unclear,
             };
-        };
-        let streak = self
-            .crashes
-            .iter()
-            .filter(|crash| crash.began > last_pass.began)
-            .count();
+        }
+        let streak = self.streak();
         let passed_after_a_crash = streak < self.crashes.len();
         match streak {
             // Other pull requests pass with other code, and this may be one change's own bug.
@@ -123,6 +164,11 @@ impl JobStats {
             1 => Pattern::Unclear,
             _ => Pattern::Broken,
         }
+    }
+
+    fn streak(&self) -> usize {
+        let last_pass = self.greens().next_back().map(|green| green.began);
+        (self.crashes.iter().filter(|it| Some(it.began) > last_pass)).count()
     }
 
     fn spans_origins(&self) -> bool {
@@ -228,21 +274,6 @@ pub fn silence(all_stats: &[JobStats], quiet_since: Timestamp, now: Timestamp) -
     (now >= quiet_since + SHORTEST_SILENCE && silence.chance < UNLIKELY).then_some(silence)
 }
 
-/// Whether so many `crashes` in a pull request's `runs` are too many for the usual rate.
-pub fn is_far_more_often(crashes: u32, runs: u32, usual: &Rate) -> bool {
-    let rate = f64::from(usual.crashes) / f64::from(usual.runs);
-    // The binomial tail. One crash is never a pattern: every flaky failure starts that way.
-    let ways = |hits: u32| {
-        (0..hits)
-            .map(|n| f64::from(runs - n) / f64::from(n + 1))
-            .product::<f64>()
-    };
-    let exactly = |hits: u32| {
-        ways(hits) * rate.powf(f64::from(hits)) * (1.0 - rate).powf(f64::from(runs - hits))
-    };
-    crashes >= 2 && (crashes..=runs).map(exactly).sum::<f64>() < UNLIKELY
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -288,11 +319,10 @@ mod tests {
     }
 
     #[test]
-    fn a_pull_is_worse_only_beyond_luck() {
-        let rare = rate("x999999");
-        assert!(is_far_more_often(2, 2, &rare));
-        assert!(!is_far_more_often(1, 1, &rare));
-        assert!(!is_far_more_often(2, 40, &rare));
-        assert!(!is_far_more_often(3, 3, &rate("x.x.")));
+    fn what_came_after_a_time_can_be_left_out() {
+        let mut stats = job_stats("..xx...");
+        stats.end_at(days_ago(2));
+        let tally = stats.tally(now());
+        assert_eq!((tally.crashes, tally.runs), (2, 4));
     }
 }

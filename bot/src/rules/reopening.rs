@@ -3,10 +3,8 @@
 use alibi_config::OpenIssue;
 use jiff::Timestamp;
 
-use crate::model::{Issue, IssueChange, IssueState, Origin, Sha, Signature};
-use crate::rules::{
-    Ancestry, CommitGraph, Fixes, Question, TestedCode, WitnessCandidates, base_of, warrants_issue,
-};
+use crate::model::{Fixes, Issue, IssueChange, IssueState, Origin, Sha, Signature};
+use crate::rules::{Ancestry, CommitGraph, LatestSightings, Question, TestedCode, warrants_issue};
 
 /// How many sightings since a closing are checked for the fix. Each costs calls.
 const MOST_CHECKED: usize = 10;
@@ -14,7 +12,7 @@ const MOST_CHECKED: usize = 10;
 /// The commit that shows that the crash is back. The terms are those for opening an issue, counting
 /// only runs that began after the closing and have the fix.
 pub fn returned_at(
-    seen: &WitnessCandidates,
+    seen: &LatestSightings,
     fixes: &Fixes,
     graph: &CommitGraph,
     policy: OpenIssue,
@@ -28,13 +26,7 @@ pub fn returned_at(
     later.sort_by_key(|sighting| !matches!(sighting.origin, Origin::Trunk(_)));
     let mut with_fix = Vec::new();
     for sighting in later.into_iter().take(MOST_CHECKED) {
-        let code = TestedCode {
-            commit: &sighting.commit,
-            tested: &sighting.tested,
-            base: base_of(sighting).map(String::as_str),
-            checked_out_at: sighting.began,
-        };
-        if fixes.ancestry(graph, &code)? == Ancestry::Has {
+        if fixes.ancestry(graph, &TestedCode::of(sighting))? == Ancestry::Has {
             with_fix.push(sighting.clone());
         }
     }
@@ -43,17 +35,11 @@ pub fn returned_at(
 }
 
 /// Notes that the crash is back at `commit`. Its issue is to reopen or, if locked, to get a successor.
-pub fn note_return(
-    signature: &mut Signature,
-    issue: &mut Issue,
-    closed_at: Timestamp,
-    commit: Sha,
-) {
-    signature.witnesses_from = Some(closed_at);
+pub fn note_return(signature: &mut Signature, issue: &mut Issue, fixes: Fixes, commit: Sha) {
     if issue.locked {
         signature.predecessor = Some(issue.number);
         signature.wants_own_issue = true;
-        signature.start_afresh(closed_at);
+        signature.start_afresh(fixes);
     } else {
         issue.pending = Some(IssueChange::ReopenReturned { commit });
     }
@@ -75,7 +61,7 @@ mod tests {
     use super::*;
     use crate::model::{Fix, IssueKind, IssueNumber, Sighting};
     use crate::rules::examples::{
-        authorship, completed, days_ago, now, on_pull, sha, sighting, signature, straight_history,
+        authorship, completed, now, on_pull, sha, sighting, signature, straight_history,
         tracked_in, trunk,
     };
 
@@ -94,10 +80,9 @@ mod tests {
             (IssueNumber(1), authorship(&["author-a"], "One")),
             (IssueNumber(2), authorship(&["author-b"], "Two")),
         ];
-        let seen = WitnessCandidates {
+        let seen = LatestSightings {
             sightings,
             authors: authors.into(),
-            ..WitnessCandidates::default()
         };
         returned_at(
             &seen,
@@ -138,8 +123,8 @@ mod tests {
                 ..completed(IssueKind::Own, None)
             };
             let mut signature = tracked_in(&issue);
-            note_return(&mut signature, &mut issue, days_ago(2), sha(6));
-            assert_eq!(signature.witnesses_from, Some(days_ago(2)));
+            let fixes = Fixes::of(&signature, &issue).unwrap();
+            note_return(&mut signature, &mut issue, fixes, sha(6));
             (
                 issue.pending,
                 signature.wants_own_issue,

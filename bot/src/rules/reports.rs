@@ -2,8 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Issue, IssueKind, Paste, Signature};
-use crate::rules::Ambiguous;
+use crate::model::{Issue, IssueKind, Paste, Pasted, Signature};
 
 /// A person's word, in the tracking issue, that they met the crash.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,25 +12,29 @@ pub struct IssueReport {
     pub url: String,
     /// Without a pasted crash, the maintainer who said that the issue is about this one.
     pub linked_by: Option<String>,
+    pub issue_is_open: bool,
 }
 
-/// The `pastes` in the issue that hold one of the signature's specific crashes, and a maintainer's
-/// link to the issue, which is as good as a paste.
+/// Each of the signature's crashes among the issue's `pastes`, and a maintainer's link to the issue,
+/// which is as good as a paste.
 pub fn reports_in(
     issue: &Issue,
-    pastes: Vec<Paste>,
+    pastes: &[Paste],
     signature: &Signature,
-    ambiguous: &Ambiguous,
     repo_url: &str,
-) -> Vec<IssueReport> {
-    let pasted = pastes.into_iter().filter_map(|mut paste| {
-        // Only specific crashes are stored with a paste.
-        (paste.crashes).retain(|it| ambiguous.is_still_specific(it.fingerprint, true));
-        Some(IssueReport {
-            at: paste.first_of(signature)?,
-            author: paste.author,
-            url: paste.url,
-            linked_by: None,
+) -> Vec<(IssueReport, Option<Pasted>)> {
+    let pasted = pastes.iter().flat_map(|paste| {
+        let crashes = paste.crashes.iter();
+        let crashes = crashes.filter(|it| signature.fingerprints.contains(&it.fingerprint));
+        crashes.map(|crash| {
+            let report = IssueReport {
+                at: crash.since,
+                author: paste.author.clone(),
+                url: paste.url.clone(),
+                linked_by: None,
+                issue_is_open: issue.is_open(),
+            };
+            (report, Some(crash.clone()))
         })
     });
     let is_by_a_person = issue.kind == IssueKind::Adopted && !issue.author.ends_with("[bot]");
@@ -40,32 +43,21 @@ pub fn reports_in(
         at: issue.created_at,
         url: format!("{repo_url}/issues/{}", issue.number),
         linked_by: signature.linked_by.clone(),
+        issue_is_open: issue.is_open(),
     });
-    pasted.chain(linked).collect()
+    pasted.chain(linked.map(|it| (it, None))).collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use alibi_signatures::FingerprintId;
-
     use super::*;
     use crate::rules::examples::{issue, paste, signature};
 
     #[test]
-    fn a_paste_is_a_report_while_its_crash_is_specific() {
-        let count = |ambiguous: &[u64]| {
-            let ambiguous = Ambiguous(ambiguous.iter().map(|&id| FingerprintId(id)).collect());
-            let issue = issue(7, IssueKind::Adopted);
-            reports_in(
-                &issue,
-                vec![paste(1), paste(2)],
-                &signature(1),
-                &ambiguous,
-                "",
-            )
-            .len()
-        };
-        assert_eq!([count(&[]), count(&[1])], [1, 0]);
+    fn only_a_paste_of_the_signatures_crash_is_a_report() {
+        let issue = issue(7, IssueKind::Adopted);
+        let reports = reports_in(&issue, &[paste(1), paste(2)], &signature(1), "");
+        assert_eq!(reports.len(), 1);
     }
 
     #[test]
@@ -74,8 +66,7 @@ mod tests {
             linked_by: Some("maintainer-a".to_owned()),
             ..signature(1)
         };
-        let count =
-            |issue| reports_in(&issue, Vec::new(), &linked, &Ambiguous::default(), "").len();
+        let count = |issue| reports_in(&issue, &[], &linked, "").len();
         let by_a_bot = Issue {
             author: "ci[bot]".to_owned(),
             ..issue(7, IssueKind::Adopted)

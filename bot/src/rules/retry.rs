@@ -21,17 +21,21 @@ pub fn jobs_to_retry<'a>(
     role: Role,
 ) -> Result<Vec<&'a RecordedJobRun>, Refusal> {
     let mut jobs = crashes.failures();
-    jobs.retain(|job| job.job_run.commit == pull.head && !job.crashes().is_empty());
-    if jobs.is_empty() {
-        return Err(Refusal::NothingCrashed);
-    }
-    if role < Role::Write {
-        let is_author = pull.author.eq_ignore_ascii_case(by);
-        jobs.retain(|job| is_author && crashes.signatures_in(job).any(|id| known.contains(&id)));
-    }
-    if jobs.is_empty() {
-        return Err(Refusal::NothingKnown);
-    }
+    let mut keep = |fits: &dyn Fn(&RecordedJobRun) -> bool, otherwise| {
+        jobs.retain(|job| fits(job));
+        (!jobs.is_empty()).then_some(()).ok_or(otherwise)
+    };
+    keep(&|job| !job.crashes().is_empty(), Refusal::NothingCrashed)?;
+    keep(&|job| job.failed_of_a_crash(), Refusal::PassedOnRetry)?;
+    keep(
+        &|job| job.job_run.commit == pull.head,
+        Refusal::OnlyInMergeQueue,
+    )?;
+    let is_author = pull.author.eq_ignore_ascii_case(by);
+    let is_allowed = |job: &RecordedJobRun| {
+        role >= Role::Write || is_author && crashes.signatures_in(job).any(|id| known.contains(&id))
+    };
+    keep(&is_allowed, Refusal::NothingKnown)?;
     if jobs.iter().all(|job| job.job_run.actions.is_none()) {
         return Err(Refusal::NotActions);
     }
@@ -51,10 +55,10 @@ pub fn retries_unasked(
     flakes: &[SignatureId],
     pending: Option<&RerunRequest>,
 ) -> bool {
-    let is_only_crashes =
-        |it: &Failure| !it.crashes.is_empty() && it.failed_tests.is_empty() && it.gap.is_none();
+    let has_nothing_else = |it: &Failure| it.failed_tests.is_empty() && it.gap.is_none();
     let is_explained = |job: &&RecordedJobRun| {
-        job.failure().is_some_and(is_only_crashes)
+        job.failed_of_a_crash()
+            && job.failure().is_some_and(has_nothing_else)
             && crashes.signatures_in(job).all(|id| flakes.contains(&id))
     };
     pending.is_none_or(|it| it.requester == Requester::Setting) && failed.iter().all(is_explained)
@@ -107,11 +111,11 @@ fn is_same_job(crashed: &JobRun, listed: &github::Job) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{CommentId, IssueNumber, JobId, JobRunResult, LogGap};
-    use crate::rules::Witness;
+    use crate::model::{CommentId, IssueNumber, JobId, LogGap};
     use crate::rules::examples::{
-        failed, job_run, job_stats, now, pull, pull_crashes, sha, sighting, trunk,
+        failed, failed_with, job_run, job_stats, now, pull, pull_crashes, sha, sighting, trunk,
     };
+    use crate::rules::{Ground, Witness};
 
     const KNOWN: &[SignatureId] = &[SignatureId(1)];
     const COMMAND: Requester = Requester::Command(CommentId(1));
@@ -171,13 +175,18 @@ mod tests {
         queued.job_run.commit = sha(2);
         on_jenkins.job_run.actions = None;
         assert_eq!(refusal(failed(1, &[])), Refusal::NothingCrashed);
-        assert_eq!(refusal(queued), Refusal::NothingCrashed);
+        assert_eq!(refusal(queued), Refusal::OnlyInMergeQueue);
+        let retried = failed_with(1, |it| it.crashes[0].passed_on_retry = true);
+        assert_eq!(refusal(retried), Refusal::PassedOnRetry);
         assert_eq!(refusal(on_jenkins), Refusal::NotActions);
     }
 
     #[test]
     fn a_broken_trunk_is_no_flake() {
-        let known = Verdict::Known(Witness::Run(sighting(trunk("master"), 1)));
+        let known = Verdict::Known(
+            Witness::Run(Box::new(sighting(trunk("master"), 1))),
+            Ground::Stack,
+        );
         let rate = |story| job_stats(story).rate(now());
         assert!(is_known_flake(&known, rate("x.x.").as_ref()));
         assert!(!is_known_flake(&known, rate("..xx").as_ref()));
@@ -195,19 +204,17 @@ mod tests {
                 pending.map(request).as_ref(),
             )
         };
-        let with = |change: fn(&mut Failure)| {
-            let mut job = failed(1, &[1]);
-            if let JobRunResult::Failed(failure) = &mut job.result {
-                change(failure);
-            }
-            vec![job]
-        };
+        let with = |change| vec![failed_with(1, change)];
         assert!(retries(vec![failed(1, &[1]), failed(2, &[1])], None));
         assert!(!retries(vec![failed(1, &[1])], Some(COMMAND)));
         assert!(!retries(vec![failed(1, &[1, 2])], None));
         assert!(!retries(vec![failed(1, &[1]), failed(2, &[])], None));
         assert!(!retries(
             with(|it| it.failed_tests.push("Cache.Evicts".to_owned())),
+            None
+        ));
+        assert!(!retries(
+            with(|it| it.crashes[0].passed_on_retry = true),
             None
         ));
         assert!(!retries(with(|it| it.gap = Some(LogGap::TooLong)), None));

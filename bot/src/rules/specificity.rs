@@ -1,4 +1,5 @@
-//! Whether a crash is specific: whether it identifies one bug. Only such a crash excuses anyone.
+//! Whether a crash is specific: whether it identifies one bug. Only such a crash adopts an issue or
+//! opens one from pull requests. An excuse takes more: see `agreement`.
 
 use std::collections::BTreeSet;
 

@@ -3,22 +3,21 @@
 use alibi_signatures::SignatureId;
 
 use crate::model::{Origin, PostedVerdict, VerdictKind};
-use crate::rules::{Ancestry, Witness};
+use crate::rules::{Ancestry, Comparison, Ground, Mismatch, Repeats, Witness};
 
 /// All that bears on one crash of one pull request.
 #[derive(Clone, Debug, Default)]
 pub struct Case {
-    /// Whether the crash rests on a stack, or on a test that names one bug.
-    pub specific: bool,
     /// The pull request says that it closes the tracking issue.
     pub claims_to_fix: bool,
     /// For an issue closed as completed, whether the tested code has the fix.
     pub fix: Option<Ancestry>,
-    /// The best sign, of any age, that it ever happened without this pull request.
-    pub once_seen: Option<Witness>,
-    pub witness: Option<Witness>,
-    /// A similar signature that has a witness.
-    pub witnessed_lookalike: Option<SignatureId>,
+    /// The best witness. With a `fix`, it may be of any age and from any branch.
+    pub seen: Option<Comparison>,
+    /// The witness of another signature, whose crash is like this one.
+    pub lookalike: Option<(SignatureId, Comparison)>,
+    /// Its crashes here, if they are too many for the usual rate.
+    pub too_often: Option<Repeats>,
     /// The title of a reverted commit that the pull request brings back.
     pub relands: Option<String>,
 }
@@ -27,72 +26,72 @@ pub struct Case {
 #[must_use]
 pub enum Verdict {
     Unfixed,
-    Fixed,
+    Fixed(Witness, Ground),
     Returned,
-    Known(Witness),
-    Possible(Doubt),
+    Known(Witness, Ground),
+    /// With the witness that it resembles, if there is one.
+    Possible(Doubt, Option<Witness>),
     New,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Doubt {
-    /// This crash or its witness could be any of several bugs.
-    Vague(Witness),
-    Lookalike(SignatureId),
+    Mismatch(Mismatch),
+    /// Only another signature has a witness, whose crash compares like this.
+    Lookalike(SignatureId, Result<Ground, Mismatch>),
+    TooOften(Repeats),
     Relands(String),
     UnknownAncestry,
 }
 
 /// Gives the first verdict that applies, unless a doubt takes its place.
 pub fn verdict(case: &Case) -> Verdict {
-    let firm = firm_verdict(case);
-    match doubt(case, firm.as_ref()) {
-        Some(doubt) => Verdict::Possible(doubt),
-        None => firm.unwrap_or(Verdict::New),
-    }
-}
-
-fn firm_verdict(case: &Case) -> Option<Verdict> {
-    match case.fix {
-        _ if case.claims_to_fix => Some(Verdict::Unfixed),
-        Some(Ancestry::Lacks) if case.once_seen.is_some() => Some(Verdict::Fixed),
-        Some(Ancestry::Has) => Some(Verdict::Returned),
-        Some(Ancestry::Lacks | Ancestry::Unknown) | None => {
-            case.witness.clone().map(Verdict::Known)
+    let seen = &case.seen;
+    let possible = |doubt| Verdict::Possible(doubt, seen.clone().map(|it| it.witness));
+    let firm = match (case.fix, seen.clone()) {
+        (Some(Ancestry::Unknown), _) => return possible(Doubt::UnknownAncestry),
+        (
+            _,
+            Some(Comparison {
+                outcome: Err(mismatch),
+                ..
+            }),
+        ) if is_only_alike(&mismatch) => {
+            return possible(Doubt::Mismatch(mismatch));
         }
-    }
+        _ if case.claims_to_fix => Verdict::Unfixed,
+        (Some(Ancestry::Has), _) => Verdict::Returned,
+        (fix, Some(Comparison { witness, outcome })) => match (outcome, &case.too_often) {
+            (Err(mismatch), _) => return possible(Doubt::Mismatch(mismatch)),
+            (_, Some(repeats)) => return possible(Doubt::TooOften(repeats.clone())),
+            (Ok(ground), None) if fix.is_some() => Verdict::Fixed(witness, ground),
+            (Ok(ground), None) => Verdict::Known(witness, ground),
+        },
+        (_, None) => {
+            return (case.lookalike.clone()).map_or(Verdict::New, |(id, it)| {
+                Verdict::Possible(Doubt::Lookalike(id, it.outcome), Some(it.witness))
+            });
+        }
+    };
+    (case.relands.clone()).map_or(firm, |title| possible(Doubt::Relands(title)))
 }
 
-fn doubt(case: &Case, firm: Option<&Verdict>) -> Option<Doubt> {
-    if case.fix == Some(Ancestry::Unknown) {
-        return Some(Doubt::UnknownAncestry);
-    }
-    let Some(firm) = firm else {
-        return case.witnessed_lookalike.map(Doubt::Lookalike);
-    };
-    if let Some(title) = &case.relands {
-        return Some(Doubt::Relands(title.clone()));
-    }
-    // `fixed` excuses too, so its evidence must be as specific as that of `known`.
-    let evidence = if *firm == Verdict::Fixed {
-        &case.once_seen
-    } else {
-        &case.witness
-    };
-    let vague = evidence
-        .as_ref()
-        .filter(|evidence| !(case.specific && evidence.is_specific()));
-    vague.cloned().map(Doubt::Vague)
+/// Whether it may be another bug altogether. The other mismatches only speak against an excuse.
+fn is_only_alike(mismatch: &Mismatch) -> bool {
+    matches!(
+        mismatch,
+        Mismatch::SeveralBugs | Mismatch::Alike(_) | Mismatch::Unlike
+    )
 }
 
 impl Verdict {
     pub fn kind(&self) -> VerdictKind {
         match self {
             Self::Unfixed => VerdictKind::Unfixed,
-            Self::Fixed => VerdictKind::Fixed,
+            Self::Fixed(..) => VerdictKind::Fixed,
             Self::Returned => VerdictKind::Returned,
-            Self::Known(_) => VerdictKind::Known,
-            Self::Possible(_) => VerdictKind::Possible,
+            Self::Known(..) => VerdictKind::Known,
+            Self::Possible(..) => VerdictKind::Possible,
             Self::New => VerdictKind::New,
         }
     }
@@ -101,7 +100,10 @@ impl Verdict {
 /// Whether a further sighting could change what a pull request was told.
 pub fn could_change_verdict(posted: &PostedVerdict, origin: &Origin) -> bool {
     match (posted.verdict, origin) {
-        (None, _) | (_, Origin::MergeQueue { .. } | Origin::Other) => false,
+        // It says where else the crash was seen, witness or not.
+        (Some(VerdictKind::New), _) => true,
+        (_, Origin::MergeQueue { .. } | Origin::Other) => false,
+        (None, _) => posted.described,
         (Some(VerdictKind::Known), Origin::Trunk(_)) => !posted.seen_on_base,
         (Some(VerdictKind::Known), Origin::Pull { .. }) => false,
         (Some(_), Origin::Trunk(_) | Origin::Pull { .. }) => true,
@@ -111,149 +113,94 @@ pub fn could_change_verdict(posted: &PostedVerdict, origin: &Origin) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Sighting;
+    use crate::model::Scope;
+    use crate::rules::Ancestry::{Has, Lacks, Unknown};
+    use crate::rules::Tally;
     use crate::rules::examples::{sighting, trunk};
+    use VerdictKind::*;
 
-    fn master() -> Witness {
-        Witness::Run(sighting(trunk("master"), 1))
+    fn master(outcome: Result<Ground, Mismatch>) -> Comparison {
+        let witness = Witness::Run(Box::new(sighting(trunk("master"), 1)));
+        Comparison { witness, outcome }
     }
 
-    fn alone() -> Case {
+    fn seen(outcome: Result<Ground, Mismatch>) -> Case {
         Case {
-            specific: true,
+            seen: Some(master(outcome)),
             ..Case::default()
         }
     }
 
     fn witnessed() -> Case {
-        Case {
-            witness: Some(master()),
-            once_seen: Some(master()),
-            ..alone()
+        seen(Ok(Ground::Stack))
+    }
+
+    /// With an open issue, then without and with its fix, then as the cure that still crashes.
+    fn verdicts(case: Case) -> [VerdictKind; 4] {
+        let states = [
+            (None, false),
+            (Some(Lacks), false),
+            (Some(Has), false),
+            (None, true),
+        ];
+        states.map(|(fix, claims_to_fix)| {
+            let case = Case {
+                fix,
+                claims_to_fix,
+                ..case.clone()
+            };
+            verdict(&case).kind()
+        })
+    }
+
+    #[test]
+    fn a_witness_that_agrees_gives_the_firm_verdicts() {
+        assert_eq!(verdicts(witnessed()), [Known, Fixed, Returned, Unfixed]);
+    }
+
+    #[test]
+    fn a_crash_seen_nowhere_else_is_never_excused() {
+        assert_eq!(verdicts(Case::default()), [New, New, Returned, Unfixed]);
+    }
+
+    #[test]
+    fn a_witness_that_is_only_alike_neither_excuses_nor_accuses() {
+        for mismatch in [
+            Mismatch::Alike(String::new()),
+            Mismatch::SeveralBugs,
+            Mismatch::Unlike,
+        ] {
+            assert_eq!(verdicts(seen(Err(mismatch))), [Possible; 4]);
         }
     }
 
-    fn with_fix(ancestry: Ancestry, case: Case) -> Case {
-        Case {
-            fix: Some(ancestry),
-            ..case
-        }
-    }
-
     #[test]
-    fn unfixed_when_the_cure_still_crashes() {
-        let case = Case {
-            claims_to_fix: true,
-            ..with_fix(Ancestry::Has, witnessed())
-        };
-        assert_eq!(verdict(&case), Verdict::Unfixed);
-    }
-
-    #[test]
-    fn fixed_when_the_tested_code_lacks_the_fix() {
-        assert_eq!(
-            verdict(&with_fix(Ancestry::Lacks, witnessed())),
-            Verdict::Fixed
-        );
-        let long_ago = Case {
-            witness: None,
-            ..witnessed()
-        };
-        assert_eq!(
-            verdict(&with_fix(Ancestry::Lacks, long_ago)),
-            Verdict::Fixed
-        );
-    }
-
-    #[test]
-    fn closing_the_issue_of_a_crash_seen_nowhere_else_excuses_nothing() {
-        assert_eq!(verdict(&with_fix(Ancestry::Lacks, alone())), Verdict::New);
-    }
-
-    #[test]
-    fn returned_when_the_tested_code_has_the_fix() {
-        assert_eq!(
-            verdict(&with_fix(Ancestry::Has, witnessed())),
-            Verdict::Returned
-        );
-    }
-
-    #[test]
-    fn known_with_a_witness() {
-        assert_eq!(verdict(&witnessed()), Verdict::Known(master()));
-    }
-
-    #[test]
-    fn new_without_one() {
-        assert_eq!(verdict(&alone()), Verdict::New);
-        assert_eq!(
-            verdict(&Case {
-                witness: None,
-                ..witnessed()
-            }),
-            Verdict::New
-        );
-    }
-
-    #[test]
-    fn a_vague_crash_is_only_possible() {
-        let vague = || Case {
-            specific: false,
-            ..witnessed()
-        };
-        let possible = Verdict::Possible(Doubt::Vague(master()));
-        assert_eq!(verdict(&vague()), possible);
-        assert_eq!(
-            verdict(&Case {
-                claims_to_fix: true,
-                ..vague()
-            }),
-            possible
-        );
-        assert_eq!(verdict(&with_fix(Ancestry::Has, vague())), possible);
-        assert_eq!(
-            verdict(&with_fix(
-                Ancestry::Lacks,
-                Case {
-                    witness: None,
-                    ..vague()
-                }
-            )),
-            possible
-        );
-    }
-
-    #[test]
-    fn a_vague_witness_is_only_possible() {
-        let vague = Witness::Run(Sighting {
-            specific: false,
-            ..sighting(trunk("master"), 1)
+    fn what_speaks_against_an_excuse_softens_no_bad_news() {
+        let tally = |crashes, runs| Tally { crashes, runs };
+        let too_often = Some(Repeats {
+            here: tally(4, 4),
+            usual: tally(1, 15),
+            usual_on: Scope::Pulls,
         });
-        let case = Case {
-            witness: Some(vague.clone()),
-            ..alone()
-        };
-        assert_eq!(verdict(&case), Verdict::Possible(Doubt::Vague(vague)));
+        for case in [
+            Case {
+                too_often,
+                ..witnessed()
+            },
+            seen(Err(Mismatch::ChangesFile(String::new()))),
+        ] {
+            assert_eq!(verdicts(case), [Possible, Possible, Returned, Unfixed]);
+        }
     }
 
     #[test]
     fn a_lookalike_is_only_possible_and_spoils_no_real_witness() {
-        let witnessed_lookalike = Some(SignatureId(7));
-        let possible = Verdict::Possible(Doubt::Lookalike(SignatureId(7)));
-        assert_eq!(
-            verdict(&Case {
-                witnessed_lookalike,
-                ..alone()
-            }),
-            possible
-        );
-        assert_eq!(
-            verdict(&Case {
-                witnessed_lookalike,
-                ..witnessed()
-            }),
-            Verdict::Known(master())
-        );
+        let with_lookalike = |case| Case {
+            lookalike: Some((SignatureId(7), master(Ok(Ground::Stack)))),
+            ..case
+        };
+        assert_eq!(verdict(&with_lookalike(Case::default())).kind(), Possible);
+        assert_eq!(verdict(&with_lookalike(witnessed())).kind(), Known);
     }
 
     #[test]
@@ -262,18 +209,19 @@ mod tests {
             relands: Some("Add a cache".to_owned()),
             ..case
         };
-        let possible = Verdict::Possible(Doubt::Relands("Add a cache".to_owned()));
-        assert_eq!(verdict(&reland(witnessed())), possible);
-        assert_eq!(
-            verdict(&reland(with_fix(Ancestry::Lacks, witnessed()))),
-            possible
-        );
-        assert_eq!(verdict(&reland(alone())), Verdict::New);
+        assert_eq!(verdicts(reland(witnessed())), [Possible; 4]);
+        assert_eq!(verdict(&reland(Case::default())), Verdict::New);
     }
 
     #[test]
     fn unknown_ancestry_is_only_possible() {
-        let case = with_fix(Ancestry::Unknown, witnessed());
-        assert_eq!(verdict(&case), Verdict::Possible(Doubt::UnknownAncestry));
+        let case = Case {
+            fix: Some(Unknown),
+            ..witnessed()
+        };
+        assert!(matches!(
+            verdict(&case),
+            Verdict::Possible(Doubt::UnknownAncestry, _)
+        ));
     }
 }

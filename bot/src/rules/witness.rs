@@ -1,39 +1,38 @@
-//! Whether a crash was seen independently of a pull request.
+//! Chooses the witness that speaks best for one crash of a pull request.
 
-use std::collections::BTreeMap;
+use alibi_signatures::{Fingerprint, FingerprintId};
+use jiff::Timestamp;
 
-use jiff::{SignedDuration, Timestamp};
+use crate::model::{Fixes, Origin, Pull, Sighting};
+use crate::rules::{
+    Ancestry, Authors, CommitGraph, ComparedCrash, Comparer, Ground, Hit, IssueReport, Mismatch,
+    Objection, Question, objection_to_report, objection_to_run,
+};
 
-use crate::model::{Authorship, IssueNumber, Origin, Pull, Sighting, days};
-use crate::rules::IssueReport;
-
-/// How long a sighting counts as evidence, and a revert as recent.
-pub const EVIDENCE_WINDOW: SignedDuration = days(30);
-
-/// The authorship of the pull requests that sightings came from.
-pub type Authors = BTreeMap<IssueNumber, Authorship>;
+/// How many candidates are checked for past fixes. Each costs calls.
+const MOST_CHECKED: usize = 10;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Witness {
-    Run(Sighting),
+    Run(Box<Sighting>),
     Report(IssueReport),
 }
 
 impl Witness {
-    pub fn is_specific(&self) -> bool {
+    pub fn trunk(&self) -> Option<&str> {
         match self {
-            Self::Run(sighting) => sighting.specific,
-            Self::Report(_) => true,
+            Self::Run(sighting) => match &sighting.origin {
+                Origin::Trunk(branch) => Some(branch),
+                _ => None,
+            },
+            Self::Report(_) => None,
         }
     }
 
-    pub fn trunk(&self) -> Option<&str> {
+    fn time(&self) -> Timestamp {
         match self {
-            Self::Run(Sighting {
-                origin: Origin::Trunk(branch),
-                ..
-            }) => Some(branch),
-            Self::Run(_) | Self::Report(_) => None,
+            Self::Run(sighting) => sighting.began,
+            Self::Report(report) => report.at,
         }
     }
 }
@@ -41,242 +40,221 @@ impl Witness {
 /// Everywhere that one signature has been seen. Which of it is a witness depends on the pull request.
 #[derive(Clone, Debug, Default)]
 pub struct WitnessCandidates {
-    /// Newest first.
-    pub sightings: Vec<Sighting>,
+    /// Each with its own crash, unless it is a maintainer's link. Runs come newest first.
+    pub list: Vec<(Witness, Option<ComparedCrash>)>,
     pub authors: Authors,
-    pub reports: Vec<IssueReport>,
-    pub issue_is_open: bool,
-    /// What was seen before the bug was last fixed does not show that it is there now.
-    pub counts_from: Option<Timestamp>,
+    pub declared: Vec<(FingerprintId, Fingerprint)>,
+    pub past_fixes: Vec<Fixes>,
+}
+
+/// One crash of a pull request.
+#[derive(Clone, Copy)]
+pub struct PullCrash<'a> {
+    pub pull: &'a Pull,
+    pub crash: &'a ComparedCrash,
+    /// Where it happened.
+    pub hits: &'a [Hit],
+    /// The paths that the pull request changes, if they are known.
+    pub changed: Option<&'a [String]>,
+}
+
+/// A witness, and how its crash compares with the pull request's.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Comparison {
+    pub witness: Witness,
+    pub outcome: Result<Ground, Mismatch>,
 }
 
 impl WitnessCandidates {
-    /// The best witness for `pull`.
-    pub fn witness(&self, pull: &Pull, now: Timestamp) -> Option<Witness> {
-        let counts = |sighting: &&Sighting| {
-            sighting.began > now - EVIDENCE_WINDOW
-                && Some(sighting.began) >= self.counts_from
-                && base_of(sighting) == Some(&pull.base)
+    /// The best witness.
+    pub fn witness(
+        &self,
+        ours: PullCrash,
+        graph: &CommitGraph,
+        now: Timestamp,
+    ) -> Result<Option<Comparison>, Question> {
+        self.best(ours, graph, |it| {
+            self.objection(it, ours.pull, now).is_none()
+        })
+    }
+
+    /// The best sign, of any age and on any branch, that it ever happened without the pull request.
+    pub fn once_seen(
+        &self,
+        ours: PullCrash,
+        graph: &CommitGraph,
+        now: Timestamp,
+    ) -> Result<Option<Comparison>, Question> {
+        self.best(ours, graph, |it| self.is_independent(it, ours.pull, now))
+    }
+
+    /// Whether a comparison may come to depend on the files that the pull request changes.
+    pub fn needs_files(&self, pull: &Pull, crash: &ComparedCrash, now: Timestamp) -> bool {
+        self.list.iter().any(|(witness, theirs)| {
+            let has_lines = theirs.iter().chain([crash]).any(|it| !it.lines.is_empty());
+            has_lines && self.is_independent(witness, pull, now)
+        })
+    }
+
+    /// For a pull request without a witness: what came nearest to being one, and why it is none.
+    pub fn nearest_miss(&self, pull: &Pull, now: Timestamp) -> Option<(Witness, Objection)> {
+        let misses = self.list.iter().map(|(witness, _)| {
+            let objection = self.objection(witness, pull, now);
+            (witness, objection.unwrap_or(Objection::BeforeFix))
+        });
+        let (witness, objection) = misses.min_by_key(|(it, why)| (*why, it.trunk().is_none()))?;
+        (objection != Objection::Own).then(|| (witness.clone(), objection))
+    }
+
+    fn objection(&self, witness: &Witness, pull: &Pull, now: Timestamp) -> Option<Objection> {
+        match witness {
+            Witness::Run(sighting) => objection_to_run(sighting, &self.authors, pull, now),
+            Witness::Report(report) => objection_to_report(report, pull),
+        }
+    }
+
+    fn is_independent(&self, witness: &Witness, pull: &Pull, now: Timestamp) -> bool {
+        (self.objection(witness, pull, now)).is_none_or(Objection::is_independent)
+    }
+
+    /// Prefers one that agrees, then a trunk, then the closest, then the first given.
+    fn best(
+        &self,
+        ours: PullCrash,
+        graph: &CommitGraph,
+        counts: impl Fn(&Witness) -> bool,
+    ) -> Result<Option<Comparison>, Question> {
+        let comparer = Comparer {
+            crash: ours.crash,
+            changed: ours.changed,
+            declared: &self.declared,
         };
-        let runs = self.independent_runs(pull).filter(counts);
-        best(
-            runs,
-            self.independent_reports(pull)
-                .filter(|report| self.issue_is_open && Some(report.at) >= self.counts_from),
-        )
+        let counting = self.list.iter().filter(|(witness, _)| counts(witness));
+        let mut ranked: Vec<_> = counting
+            .map(|(witness, crash)| (witness, comparer.compare(crash.as_ref())))
+            .collect();
+        ranked.sort_by_cached_key(|(witness, outcome)| {
+            let is_unlike = *outcome == Err(Mismatch::Unlike);
+            (
+                outcome.is_err(),
+                is_unlike,
+                witness.trunk().is_none(),
+                outcome.clone(),
+            )
+        });
+        let last_fix = self.past_fixes.iter().map(|it| it.closed_at).max();
+        let mut checked = 0;
+        for (witness, outcome) in ranked {
+            // Only a candidate from after a fix costs calls of its own.
+            checked += usize::from(last_fix.is_some_and(|at| at <= witness.time()));
+            if checked <= MOST_CHECKED && !self.is_before_a_fix(witness, ours, graph)? {
+                let witness = witness.clone();
+                return Ok(Some(Comparison { witness, outcome }));
+            }
+        }
+        Ok(None)
     }
 
-    /// The best sign that the crash ever happened without `pull`, on any branch.
-    pub fn once_seen(&self, pull: &Pull) -> Option<Witness> {
-        best(self.independent_runs(pull), self.independent_reports(pull))
+    /// Whether the pull request may have a fix that the witness is not known to have.
+    fn is_before_a_fix(
+        &self,
+        witness: &Witness,
+        ours: PullCrash,
+        graph: &CommitGraph,
+    ) -> Result<bool, Question> {
+        for fixes in &self.past_fixes {
+            let is_after = match witness {
+                Witness::Run(sighting) => fixes.precede(graph, sighting)?,
+                Witness::Report(report) => report.at >= fixes.closed_at,
+            };
+            if !is_after
+                && fixes.ancestry_of_hits(graph, ours.hits, &ours.pull.base)? != Ancestry::Lacks
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
-
-    fn independent_runs(&self, pull: &Pull) -> impl Iterator<Item = &Sighting> {
-        self.sightings.iter().filter(|sighting| {
-            let is_own_code =
-                sighting.commit == pull.head || pull.earlier_heads.contains(&sighting.commit);
-            !is_own_code
-                && match &sighting.origin {
-                    Origin::Trunk(_) => true,
-                    Origin::Pull { number, .. } => {
-                        let theirs = self.authors.get(number).filter(|_| *number != pull.number);
-                        theirs.is_some_and(|theirs| are_independent(theirs, &pull.authorship))
-                    }
-                    Origin::MergeQueue { .. } | Origin::Other => false,
-                }
-        })
-    }
-
-    fn independent_reports(&self, pull: &Pull) -> impl Iterator<Item = &IssueReport> {
-        self.reports.iter().filter(|report| {
-            let mut people = std::iter::once(&report.author).chain(&report.linked_by);
-            report.at < pull.created_at && !people.any(|person| pull.authorship.includes(person))
-        })
-    }
-}
-
-/// Whether two pull requests share no author and no commit title. Doubt counts as sharing.
-pub fn are_independent(one: &Authorship, other: &Authorship) -> bool {
-    one.read_at.is_some()
-        && other.read_at.is_some()
-        && one.people.is_disjoint(&other.people)
-        && one.commit_titles.is_disjoint(&other.commit_titles)
-}
-
-/// The branch whose state a sighting says something about.
-pub fn base_of(sighting: &Sighting) -> Option<&String> {
-    match &sighting.origin {
-        Origin::Trunk(branch) => Some(branch),
-        Origin::Pull { base, .. } => base.as_ref(),
-        Origin::MergeQueue { .. } | Origin::Other => None,
-    }
-}
-
-/// Prefers the specific to the vague, then a trunk, then the first given.
-fn best<'a>(
-    runs: impl Iterator<Item = &'a Sighting>,
-    reports: impl Iterator<Item = &'a IssueReport>,
-) -> Option<Witness> {
-    let witnesses = runs
-        .cloned()
-        .map(Witness::Run)
-        .chain(reports.cloned().map(Witness::Report));
-    witnesses.min_by_key(|witness| (!witness.is_specific(), witness.trunk().is_none()))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::examples::{authorship, days_ago, now, on_pull, pull, sighting, trunk};
+    use crate::model::{Fix, IssueNumber, Tested};
+    use crate::rules::examples::{
+        BARE_MESSAGE, WITH_STACK, authorship, compared, days_ago, job_run, now, on_pull, pull,
+        seen_crash, sha, sighting, straight_history, trunk,
+    };
 
-    fn seen(sighting: Sighting) -> WitnessCandidates {
-        let authors = [
-            (IssueNumber(1), pull().authorship),
+    fn candidates(seen: &[(Sighting, &str)]) -> WitnessCandidates {
+        let list = seen.iter().map(|(sighting, log)| {
             (
-                IssueNumber(2),
-                authorship(&["author-b"], "Speed up the parser"),
-            ),
-            (
-                IssueNumber(3),
-                authorship(&["author-a"], "Speed up the parser"),
-            ),
-            (
-                IssueNumber(4),
-                authorship(&["author-b", "helper-a"], "Speed up the parser"),
-            ),
-            (IssueNumber(5), authorship(&["author-b"], "Add a cache")),
-            (IssueNumber(6), Authorship::default()),
-        ];
+                Witness::Run(Box::new(sighting.clone())),
+                Some(compared(log)),
+            )
+        });
         WitnessCandidates {
-            sightings: vec![sighting],
-            authors: authors.into(),
+            list: list.collect(),
+            authors: [(IssueNumber(2), authorship(&["author-b"], "Two"))].into(),
             ..WitnessCandidates::default()
         }
     }
 
-    fn reported(author: &str, age_in_days: i64) -> WitnessCandidates {
-        let report = IssueReport {
-            author: author.to_owned(),
-            at: days_ago(age_in_days),
-            url: String::new(),
-            linked_by: None,
+    /// For a pull request with [`WITH_STACK`] that was merged with commit `base` of 1 to 9.
+    fn witness(candidates: &WitnessCandidates, base: u64) -> Option<Comparison> {
+        let hit = Hit {
+            job_run: job_run(1),
+            tested: Tested::Merge { base: sha(base) },
+            crash: seen_crash(1),
         };
-        WitnessCandidates {
-            reports: vec![report],
-            issue_is_open: true,
-            ..WitnessCandidates::default()
-        }
-    }
-
-    fn vouches(candidates: &WitnessCandidates) -> bool {
-        candidates.witness(&pull(), now()).is_some()
-    }
-
-    #[test]
-    fn the_base_an_unrelated_pull_and_an_earlier_report_are_witnesses() {
-        assert!(vouches(&seen(sighting(trunk("master"), 29))));
-        assert!(vouches(&seen(sighting(on_pull(2, "master"), 1))));
-        assert!(vouches(&reported("reporter-a", 400)));
-    }
-
-    #[test]
-    fn the_base_is_preferred_to_a_newer_pull() {
-        let mut candidates = seen(sighting(on_pull(2, "master"), 1));
-        candidates.sightings.push(sighting(trunk("master"), 9));
-        assert_eq!(
-            candidates.witness(&pull(), now()).unwrap().trunk(),
-            Some("master")
-        );
-    }
-
-    #[test]
-    fn an_old_sighting_is_no_witness_but_was_once_seen() {
-        let candidates = seen(sighting(trunk("master"), 31));
-        assert!(!vouches(&candidates));
-        assert!(candidates.once_seen(&pull()).is_some());
-    }
-
-    #[test]
-    fn another_branch_is_no_witness() {
-        assert!(!vouches(&seen(sighting(trunk("release-1"), 1))));
-        assert!(!vouches(&seen(sighting(on_pull(2, "release-1"), 1))));
-        assert!(!vouches(&seen(sighting(
-            Origin::Pull {
-                number: IssueNumber(2),
-                base: None
-            },
-            1
-        ))));
-    }
-
-    #[test]
-    fn the_pull_itself_is_no_witness() {
-        assert!(!vouches(&seen(sighting(on_pull(1, "master"), 1))));
-        assert!(!vouches(&seen(Sighting {
-            commit: pull().head,
-            ..sighting(trunk("master"), 1)
-        })));
-    }
-
-    #[test]
-    fn a_pull_by_the_same_author_is_no_witness() {
-        assert!(!vouches(&seen(sighting(on_pull(3, "master"), 1))));
-    }
-
-    #[test]
-    fn a_pull_with_a_commit_author_in_common_is_no_witness() {
-        assert!(!vouches(&seen(sighting(on_pull(4, "master"), 1))));
-    }
-
-    #[test]
-    fn a_pull_with_a_commit_title_in_common_is_no_witness() {
-        assert!(!vouches(&seen(sighting(on_pull(5, "master"), 1))));
-    }
-
-    #[test]
-    fn a_pull_whose_commits_are_unknown_is_no_witness() {
-        assert!(!vouches(&seen(sighting(on_pull(6, "master"), 1))));
-        assert!(!vouches(&seen(sighting(on_pull(99, "master"), 1))));
-    }
-
-    #[test]
-    fn the_merge_queue_and_stray_runs_are_no_witnesses() {
-        assert!(!vouches(&seen(sighting(
-            Origin::MergeQueue {
-                number: IssueNumber(2)
-            },
-            1
-        ))));
-        assert!(!vouches(&seen(sighting(Origin::Other, 1))));
-    }
-
-    #[test]
-    fn a_report_by_one_of_the_authors_is_no_witness() {
-        assert!(!vouches(&reported("Author-A", 9)));
-        assert!(!vouches(&reported("helper-a", 9)));
-    }
-
-    #[test]
-    fn a_report_after_the_pull_was_opened_is_no_witness() {
-        assert!(!vouches(&reported("reporter-a", 1)));
-    }
-
-    #[test]
-    fn a_report_in_a_closed_issue_is_no_witness() {
-        assert!(!vouches(&WitnessCandidates {
-            issue_is_open: false,
-            ..reported("reporter-a", 9)
-        }));
-    }
-
-    #[test]
-    fn an_author_cannot_link_their_own_alibi() {
-        let linked_by = |maintainer: &str| {
-            let mut candidates = reported("reporter-a", 9);
-            candidates.reports[0].linked_by = Some(maintainer.to_owned());
-            candidates
+        let ours = PullCrash {
+            pull: &pull(),
+            crash: &compared(WITH_STACK),
+            hits: &[hit],
+            changed: Some(&[]),
         };
-        assert!(vouches(&linked_by("maintainer-a")));
-        assert!(!vouches(&linked_by("author-a")));
+        (candidates.witness(ours, &straight_history(9), now())).unwrap()
+    }
+
+    #[test]
+    fn the_base_is_preferred_to_a_newer_pull_unless_only_that_agrees() {
+        let is_on_master = |on_master| {
+            let seen = candidates(&[
+                (sighting(on_pull(2, "master"), 1), WITH_STACK),
+                (sighting(trunk("master"), 9), on_master),
+            ]);
+            witness(&seen, 9).unwrap().witness.trunk().is_some()
+        };
+        assert_eq!([WITH_STACK, BARE_MESSAGE].map(is_on_master), [true, false]);
+    }
+
+    #[test]
+    fn code_with_a_past_fix_needs_a_later_witness_that_has_it_too() {
+        let vouches = |commit, age_in_days, base| {
+            let sighting = Sighting {
+                commit: sha(commit),
+                ..sighting(trunk("master"), age_in_days)
+            };
+            let mut seen = candidates(&[(sighting, WITH_STACK)]);
+            seen.past_fixes.push(Fixes {
+                closed_at: days_ago(2),
+                closing: Some(Fix::Commit(sha(5))),
+                named: Vec::new(),
+            });
+            witness(&seen, base).is_some()
+        };
+        assert!(!vouches(4, 3, 6));
+        assert!(!vouches(4, 1, 6));
+        assert!(vouches(6, 1, 6));
+        assert!(vouches(4, 3, 4));
+    }
+
+    #[test]
+    fn the_nearest_miss_is_never_the_pull_itself() {
+        let own = (sighting(on_pull(1, "master"), 1), WITH_STACK);
+        let old = (sighting(trunk("master"), 31), WITH_STACK);
+        let miss = |seen: &[_]| Some(candidates(seen).nearest_miss(&pull(), now())?.1);
+        assert_eq!(miss(&[own.clone(), old]), Some(Objection::TooOld));
+        assert_eq!(miss(&[own]), None);
     }
 }

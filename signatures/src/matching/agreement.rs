@@ -2,9 +2,11 @@
 
 use super::{
     compare::{compare, share_case},
-    reasons::{JoinReason, Relation},
+    reasons::{JoinReason, NearReason, Relation},
 };
 use crate::{Evidence, Fingerprint, crash::is_header, fingerprint::Basis};
+
+const NOTHING_LINKS: &str = "Both die the same way, but no single test and no stack links them.";
 
 /// How far one crash vouches for another.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,10 +69,10 @@ impl Agreement {
 /// ```
 pub fn agree(crash: &Fingerprint, witness: &Fingerprint) -> Agreement {
     match (compare(crash, witness), crash.evidence()) {
-        (Relation::Different, _) => {
-            Agreement::new(Grade::Unlike, "They crash in different places.")
-        }
-        (Relation::Unrelated, _) => Agreement::new(Grade::Unlike, "Nothing links the two crashes."),
+        (Relation::Different, _) => faint_likeness(crash, witness)
+            .unwrap_or_else(|| Agreement::new(Grade::Unlike, "They crash in different places.")),
+        (Relation::Unrelated, _) => faint_likeness(crash, witness)
+            .unwrap_or_else(|| Agreement::new(Grade::Unlike, "Nothing links the two crashes.")),
         (Relation::Near(reason), _) => Agreement::new(Grade::Alike, reason),
         // A condition without its file is no more than a diagnosis.
         (Relation::Same(_), _) if crash.basis == Basis::Place && crash.file.is_none() => {
@@ -81,11 +83,32 @@ pub fn agree(crash: &Fingerprint, witness: &Fingerprint) -> Agreement {
     }
 }
 
+/// What is too little even to suggest a merge, but may be all that two runs of one bug share.
+fn faint_likeness(crash: &Fingerprint, witness: &Fingerprint) -> Option<Agreement> {
+    let stacks = [crash, witness].map(|it| it.evidence() == Evidence::Stack);
+    let has_same_words = words(crash) == words(witness);
+    let reason = if crash.kind() != witness.kind() {
+        return None;
+    } else if crash.culprit().is_some() && crash.culprit() == witness.culprit() {
+        "Both crash the same way in one function, but the rest differs."
+    } else if has_same_words && crash.diagnosis.is_some() && stacks != [true, true] {
+        "Both end with the same message, but no single test and no stack links them."
+    } else if has_same_words
+        && stacks == [false, false]
+        && crash.case().and(witness.case()).is_none()
+    {
+        NOTHING_LINKS
+    } else {
+        return None;
+    };
+    Some(Agreement::new(Grade::Alike, reason))
+}
+
 fn by_stack(crash: &Fingerprint, witness: &Fingerprint, reason: JoinReason) -> Agreement {
     use JoinReason::*;
     let is_check = |it: &Fingerprint| it.basis == Basis::Place;
     if witness.evidence() != Evidence::Stack || is_check(witness) && !is_check(crash) {
-        let reason = "The other crash has no stack to compare this one's with.";
+        let reason = "The same test or check fails there, but that log has no stack to compare.";
         return Agreement::new(Grade::Alike, reason);
     }
     let is_in_header = crash.file.as_deref().is_some_and(is_header);
@@ -93,7 +116,14 @@ fn by_stack(crash: &Fingerprint, witness: &Fingerprint, reason: JoinReason) -> A
         Equal if is_check(crash) => Agreement::new(Grade::Stack, Place),
         Equal => Agreement::new(Grade::Stack, Stack),
         // A damaged heap shows only who noticed, and a lone function may be a helper.
-        Test | Overrun | Function => Agreement::new(Grade::Alike, reason),
+        Overrun => Agreement::new(Grade::Alike, reason),
+        Test => Agreement::new(
+            Grade::Alike,
+            "The same test dies the same way, but no frame shows that it is one bug.",
+        ),
+        Function => Agreement::new(Grade::Alike, NearReason::UnknownCaller),
+        // In real code, a crash in a caller is another bug as often as it is the same one inlined.
+        Inlined | InlinedInTest => Agreement::new(Grade::Alike, NearReason::Inlined),
         Place | Check if is_in_header && !share_case(crash, witness) => Agreement::new(
             Grade::Alike,
             "The same check fails, but in a header that any code may use.",
@@ -101,20 +131,17 @@ fn by_stack(crash: &Fingerprint, witness: &Fingerprint, reason: JoinReason) -> A
         _ if crash.kind() != witness.kind() => Agreement::new(Grade::PartOfStack, reason),
         Place if share_case(crash, witness) => Agreement::new(Grade::Stack, reason),
         AllStacks | Stack | Race | Shape => Agreement::new(Grade::Stack, reason),
-        Block | Site | Caller | Gaps | FunctionAndTest | Alone | Place | InlinedInTest | Check
-        | Inlined => Agreement::new(Grade::PartOfStack, reason),
+        Block | Site | Caller | Gaps | FunctionAndTest | Alone | Place | Check => {
+            Agreement::new(Grade::PartOfStack, reason)
+        }
     }
 }
 
 fn by_diagnosis(crash: &Fingerprint, witness: &Fingerprint) -> Agreement {
-    let words = |it: &Fingerprint| [&it.diagnosis, &it.subject, &it.reason].map(Clone::clone);
     let is_diagnosed =
-        crash.by_checker && crash.kind().is_diagnosis() || words(crash) != [None, None, None];
+        crash.by_checker && crash.kind().is_diagnosis() || words(crash) != [&None; 3];
     let (grade, reason) = if !share_case(crash, witness) {
-        (
-            Grade::Alike,
-            "Both die the same way, but no single test and no stack links them.",
-        )
+        (Grade::Alike, NOTHING_LINKS)
     } else if !is_diagnosed {
         (
             Grade::Alike,
@@ -132,4 +159,9 @@ fn by_diagnosis(crash: &Fingerprint, witness: &Fingerprint) -> Agreement {
         )
     };
     Agreement::new(grade, reason)
+}
+
+/// What a report says went wrong.
+fn words(crash: &Fingerprint) -> [&Option<String>; 3] {
+    [&crash.diagnosis, &crash.subject, &crash.reason]
 }

@@ -180,6 +180,8 @@ impl History {
             specific: true,
             historical: false,
             leaked_bytes: None,
+            lines: Vec::new(),
+            branch: None,
         }
     }
 }

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use serde_json::json;
 
 use super::http::{Answer, Reply, Request, number};
-use super::{Job, Log, Outcome, Run, World};
+use super::{Checkout, Job, Log, Outcome, Run, World};
 
 pub const JENKINS_USER: &str = "alibi";
 pub const JENKINS_TOKEN: &str = "stand-in-jenkins-token";
@@ -57,10 +57,12 @@ pub(super) fn jenkins(world: &World, request: &Request) -> Answer {
 
 /// Surrounds a step's output with what the Actions runner writes.
 fn dress(run: &Run, job: &Job, output: &[u8]) -> Bytes {
-    let checkout = match &run.merged_with {
-        Some(base) => format!("HEAD is now at 5e1f0a7 Merge {} into {base}", run.head),
-        None => format!("HEAD is now at {}", run.head.short()),
-    };
+    let left_over = run.left_over.as_ref().map(|it| head_of(it).1);
+    let (tested, announcement) = head_of(&run.checkout);
+    // A runner that keeps its workspace first resets it. A branch's checkout says nothing itself.
+    let announcement = run.checkout.merged_with.as_ref().map(|_| announcement);
+    let heads = String::from_iter(left_over.into_iter().chain(announcement));
+    let checkout = format!("{heads}[command]/usr/bin/git log -1 --format=%H\n{tested}");
     let before = format!(
         "Current runner version: '2.330.0'\n{checkout}\n\
          ##[group]Run ./ci/test.sh\n\x1b[36;1m./ci/test.sh\x1b[0m\nshell: /usr/bin/bash -e {{0}}\n\
@@ -78,6 +80,24 @@ fn dress(run: &Run, job: &Job, output: &[u8]) -> Bytes {
         log.extend_from_slice(line);
     }
     log.into()
+}
+
+/// The hash of the tested commit, and the line in which Git announces it.
+fn head_of(
+    Checkout {
+        commit,
+        merged_with,
+    }: &Checkout,
+) -> (String, String) {
+    let (hash, title) = match merged_with {
+        Some(base) => {
+            let hash = format!("{}{}", &base.short()[..4], &commit.to_string()[..36]);
+            (hash, format!("Merge {commit} into {base}"))
+        }
+        None => (commit.to_string(), "A change".to_owned()),
+    };
+    let line = format!("HEAD is now at {} {title}\n", &hash[..7]);
+    (hash, line)
 }
 
 fn storage_error(status: StatusCode, code: &str) -> Reply {

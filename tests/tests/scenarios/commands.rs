@@ -164,6 +164,7 @@ async fn a_thread_with_several_signatures_or_none_needs_one_named() {
 
     let reply = bot.reply(bot.command(several, "label gpu").await);
     reply.has(bot.signature(ledger)).has(bot.signature(parser));
+    reply.has(LEDGER.culprit()).has(PARSER.culprit());
     bot.reply(bot.command(none, "label gpu").await)
         .has("no signature");
 

@@ -111,7 +111,7 @@ async fn repeats_take_effect_once_even_across_a_restart_or_under_a_new_id() {
     }
 
     assert_told_once(&bot, pull).await;
-    bot.comment(pull).has("1 of 2 runs");
+    bot.comment(pull).has("passed 1 run on");
 }
 
 #[tokio::test]
@@ -156,7 +156,11 @@ async fn a_late_close_does_not_undo_the_reopening_after_it() {
         bot.github.deliver(webhook).await;
     }
 
-    bot.assert_known(bot.pull_run("alice", LEDGER).await, issue);
+    // Neither `returned`, as for a closed issue, nor excused by the crash from before the fix.
+    let pull = bot.pull_run("alice", LEDGER).await;
+    assert_eq!(bot.verdicts(pull), [New]);
+    bot.trunk_run(LEDGER).await;
+    bot.assert_known(pull, issue);
 }
 
 #[tokio::test]

@@ -225,7 +225,7 @@ async fn a_second_fix_is_the_one_that_counts() {
 }
 
 #[tokio::test]
-async fn reopening_by_hand_makes_the_crash_known_again() {
+async fn reopening_by_hand_makes_the_crash_known_again_to_code_without_the_fix() {
     let bot = TestBot::start().await;
     let issue = bot.track(LEDGER).await;
     let pull = bot.pull_run("alice", LEDGER).await;
@@ -324,4 +324,43 @@ async fn an_upstream_issue_is_claimed_by_its_full_name_alone() {
         let claim = Proposal::by("alice").saying(format!("Fixes {named}"));
         assert_eq!(bot.verdicts(bot.pull_run(claim, LEDGER).await), [verdict]);
     }
+}
+
+#[tokio::test]
+async fn nothing_from_before_a_fix_excuses_code_that_has_it_whatever_becomes_of_the_issue() {
+    let fates: [fn(&mut Repo, Number); 3] = [
+        |repo, issue| repo.reopen(issue, MAINTAINER),
+        |repo, issue| repo.delete_issue(issue, MAINTAINER),
+        |repo, issue| {
+            repo.reopen(issue, MAINTAINER);
+            repo.close(issue, MAINTAINER, CloseReason::NotPlanned, Closer::Hand);
+        },
+    ];
+    for fate in fates {
+        let bot = TestBot::start().await;
+        let issue = bot.track(LEDGER).await;
+        let stale = bot.open_pull("alice").await;
+        let slow = bot.start_run(stale, &[JOB]).await;
+        bot.fix(issue).await;
+        let guilty = bot.pull_run("bob", LEDGER).await;
+
+        bot.act(|repo| fate(repo, issue)).await;
+        bot.finish(&slow, JOB, LEDGER).await;
+
+        // The stale one crashed after the fix landed, but without it.
+        assert_eq!([stale, guilty].map(|it| bot.verdicts(it)), [[Known], [New]]);
+        bot.comment(guilty).has("not known to have the fix");
+    }
+}
+
+#[tokio::test]
+async fn the_merge_that_a_kept_workspace_prints_first_is_not_what_was_tested() {
+    let bot = TestBot::start().await;
+    let issue = bot.track(LEDGER).await;
+    let pull = bot.pull_run("alice", Outcome::Passed).await;
+    bot.fix(issue).await;
+
+    bot.run(pull, LEDGER).await;
+
+    assert_eq!(bot.verdicts(pull), [Returned]);
 }

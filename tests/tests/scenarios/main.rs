@@ -4,6 +4,7 @@
 // Lets the helpers here unwrap, as the tests themselves may.
 #![cfg(test)]
 
+mod agreement;
 mod budget;
 mod commands;
 mod config_command;

@@ -72,7 +72,5 @@ async fn tests_that_die_alike_are_one_issue_but_only_the_first_is_excused() {
 
     assert_eq!(bot.issues().len(), 1);
     bot.assert_known(pull, issue);
-    bot.comment(pull)
-        .has("still need a look")
-        .has("`Loop.Case3`");
+    bot.comment(pull).has("Not explained").has("`Loop.Case3`");
 }

@@ -188,3 +188,64 @@ async fn with_release_branch() -> TestBot {
     bot.push(RELEASE, "Prepare the release").await;
     bot
 }
+
+fn detour(event: &'static str, tests: impl Into<Trigger>) -> Trigger {
+    let tests = Box::new(tests.into());
+    Trigger::Detour { event, tests }
+}
+
+#[tokio::test]
+async fn a_dispatch_from_the_trunk_that_checks_out_a_pull_request_does_not_excuse_it() {
+    let bot = TestBot::start().await;
+    let pull = bot.pull_run("alice", LEDGER).await;
+
+    bot.run(detour("workflow_dispatch", pull), LEDGER).await;
+
+    assert_eq!(bot.verdicts(pull), [New]);
+    bot.comment(pull).has("did not check out its own branch");
+    assert_eq!(bot.issues(), []);
+}
+
+#[tokio::test]
+async fn a_nightly_of_another_branch_reopens_nothing() {
+    for settings in ["", "open_issue = \"first-sighting\""] {
+        let bot = TestBot::start().await;
+        bot.configure(settings).await;
+        bot.act(|repo| repo.create_branch("release")).await;
+        let issue = bot.track(LEDGER).await;
+        bot.fix(issue).await;
+
+        bot.run(detour("schedule", "release"), LEDGER).await;
+
+        assert!(!bot.is_open(issue));
+    }
+}
+
+#[tokio::test]
+async fn a_nightly_pass_counts_only_if_it_tested_the_trunk() {
+    let bot = TestBot::start().await;
+    bot.act(|repo| repo.create_branch("release")).await;
+    bot.push(TRUNK, "Carry on").await;
+    bot.run(detour("schedule", TRUNK), Outcome::Passed).await;
+    bot.run(detour("schedule", "release"), Outcome::Passed)
+        .await;
+
+    let issue = bot.track(LEDGER).await;
+
+    bot.text(issue).has("passed 1 run on `master`");
+}
+
+#[tokio::test]
+async fn a_new_crash_says_where_else_it_was_seen_and_what_would_make_that_count() {
+    let bot = TestBot::start().await;
+    bot.act(|repo| repo.create_branch("develop")).await;
+    bot.run("develop", LEDGER).await;
+
+    let pull = bot.pull_run("alice", LEDGER).await;
+
+    assert_eq!(bot.verdicts(pull), [New]);
+    bot.comment(pull)
+        .has("Seen on `develop`")
+        .has("`trunks`")
+        .lacks("no record");
+}

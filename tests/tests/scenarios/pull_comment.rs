@@ -72,9 +72,9 @@ async fn a_push_withdraws_the_verdict_at_once() {
     bot.comment(pull).has(head.short());
 
     bot.run(pull, PARSER).await;
+    assert_eq!(bot.verdicts(pull), [New]);
     bot.comment(pull)
-        .has(PARSER.culprit())
-        .lacks(LEDGER.culprit());
+        .has(format!("look at `{}`", PARSER.culprit()));
 }
 
 #[tokio::test]
@@ -87,6 +87,67 @@ async fn so_does_a_green_rerun() {
 
     assert_eq!(bot.verdicts(pull), []);
     bot.comment(pull).has("passed");
+}
+
+#[tokio::test]
+async fn a_new_crash_stays_described_after_either_until_it_has_a_witness() {
+    let bot = TestBot::start().await;
+    let pull = bot.open_pull("alice").await;
+    let build = bot.run(pull, LEDGER).await;
+
+    bot.rerun(&build, Outcome::Passed).await;
+    bot.comment(pull)
+        .has(LEDGER.culprit())
+        .has("unless you have fixed it");
+    bot.push_to(pull).await;
+    bot.comment(pull)
+        .has(LEDGER.culprit())
+        .has(build.commit.short());
+    assert_eq!(bot.verdicts(pull), []);
+
+    bot.trunk_run(LEDGER).await;
+    bot.comment(pull).lacks(LEDGER.culprit());
+}
+
+#[tokio::test]
+async fn it_shows_the_pull_requests_own_lines_and_the_issue_the_trunks() {
+    let bot = TestBot::start().await;
+    let at_line = |line: &str| LEDGER.to_string().replace("store.cc:114", line);
+    let first = bot.pull_run("alice", &at_line("store.cc:201")).await;
+    let issue = bot.track(LEDGER).await;
+    let second = bot.pull_run("bob", &at_line("store.cc:302")).await;
+
+    bot.comment(first).has("store.cc:201").lacks("store.cc:114");
+    bot.comment(second)
+        .has("store.cc:302")
+        .lacks("store.cc:114");
+    bot.text(issue).has("store.cc:114").lacks("store.cc:201");
+}
+
+#[tokio::test]
+async fn an_excuse_does_not_head_a_comment_that_leaves_something_unexplained() {
+    let bot = TestBot::start().await;
+    bot.track(LEDGER).await;
+    let pull = bot.open_pull("alice").await;
+
+    bot.run_jobs(
+        pull,
+        [("asan", LEDGER.into()), ("bazel", COMPILE_ERROR.into())],
+    )
+    .await;
+
+    let comment = bot.comment(pull);
+    assert!(
+        comment
+            .prose()
+            .0
+            .trim_start()
+            .starts_with("This explains only part"),
+        "{comment}"
+    );
+    comment
+        .has("no crash that Alibi could see")
+        .lacks("/alibi retry");
 }
 
 #[tokio::test]
@@ -124,9 +185,9 @@ async fn a_job_that_was_not_rerun_keeps_its_verdict_and_is_counted_once() {
         .await;
     bot.finish(&build, "macos", Outcome::Passed).await;
 
+    assert_eq!(bot.verdicts(pull), [New]);
     bot.comment(pull)
-        .has(LEDGER.culprit())
-        .lacks(PARSER.culprit());
+        .has(format!("look at `{}`", LEDGER.culprit()));
     assert_eq!(bot.sightings().await, 2);
 }
 

@@ -1,4 +1,4 @@
-//! How often a crash happens, the cautions that follow, and closing an issue when it is gone.
+//! How often a crash happens, when that speaks against an excuse, and closing an issue when it is gone.
 
 use crate::prelude::*;
 
@@ -30,7 +30,7 @@ async fn a_rate_counts_passes_and_crashes_but_not_other_failures() {
     let pull = bot.pull_run("alice", LEDGER).await;
 
     for text in [bot.text(issue), bot.comment(pull)] {
-        text.has(format!("2 of 10 runs of `{JOB}` in 14 days"));
+        text.has(format!("2 of 10 runs of `{JOB}` on `master` in 14 days"));
         text.has("Flaky").lacks("Broken");
     }
 }
@@ -46,7 +46,8 @@ async fn a_crash_in_every_run_since_it_began_is_broken() {
     let pull = bot.pull_run("alice", LEDGER).await;
 
     for text in [bot.text(bot.only_issue()), bot.comment(pull)] {
-        text.has("Broken").lacks("Flaky");
+        text.has("Broken")
+            .has("3 times on `master` since it last passed");
     }
 }
 
@@ -76,39 +77,95 @@ async fn passing_statuses_count_once_each() {
     bot.push(TRUNK, "Pool the entries").await;
     bot.jenkins_fails(TRUNK, LEDGER).await;
 
-    bot.text(bot.only_issue()).has("1 of 4 runs");
+    bot.text(bot.only_issue())
+        .has("passed 3 runs on `master` and then crashed");
 }
 
 #[tokio::test]
-async fn changing_a_file_in_the_stack_earns_a_caution() {
+async fn it_is_said_once_for_all_jobs_that_it_is_too_early_to_tell() {
     let bot = TestBot::start().await;
-    let issue = bot.track(LEDGER).await;
-    let changing = |author, file: String| {
-        Proposal::by(author).with_commit(Change::new(author, &file).writing(&file, ""))
-    };
 
-    let near = bot.pull_run(changing("alice", LEDGER.file()), LEDGER).await;
-    let far = bot.pull_run(changing("bob", PARSER.file()), LEDGER).await;
+    bot.run_jobs(TRUNK, ["linux", "macos"].map(|job| (job, LEDGER.into())))
+        .await;
 
-    bot.assert_known(near, issue);
-    bot.comment(near).has("Caution").has(LEDGER.file());
-    bot.comment(far).lacks("Caution");
+    let text = bot.text(bot.only_issue());
+    assert_eq!(text.0.matches("too early").count(), 1, "{text}");
 }
 
 #[tokio::test]
-async fn so_does_crashing_far_more_often_than_the_trunk() {
+async fn crashing_far_more_often_than_the_trunk_takes_the_excuse_back() {
     let bot = TestBot::start().await;
     let issue = flaky_issue(&bot).await;
     let pull = bot.open_pull("alice").await;
-
     let build = bot.run(pull, LEDGER).await;
-    bot.comment(pull).lacks("Caution");
 
-    for _ in 0..3 {
+    for _ in 0..2 {
         bot.rerun(&build, LEDGER).await;
     }
     bot.assert_known(pull, issue);
-    bot.comment(pull).has("Caution").has("4 of 4 runs");
+
+    bot.push_to(pull).await;
+    bot.run(pull, LEDGER).await;
+    assert_eq!(bot.verdicts(pull), [Possible]);
+    bot.comment(pull)
+        .has("4 of 4 runs here, and in 2 of 10 runs on `master`");
+}
+
+#[tokio::test]
+async fn a_trunk_that_has_just_broken_explains_any_number_until_it_passes() {
+    let bot = TestBot::start().await;
+    let all = |outcome: Outcome| ["a", "b", "c", "d"].map(|job| (job, outcome.clone()));
+    for _ in 0..6 {
+        bot.run_jobs(TRUNK, all(Outcome::Passed)).await;
+    }
+    bot.run_jobs(TRUNK, all(LEDGER.into())).await;
+    let pull = bot.open_pull("alice").await;
+
+    bot.run_jobs(pull, all(LEDGER.into())).await;
+    bot.assert_known(pull, bot.only_issue());
+
+    bot.run_jobs(TRUNK, all(Outcome::Passed)).await;
+    bot.wait(HOUR).await;
+    assert_eq!(bot.verdicts(pull), [Possible]);
+}
+
+#[tokio::test]
+async fn the_trunks_later_passes_speak_against_an_excuse_within_a_day() {
+    let bot = TestBot::start().await;
+    bot.trunk_run(LEDGER).await;
+    pass(&bot, 1).await;
+    bot.wait(HOUR).await;
+    let pull = bot.open_pull("alice").await;
+    let build = bot.run(pull, LEDGER).await;
+    for _ in 0..2 {
+        bot.rerun(&build, LEDGER).await;
+    }
+    assert_eq!(bot.verdicts(pull), [Known]);
+
+    pass(&bot, 12).await;
+    bot.wait(DAY + HOUR).await;
+
+    assert_eq!(bot.verdicts(pull), [Possible]);
+}
+
+#[tokio::test]
+async fn a_crash_that_the_trunk_never_had_is_known_from_another_pull_request_only_while_it_is_rare()
+{
+    let bot = TestBot::start().await;
+    pass(&bot, 12).await;
+    let other = bot.pull_run("alice", LEDGER).await;
+    let pull = bot.open_pull("bob").await;
+
+    let build = bot.run(pull, LEDGER).await;
+    bot.assert_known(pull, bot.only_issue());
+
+    for _ in 0..2 {
+        bot.rerun(&build, LEDGER).await;
+    }
+    assert_eq!(
+        [other, pull].map(|it| bot.verdicts(it)),
+        [[Known], [Possible]]
+    );
 }
 
 #[tokio::test]

@@ -5,18 +5,26 @@ use std::process::Command;
 use crate::prelude::*;
 
 #[tokio::test]
-async fn one_bug_is_known_whichever_tool_reports_it() {
+async fn one_bug_is_known_whichever_tool_shows_its_stack() {
     let bot = TestBot::start().await;
 
     for (on_trunk, on_pull_requests) in [
-        ("use-after-free-asan", ["clang-asan", "valgrind"]),
-        ("double-free-asan", ["gdb", "stackless"]),
-        ("segfault-asan", ["lldb", "stackless"]),
+        (
+            "use-after-free-asan",
+            [("clang-asan", Known), ("valgrind", Known)],
+        ),
+        (
+            "double-free-asan",
+            [("gdb", Known), ("stackless", Possible)],
+        ),
+        ("segfault-asan", [("lldb", Known), ("stackless", Possible)]),
     ] {
         let issue = bot.track(&fixture(on_trunk)).await;
-        for tool in on_pull_requests {
+        for (tool, verdict) in on_pull_requests {
             let log = fixture(&on_trunk.replace("asan", tool));
-            bot.assert_known(bot.pull_run("alice", &log).await, issue);
+            let pull = bot.pull_run("alice", &log).await;
+            assert_eq!(bot.verdicts(pull), [verdict], "{on_trunk} by {tool}");
+            bot.comment(pull).prose().has(issue);
         }
     }
 

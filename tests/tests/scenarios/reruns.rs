@@ -155,3 +155,64 @@ async fn the_setting_leaves_a_crash_that_happens_every_time() {
 
     assert_eq!(reruns(&bot), 0);
 }
+
+#[tokio::test]
+async fn a_known_crash_that_passed_on_the_runners_retry_explains_nothing_and_earns_no_rerun() {
+    let bot = with_flaky_crash("retry = true").await;
+    let pull = bot.open_pull("alice").await;
+
+    let build = bot
+        .run(pull, &(passed_on_retry(LEDGER) + COMPILE_ERROR))
+        .await;
+    assert!(bot.is_silent(pull));
+
+    let command = bot.command(pull, "retry").await;
+    bot.reply(command).has("passed when it was tried again");
+    assert!(bot.running_jobs(&build).is_empty());
+}
+
+#[tokio::test]
+async fn a_new_crash_that_passed_on_the_runners_retry_is_told_as_such() {
+    let bot = TestBot::start().await;
+
+    let pull = bot
+        .pull_run("alice", &(passed_on_retry(LEDGER) + COMPILE_ERROR))
+        .await;
+
+    assert_eq!(bot.verdicts(pull), [New]);
+    bot.comment(pull)
+        .has("failed of something else")
+        .has("Not explained");
+}
+
+#[tokio::test]
+async fn a_crash_in_a_checks_summary_leaves_its_log_unread() {
+    let bot = with_flaky_crash("").await;
+    let pull = bot.open_pull("alice").await;
+
+    let (link, summary) = ("https://ci.example.org/builds/7", LEDGER.to_string());
+    bot.act(|repo| repo.fail_check(&pull.into(), "other-ci", link, &summary))
+        .await;
+
+    let comment = bot.comment(pull);
+    assert!(
+        comment
+            .prose()
+            .0
+            .trim_start()
+            .starts_with("Alibi could not read"),
+        "{comment}"
+    );
+}
+
+#[tokio::test]
+async fn retry_says_what_to_do_about_a_crash_in_the_merge_queue() {
+    let bot = with_flaky_crash("").await;
+    let pull = bot.open_pull("alice").await;
+    bot.run(Trigger::MergeQueue(pull), LEDGER).await;
+
+    let command = bot.command(pull, "retry").await;
+
+    bot.comment(pull).has("to the merge queue again");
+    bot.reply(command).has("to the queue again");
+}

@@ -296,7 +296,7 @@ async fn a_stackless_crash_stops_being_one_when_its_test_meets_a_second_bug() {
         bot.pull_run("alice", &noticed_in("Ledger::Settle")).await,
         bot.pull_run("alice", &stackless).await,
     ];
-    assert_eq!(pulls.map(|pull| bot.verdicts(pull)), [[Known], [Known]]);
+    assert_eq!(pulls.map(|pull| bot.verdicts(pull)), [[Possible], [Known]]);
 
     bot.pull_run("bob", &other_bug).await;
 

@@ -73,6 +73,38 @@ async fn a_crash_that_the_pull_request_claims_to_fix() {
 }
 
 #[tokio::test]
+async fn several_crashes_and_a_failure_that_none_explains() {
+    let bot = TestBot::start().await;
+    bot.trunk_run(Outcome::Passed).await;
+    for _ in 0..2 {
+        bot.trunk_run(crash()).await;
+    }
+    bot.trunk_run(&LEDGER.as_bare_signal()).await;
+    let pull = bot.open_pull("alice").await;
+
+    let bare = (&LEDGER.as_bare_signal()).into();
+    let jobs = [
+        (JOB, crash()),
+        ("release", bare),
+        ("bazel", COMPILE_ERROR.into()),
+    ];
+    bot.run_jobs(pull, jobs).await;
+
+    assert_snapshot(&bot, "several", &bot.comment(pull).0);
+}
+
+#[tokio::test]
+async fn a_new_crash_after_a_passing_rerun() {
+    let bot = TestBot::start().await;
+    let pull = bot.open_pull("alice").await;
+    let build = bot.run(pull, crash()).await;
+
+    bot.rerun(&build, Outcome::Passed).await;
+
+    assert_snapshot(&bot, "rerun", &bot.comment(pull).0);
+}
+
+#[tokio::test]
 async fn a_tracking_issue() {
     let bot = TestBot::start().await;
     let issue = track_flaky_crash(&bot).await;
@@ -106,8 +138,9 @@ async fn track_flaky_crash(bot: &TestBot) -> Number {
 #[track_caller]
 fn assert_comment(bot: &TestBot, pull: Number, verdict: Verdict) {
     assert_eq!(bot.verdicts(pull), [verdict]);
-    let name = format!("{verdict:?}").to_lowercase();
-    assert_snapshot(bot, &name, &bot.comment(pull).0);
+    let (name, comment) = (format!("{verdict:?}").to_lowercase(), bot.comment(pull));
+    assert_eq!(comment.0.matches("**Next:**").count(), 1);
+    assert_snapshot(bot, &name, &comment.0);
 }
 
 fn assert_snapshot(bot: &TestBot, name: &str, text: &str) {

@@ -5,4 +5,4 @@ mod files;
 mod stream;
 
 pub use files::unpack_path;
-pub use stream::read_log;
+pub use stream::{read_log, read_opening};

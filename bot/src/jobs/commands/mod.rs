@@ -166,12 +166,18 @@ async fn only_signature_on(
     ) {
         (Some(issue), _) if issue.is_open() => ctx.ledger.tracked_by(&issue).await?,
         (Some(issue), _) => ctx.ledger.signatures(&issue.signatures).await?,
+        (None, Some(pull)) if pull.signatures.is_empty() => {
+            ctx.ledger.signatures(&pull.suspected).await?
+        }
         (None, Some(pull)) => ctx.ledger.signatures(&pull.signatures).await?,
         (None, None) => Vec::new(),
     };
     match signatures.len() {
         0 | 1 => Ok(signatures.pop()),
-        _ => Err(Refusal::SeveralSignatures(signatures.iter().map(|it| it.id).collect()).into()),
+        _ => {
+            let choices = signatures.into_iter().map(|it| (it.id, it.title));
+            Err(Refusal::SeveralSignatures(choices.collect()).into())
+        }
     }
 }
 

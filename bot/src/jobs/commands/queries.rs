@@ -1,29 +1,54 @@
 //! The commands that change no signature: `explain` and `retry`.
 
+use alibi_signatures::SignatureId;
+
 use super::{Answer, Request};
-use crate::jobs::context::RepoContext;
-use crate::jobs::shared::{crash_view, crashes_on, request_rerun, witness_candidates};
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::{
+    PullFacts, crash_view, crashes_on, latest_sightings, request_rerun, verdict_on,
+};
 use crate::messages;
-use crate::messages::Explanation;
-use crate::model::{Refusal, Requester, Signature, VerdictKind};
+use crate::messages::{CrashVerdict, Explanation, VerdictContext};
+use crate::model::{Pull, Refusal, Requester, Signature, VerdictKind};
 use crate::rules;
 use crate::rules::CrashGroup;
 
 pub async fn explain(ctx: &RepoContext<'_>, request: &Request<'_>, signature: Signature) -> Answer {
-    let seen = witness_candidates(ctx, &signature).await?;
+    let seen = latest_sightings(ctx, &signature).await?;
     let mut fingerprints = Vec::new();
     for &id in &signature.fingerprints {
         fingerprints.extend(ctx.ledger.fingerprint(id).await?.map(|stored| (id, stored)));
     }
-    let pull = ctx.ledger.pull(request.thread.number).await?;
+    let (site, pull) = (ctx.site(), ctx.ledger.pull(request.thread.number).await?);
+    let mut for_pull = None;
+    if let Some(pull) = &pull {
+        let context = VerdictContext::new(&site, pull, &ctx.repo, &ctx.settings);
+        let told = verdict_for(ctx, pull, &request.thread.body, signature.id).await?;
+        for_pull = told.map(|told| (told, context));
+    }
     let explanation = Explanation {
         view: crash_view(ctx, signature.lead).await?,
-        for_pull: pull.map(|pull| seen.witness(&pull, ctx.now)),
+        for_pull,
         sightings: seen.sightings,
         fingerprints,
         signature,
     };
-    Ok(Some(messages::explanation(&explanation, &ctx.site())))
+    Ok(Some(messages::explanation(&explanation, &site)))
+}
+
+/// Nothing unless a crash of the signature stands on the pull request.
+async fn verdict_for(
+    ctx: &RepoContext<'_>,
+    pull: &Pull,
+    description: &str,
+    id: SignatureId,
+) -> JobResult<Option<CrashVerdict>> {
+    let crashes = crashes_on(ctx, pull).await?;
+    let Some(group) = crashes.groups.iter().find(|it| it.signature.id == id) else {
+        return Ok(None);
+    };
+    let mut facts = PullFacts::of(ctx, pull, description, &crashes).await?;
+    verdict_on(ctx, &mut facts, group).await.map(Some)
 }
 
 pub async fn retry(ctx: &mut RepoContext<'_>, request: &Request<'_>) -> Answer {

@@ -3,8 +3,8 @@
 use alibi_signatures::{FingerprintId, SignatureId};
 
 use super::{Answer, Request, Stop, found, named, only_signature_on};
-use crate::jobs::context::RepoContext;
-use crate::jobs::shared::{announce, tracking};
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::{announce, crashes_on, tracking};
 use crate::messages;
 use crate::model::{
     Issue, IssueKind, IssueNumber, MergeTarget, Refusal, Signature, SignatureChange, Tracker,
@@ -13,10 +13,10 @@ use crate::model::{
 pub async fn merge(
     ctx: &mut RepoContext<'_>,
     request: &Request<'_>,
-    merged: Signature,
+    mut merged: Signature,
     target: MergeTarget,
 ) -> Answer {
-    let kept = match target {
+    let mut kept = match target {
         MergeTarget::Signature(id) => named(ctx, id).await?,
         MergeTarget::Issue(number) => match only_signature_on(ctx, number).await? {
             Some(kept) => kept,
@@ -31,6 +31,8 @@ pub async fn merge(
     if kept.id == merged.id {
         return Err(Refusal::AlreadyOne.into());
     }
+    declare(ctx, request, &mut merged).await?;
+    declare(ctx, request, &mut kept).await?;
     tracking::merge(ctx, merged, kept, Some(request.by)).await?;
     Ok(None)
 }
@@ -51,6 +53,14 @@ pub async fn link(
         Tracker::Here(number) => Some(existing_issue(ctx, *number).await?),
         Tracker::Elsewhere { .. } => None,
     };
+    declare(ctx, request, &mut signature).await?;
+    if let Some(issue) = issue.as_ref().filter(|it| it.kind != IssueKind::Overflow) {
+        let others = ctx.ledger.tracked_by(issue).await?.into_iter();
+        for mut other in others.filter(|other| other.id != signature.id) {
+            declare(ctx, request, &mut other).await?;
+            announce(ctx, &other).await?;
+        }
+    }
     signature.linked_by = Some(request.by.to_owned());
     signature.note(
         ctx.now,
@@ -69,6 +79,26 @@ pub async fn link(
     }
     tracking::link(ctx, &mut signature, issue, tracker).await?;
     Ok(None)
+}
+
+/// Notes the signature's crashes that the maintainer had in view: its lead, and those of the pull
+/// request that the command is on. Others may have joined it on a mere likeness.
+async fn declare(
+    ctx: &RepoContext<'_>,
+    request: &Request<'_>,
+    signature: &mut Signature,
+) -> JobResult {
+    signature.declared.insert(signature.lead);
+    if let Some(pull) = ctx.ledger.pull(request.thread.number).await? {
+        let groups = crashes_on(ctx, &pull).await?.groups;
+        let own = groups.iter().filter(|it| it.signature.id == signature.id);
+        let shown: Vec<_> = own
+            .flat_map(|it| &it.hits)
+            .map(|hit| hit.crash.fingerprint)
+            .collect();
+        signature.declared.extend(shown);
+    }
+    Ok(())
 }
 
 async fn existing_issue(ctx: &RepoContext<'_>, number: IssueNumber) -> Result<Issue, Stop> {

@@ -24,6 +24,10 @@ pub async fn issue_changed(
         }
         Action::Deleted => return tracking::issue_left(ctx, issue.number, None).await,
         Action::Created | Action::Edited => {}
+        Action::Closed if is_tracker => {
+            tracking::note_closing(ctx, issue).await?;
+            ctx.enqueue(Task::PublishIssue(issue.number));
+        }
         _ if is_tracker => ctx.enqueue(Task::PublishIssue(issue.number)),
         _ => {}
     }

@@ -1,15 +1,14 @@
-//! Counts the jobs that passed, at no cost in calls, and has the logs of the others read.
+//! Takes in the jobs that start and end, and has the logs of those that failed read.
 
 use jiff::Timestamp;
 
-use super::{origin, pulls};
+use super::{origin, passes};
 use crate::clients::github::GitHubError;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages::SETTINGS_CHECK;
 use crate::model::{
-    CiJob, EndedJobRun, Event, External, JobId, JobRun, JobRunResult, LogSource, PassingRun,
-    PendingStatus, RecordedJobRun, ReportedJobRun, RunId, Sha, Source, Task, Timing, WorkflowRun,
-    github,
+    CiJob, EndedJobRun, Event, External, JobId, JobRun, LogSource, PendingStatus, ReportedJobRun,
+    RunId, Sha, Source, Task, Timing, WorkflowRun, github,
 };
 use crate::rules;
 
@@ -25,6 +24,9 @@ pub async fn job_ended(
     let Some(mut ended) = describe(ctx, reported, timing).await? else {
         return Ok(());
     };
+    if passed {
+        return passes::job_passed(ctx, ended).await;
+    }
     let JobRun {
         commit, job, id, ..
     } = &ended.job_run;
@@ -33,17 +35,13 @@ pub async fn job_ended(
         return Ok(());
     }
     match siblings.iter().find(|sibling| sibling.job_run.id == *id) {
-        Some(_) if passed || timing == Timing::Historical => return Ok(()),
+        Some(_) if timing == Timing::Historical => return Ok(()),
         // Read again, for it may have been history until now, but as the same sighting.
         Some(earlier) => ended.job_run = earlier.job_run.clone(),
         None => {}
     }
-    if !passed {
-        ctx.enqueue_scan(ended);
-        return Ok(());
-    }
-    let follows_a_failure = siblings.iter().any(|sibling| sibling.failure().is_some());
-    count_pass(ctx, ended, follows_a_failure).await
+    ctx.enqueue_scan(ended);
+    Ok(())
 }
 
 async fn describe(
@@ -165,36 +163,6 @@ fn job_run(reported: ReportedJobRun, job: CiJob, began: Timestamp) -> JobRun {
         started_at,
         completed_at,
     }
-}
-
-async fn count_pass(
-    ctx: &mut RepoContext<'_>,
-    ended: EndedJobRun,
-    follows_a_failure: bool,
-) -> JobResult {
-    let EndedJobRun { job_run, claim, .. } = &ended;
-    let heads_a_pull = !ctx
-        .ledger
-        .pulls_headed_by(&job_run.commit)
-        .await?
-        .is_empty();
-    if let Some(scope) = rules::scope_of_pass(&ended, heads_a_pull) {
-        let run = PassingRun {
-            commit: job_run.commit.clone(),
-            began: job_run.began,
-        };
-        ctx.ledger.count_pass(&scope, &job_run.job, run).await?;
-    }
-    let requeued = pulls::note_queue_run(ctx, claim, job_run).await?;
-    if follows_a_failure || requeued {
-        pulls::republish_pulls_of(ctx, claim, &job_run.commit, false).await?;
-    }
-    ctx.ledger.save_job_run(&RecordedJobRun {
-        job_run: ended.job_run,
-        result: JobRunResult::Passed,
-        recorded_at: ctx.now,
-    });
-    Ok(())
 }
 
 pub async fn job_started(

@@ -5,6 +5,7 @@ mod filing;
 mod issues;
 mod job_runs;
 mod origin;
+mod passes;
 mod past_issues;
 mod past_runs;
 mod pastes;
@@ -16,6 +17,7 @@ mod repo_files;
 mod repository;
 mod scan;
 
+pub use passes::{confirm_pass, record_pass};
 pub use past_issues::read_past_issues;
 pub use past_runs::read_past_runs;
 pub use record::record;

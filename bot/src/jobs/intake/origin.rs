@@ -2,7 +2,9 @@
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{contains, read_authorship, read_former_head, remember_pull};
-use crate::model::{Claim, EndedJobRun, External, JobRun, Origin, Pull, Sha, WorkflowRun, github};
+use crate::model::{
+    Claim, EndedJobRun, External, JobRun, Origin, Pull, Sha, Tested, WorkflowRun, github,
+};
 use crate::rules;
 use crate::rules::{Ancestry, Clues, OriginCheck};
 
@@ -27,8 +29,25 @@ pub async fn claim_of_external(
     Ok(rules::claim_of_build(&clues, |branch| ctx.is_trunk(branch)))
 }
 
-/// Checks a crashed job run's claim, asking GitHub where the ledger does not know.
-pub async fn origin_of(ctx: &mut RepoContext<'_>, ended: &EndedJobRun) -> JobResult<Origin> {
+/// Whose code a crashed job run tested and how, given the checkout that its log `stated`.
+pub async fn tested_by(
+    ctx: &mut RepoContext<'_>,
+    ended: &EndedJobRun,
+    stated: Option<Tested>,
+) -> JobResult<(Origin, Tested)> {
+    if rules::tested_other_code(ended, stated.as_ref()) {
+        return Ok((Origin::Other, Tested::OtherCode));
+    }
+    let origin = origin_of(ctx, ended).await?;
+    let Origin::Pull { number, .. } = origin else {
+        return Ok((origin, Tested::Commit));
+    };
+    let head = ctx.ledger.head(&ended.job_run.commit, number).await?;
+    Ok((origin, rules::tested_on_pull(ended, stated, head)))
+}
+
+/// Checks a job run's claim, asking GitHub where the ledger does not know.
+async fn origin_of(ctx: &mut RepoContext<'_>, ended: &EndedJobRun) -> JobResult<Origin> {
     if let Claim::MergeQueue(number) = ended.claim
         && ctx.ledger.pull(number).await?.is_none()
     {

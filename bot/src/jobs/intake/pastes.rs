@@ -153,6 +153,8 @@ async fn read(
         pasted.push(Pasted {
             fingerprint: filing.fingerprint,
             since,
+            lines: rules::innermost_lines(crash, &ctx.settings.rules),
+            leaked_bytes: crash.crash.leaked_bytes,
         });
         if may_adopt {
             let issue = ctx

@@ -25,7 +25,7 @@ pub async fn pushed(ctx: &mut RepoContext<'_>, push: &Push) -> JobResult {
 
 /// Has the pull requests that bring back a reverted change judged again: it may be what crashed.
 async fn republish_relands(ctx: &mut RepoContext<'_>, reverted: &str) -> JobResult {
-    for number in ctx.ledger.pulls_with_verdicts().await? {
+    for ((_, number), _) in ctx.ledger.all_posted_verdicts().await? {
         let pull = ctx.ledger.pull(number).await?;
         if pull.is_some_and(|pull| rules::relands(&pull, reverted)) {
             ctx.enqueue(Task::PublishPull(number));

@@ -1,4 +1,4 @@
-//! How many of GitHub's calls the reading of a repository's past may spend.
+//! How many of GitHub's calls the reading of a repository's past and of passing logs may spend.
 
 use crate::clients::github::RepoClient;
 use crate::jobs::context::JobResult;

@@ -1,15 +1,15 @@
 //! Records a failed job run, and its crashes as sightings. One commit stores them and queues the
 //! publishing.
 
-use alibi_signatures::Crash;
+use alibi_signatures::{Finding, FingerprintId};
 
 use super::filing::{file, update_fingerprints};
 use super::{origin, pulls};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::republish_pulls;
+use crate::jobs::shared::{republish_lookalikes, republish_pulls};
 use crate::model::{
     EndedJobRun, Failure, JobRun, JobRunResult, LogGap, LoggedCrash, Origin, RecordedJobRun,
-    ScannedJobRun, SeenCrash, Sighting, Task, Tested, Timing,
+    ScannedJobRun, SeenCrash, Sighting, Signature, Task, Tested, Timing,
 };
 use crate::rules::{self, LogOwner};
 use crate::store::ledger::Filing;
@@ -34,13 +34,9 @@ pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobRes
     };
     if !crashes.is_empty() {
         update_fingerprints(ctx).await?;
-        let origin = origin::origin_of(ctx, &ended).await?;
-        if let Origin::Pull { number, .. } = origin {
-            let head = ctx.ledger.head(&ended.job_run.commit, number).await?;
-            failure.tested = rules::tested_on_pull(&ended, stated_checkout, head);
-        }
+        let origin;
+        (origin, failure.tested) = origin::tested_by(ctx, &ended, stated_checkout).await?;
         for LoggedCrash { finding, log } in &crashes {
-            let crash = &finding.crash;
             let owner = owner_of(ctx, log.as_deref(), &ended.job_run, &origin).await?;
             if owner == LogOwner::OtherCommit {
                 failure.gap = Some(LogGap::OtherCommit);
@@ -50,10 +46,14 @@ pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobRes
             failure.crashes.push(SeenCrash {
                 fingerprint: filing.fingerprint,
                 specific: filing.specific,
-                test: crash.test.clone(),
+                test: finding.crash.test.clone(),
+                passed_on_retry: finding.passed_on_retry,
             });
+            (ctx.ledger)
+                .save_report(&ended.job_run.commit, filing.fingerprint, finding, ctx.now)
+                .await?;
             if owner == LogOwner::ThisRun {
-                add_sighting(ctx, filing, crash, &ended, &origin, &failure.tested).await?;
+                add_sighting(ctx, filing, finding, &ended, &origin, &failure.tested).await?;
             }
         }
     }
@@ -91,7 +91,7 @@ async fn owner_of(
 async fn add_sighting(
     ctx: &mut RepoContext<'_>,
     filing: Filing,
-    crash: &Crash,
+    finding: &Finding,
     ended: &EndedJobRun,
     origin: &Origin,
     tested: &Tested,
@@ -107,8 +107,13 @@ async fn add_sighting(
         recorded_at: ctx.now,
         specific: filing.specific,
         historical: ended.timing == Timing::Historical,
-        leaked_bytes: crash.leaked_bytes,
+        leaked_bytes: finding.crash.leaked_bytes,
+        lines: rules::innermost_lines(finding, &ctx.settings.rules),
+        branch: rules::unlisted_branch(ended, origin, ctx.repo.id),
     };
+    if let Origin::Trunk(branch) = origin {
+        note_on_trunk(ctx, branch, &mut signature, filing.fingerprint, finding).await?;
+    }
     if (ctx.ledger)
         .save_sighting(filing.fingerprint, &job_run.id, &sighting)
         .await?
@@ -125,4 +130,22 @@ async fn add_sighting(
         rules::could_change_verdict(posted, origin)
     })
     .await
+}
+
+async fn note_on_trunk(
+    ctx: &mut RepoContext<'_>,
+    branch: &str,
+    signature: &mut Signature,
+    id: FingerprintId,
+    finding: &Finding,
+) -> JobResult {
+    let Some(stored) = ctx.ledger.fingerprint(id).await? else {
+        return Ok(());
+    };
+    let (ledger, fingerprint) = (&mut ctx.ledger, &stored.fingerprint);
+    (ledger.prefer_trunks_crash(signature, id, finding, fingerprint)).await?;
+    if (ledger.save_trunk_crash(branch, id, fingerprint, ctx.now)).await? {
+        republish_lookalikes(ctx, fingerprint).await?;
+    }
+    Ok(())
 }

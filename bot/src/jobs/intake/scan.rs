@@ -46,7 +46,7 @@ pub async fn scan(
         require_spare_calls(&github)?;
     }
     let settings = app.settings_of(&repo);
-    let mut scan = LogScan::new(app, &settings, ended);
+    let mut scan = LogScan::new(app, &repo.full_name, &settings, ended);
 
     let result = scan.read(&github).await;
     let gap = &mut scan.scanned.gap;
@@ -85,12 +85,18 @@ pub async fn scan(
 /// The reading of one job run's logs, and what they have held so far.
 struct LogScan<'a> {
     app: &'a App,
+    repository: &'a str,
     settings: &'a RepoSettings,
     scanned: ScannedJobRun,
 }
 
 impl<'a> LogScan<'a> {
-    fn new(app: &'a App, settings: &'a RepoSettings, ended: EndedJobRun) -> Self {
+    fn new(
+        app: &'a App,
+        repository: &'a str,
+        settings: &'a RepoSettings,
+        ended: EndedJobRun,
+    ) -> Self {
         let scanned = ScannedJobRun {
             ended,
             crashes: Vec::new(),
@@ -100,6 +106,7 @@ impl<'a> LogScan<'a> {
         };
         Self {
             app,
+            repository,
             settings,
             scanned,
         }
@@ -180,7 +187,11 @@ impl<'a> LogScan<'a> {
         metrics.record_scan(outcome, read.bytes, started.elapsed());
 
         let scanned = &mut self.scanned;
-        let stated = rules::stated_checkout(&read.opening, &scanned.ended.job_run.commit);
+        let stated = rules::stated_checkout(
+            &read.opening,
+            self.repository,
+            &scanned.ended.job_run.commit,
+        );
         scanned.stated_checkout = scanned.stated_checkout.take().or(stated);
         if read.is_cut {
             scanned.gap = Some(LogGap::TooLong);
@@ -189,6 +200,7 @@ impl<'a> LogScan<'a> {
         Ok(())
     }
 
+    /// A check's summary may show a crash, but not what else failed. So the log stays unread.
     fn fall_back_on_output(&mut self) {
         let scanned = &mut self.scanned;
         let LogSource::External { output, .. } = &mut scanned.ended.log else {
@@ -197,7 +209,6 @@ impl<'a> LogScan<'a> {
         let output = std::mem::take(output);
         if scanned.gap.is_some() && scanned.crashes.is_empty() {
             let findings = Findings::in_text(&output, &self.settings.rules);
-            scanned.gap = scanned.gap.filter(|_| findings.crashes.is_empty());
             self.add(findings, None);
         }
     }

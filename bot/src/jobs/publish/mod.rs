@@ -11,7 +11,6 @@ mod rerun;
 mod settings;
 mod signature;
 mod summary;
-mod verdict;
 
 pub use comments::{delete_spare_comments, reply};
 pub use creation::close_spare_issue;

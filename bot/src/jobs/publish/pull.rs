@@ -4,21 +4,23 @@ use std::collections::BTreeSet;
 
 use super::comments::{IfAbsent, show_comment};
 use super::rerun;
-use super::verdict::PullFacts;
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{crashes_on, read_authorship, remember_pull, tracking};
+use crate::jobs::shared::{
+    PullFacts, crashes_on, grouped, read_authorship, remember_pull, tracking, verdict_on,
+};
 use crate::messages;
 use crate::messages::{CrashVerdict, PullView};
 use crate::model::{IssueNumber, PostedVerdict, Pull};
-use crate::rules::{self, PullCrashes, Verdict};
+use crate::rules::{self, PullCrashes, Unexplained, Verdict};
+
+/// How many crashes that no longer stand are judged again. Each may cost calls.
+const MOST_EARLIER: usize = 5;
 
 pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     let shown = ctx.github.pull(number).await?;
     let mut pull = remember_pull(ctx, &shown).await?;
     if !pull.open {
-        for id in &pull.signatures {
-            ctx.ledger.delete_posted_verdict(*id, number);
-        }
+        forget_verdicts(ctx, &pull);
         return Ok(());
     }
     let crashes = current_crashes(ctx, &pull).await?;
@@ -29,26 +31,26 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
         read_authorship(ctx, &mut pull).await?;
     }
 
-    let mut facts = PullFacts::new(&pull, &shown.body);
+    let mut facts = PullFacts::of(ctx, &pull, &shown.body, &crashes).await?;
     let mut verdicts = Vec::new();
-    for group in crashes
-        .groups
-        .iter()
-        .filter(|group| !group.signature.is_ignored(ctx.now))
-    {
-        verdicts.push(facts.verdict_on(ctx, group).await?);
+    for group in &crashes.groups {
+        if !group.signature.is_ignored(ctx.now) {
+            let told = verdict_on(ctx, &mut facts, group).await?;
+            verdicts.extend(group.deserves(told.verdict.kind()).then_some(told));
+        }
     }
     verdicts.sort_by_key(|it| it.verdict.kind());
-    note_verdicts(ctx, &mut pull, &crashes, &verdicts).await?;
+    let earlier = earlier_crashes(ctx, &mut facts, &crashes).await?;
+    note_verdicts(ctx, &mut pull, &crashes, &verdicts, &earlier).await?;
     rerun::request_unasked(ctx, &pull, &crashes, &verdicts).await?;
 
+    let judged: Vec<_> = verdicts.iter().map(|it| it.signature).collect();
     let text = messages::pull_comment(&PullView {
-        site: &ctx.site(),
-        base: &pull.base,
+        context: &messages::VerdictContext::new(&ctx.site(), &pull, &ctx.repo, &ctx.settings),
         head: &pull.head,
-        open_issue: ctx.settings.open_issue,
         crashes: &verdicts,
-        failures: &crashes.failures(),
+        earlier: &earlier,
+        unexplained: &Unexplained::among(&crashes, &judged),
         absence: crashes.absence(),
     });
     // Once there is a comment it shows every verdict: leaving out a new crash would excuse it.
@@ -59,6 +61,24 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
         IfAbsent::StaySilent
     };
     show_comment(ctx, number, &text, None, if_absent).await
+}
+
+/// The crashes that a re-run or a push has replaced, and that may still be this change's.
+async fn earlier_crashes(
+    ctx: &RepoContext<'_>,
+    facts: &mut PullFacts<'_>,
+    crashes: &PullCrashes,
+) -> JobResult<Vec<CrashVerdict>> {
+    let mut groups = grouped(ctx, rules::hits_in(facts.job_runs.iter().rev())).await?;
+    groups.retain(|it| {
+        !it.signature.is_ignored(ctx.now) && rules::stays_in_sight(it, facts.pull, crashes)
+    });
+    let mut earlier = Vec::new();
+    for group in groups.iter().take(MOST_EARLIER) {
+        let told = verdict_on(ctx, facts, group).await?;
+        earlier.extend(told.verdict.kind().is_suspicion().then_some(told));
+    }
+    Ok(earlier)
 }
 
 /// Reads the tracking issues first, since one that was closed as a duplicate regroups the crashes.
@@ -84,37 +104,47 @@ async fn note_verdicts(
     pull: &mut Pull,
     crashes: &PullCrashes,
     verdicts: &[CrashVerdict],
+    earlier: &[CrashVerdict],
 ) -> JobResult {
-    let current: Vec<_> = crashes
-        .groups
-        .iter()
-        .map(|group| group.signature.id)
-        .collect();
-    for id in pull.signatures.iter().filter(|id| !current.contains(id)) {
-        ctx.ledger.delete_posted_verdict(*id, pull.number);
-    }
-    for &id in &current {
-        let verdict = verdicts
-            .iter()
-            .find(|it| it.signature == id)
-            .map(|it| &it.verdict);
-        let posted = PostedVerdict {
-            verdict: verdict.map(Verdict::kind),
-            seen_on_base: matches!(verdict, Some(Verdict::Known(witness)) if witness.trunk().is_some()),
-        };
-
+    for told in verdicts {
         let before = ctx
             .ledger
-            .posted_verdict(id, pull.number)
-            .await?
-            .and_then(|before| before.verdict);
-        if let Some(verdict) = posted.verdict.filter(|&verdict| Some(verdict) != before) {
-            ctx.metrics().record_verdict(verdict.as_str());
+            .posted_verdict(told.signature, pull.number)
+            .await?;
+        if before.and_then(|it| it.verdict) != Some(told.verdict.kind()) {
+            ctx.metrics().record_verdict(told.verdict.kind().as_str());
         }
-        ctx.ledger.save_posted_verdict(id, pull.number, &posted);
     }
-    pull.signatures = current;
+    forget_verdicts(ctx, pull);
+    pull.signatures = crashes.groups.iter().map(|it| it.signature.id).collect();
+    let suspected = verdicts
+        .iter()
+        .chain(earlier)
+        .filter(|it| it.verdict.kind().is_suspicion());
+    pull.suspected = suspected.map(|it| it.signature).collect();
     pull.judged = Some(pull.head.clone());
     ctx.ledger.save_pull(pull);
+
+    for &id in pull
+        .signatures
+        .iter()
+        .chain(earlier.iter().map(|it| &it.signature))
+    {
+        let told = verdicts.iter().find(|it| it.signature == id);
+        let verdict = told.map(|it| &it.verdict);
+        let posted = PostedVerdict {
+            verdict: verdict.map(Verdict::kind),
+            seen_on_base: matches!(verdict, Some(Verdict::Known(witness, _)) if witness.trunk().is_some()),
+            described: !pull.signatures.contains(&id),
+            crashed_again: told.is_some_and(|it| it.crashed_again),
+        };
+        ctx.ledger.save_posted_verdict(id, pull.number, &posted);
+    }
     Ok(())
+}
+
+fn forget_verdicts(ctx: &mut RepoContext<'_>, pull: &Pull) {
+    for id in pull.signatures.iter().chain(&pull.suspected) {
+        ctx.ledger.delete_posted_verdict(*id, pull.number);
+    }
 }

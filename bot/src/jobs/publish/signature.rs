@@ -6,14 +6,15 @@ use super::creation::{create, find_created, find_forgotten};
 use super::summary::summary_of;
 use crate::clients::github::NewIssue;
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{refresh, tracking, with_commit_graph, witness_candidates};
+use crate::jobs::shared::{latest_sightings, refresh, tracking, with_commit_graph};
 use crate::messages;
 use crate::messages::{SignatureSummary, marker};
 use crate::model::{
-    Deferred, Issue, IssueKind, IssueState, Opening, Sighting, Signature, SignatureChange, Task,
+    Deferred, Fixes, Issue, IssueKind, IssueState, Opening, Sighting, Signature, SignatureChange,
+    Task,
 };
 use crate::rules;
-use crate::rules::{Fixes, Routing};
+use crate::rules::Routing;
 
 pub async fn signature(ctx: &mut RepoContext<'_>, id: SignatureId) -> JobResult {
     let Some(mut signature) = ctx.ledger.signature(id).await? else {
@@ -60,7 +61,7 @@ async fn open_if_warranted(
             .save_deferred(signature.id, Deferred { until: None });
         return Ok(());
     }
-    let mut seen = witness_candidates(ctx, signature).await?;
+    let mut seen = latest_sightings(ctx, signature).await?;
     seen.sightings.retain(counts);
     let Some(cause) = rules::warrants_issue(
         &seen.sightings,
@@ -179,13 +180,13 @@ async fn reconsider_closed(
     let Some(fixes) = Fixes::of(&signature, &issue) else {
         return open_if_warranted(ctx, &mut signature, |sighting| sighting.began >= at).await;
     };
-    let seen = witness_candidates(ctx, &signature).await?;
+    let seen = latest_sightings(ctx, &signature).await?;
     let (policy, now) = (ctx.settings.open_issue, ctx.now);
     let returned_at = |graph: &_| rules::returned_at(&seen, &fixes, graph, policy, now);
     let Some(commit) = with_commit_graph(ctx, returned_at).await? else {
         return Ok(());
     };
-    rules::note_return(&mut signature, &mut issue, at, commit);
+    rules::note_return(&mut signature, &mut issue, fixes, commit);
     ctx.ledger.save_signature(&signature).await?;
     if issue.locked {
         return open_own(ctx, &mut signature).await;

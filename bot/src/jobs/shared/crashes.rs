@@ -1,22 +1,36 @@
 //! Reads crashes from the ledger, and asks for the jobs that had them to be run again.
 
-use alibi_signatures::FingerprintId;
+use alibi_signatures::{Finding, FingerprintId};
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages::CrashView;
-use crate::model::{Pull, RecordedJobRun, Requester, RerunRequest, Task};
+use crate::model::{Pull, RecordedJobRun, Requester, RerunRequest, Sha, StoredFingerprint, Task};
 use crate::rules;
-use crate::rules::{CrashGroup, PullCrashes};
+use crate::rules::{ComparedCrash, CrashGroup, Hit, PullCrashes};
 use crate::store::queue::JobError;
 
 /// The crashes that stand on a pull request's head and its merge queue commit.
 pub async fn crashes_on(ctx: &RepoContext<'_>, pull: &Pull) -> JobResult<PullCrashes> {
+    let job_runs = job_runs_on(ctx, &Vec::from_iter(pull.tested_commits().cloned())).await?;
+    let groups = grouped(ctx, rules::standing_hits(&job_runs)).await?;
+    Ok(PullCrashes { job_runs, groups })
+}
+
+/// Without the jobs that the settings ignore.
+pub(super) async fn job_runs_on(
+    ctx: &RepoContext<'_>,
+    commits: &[Sha],
+) -> JobResult<Vec<RecordedJobRun>> {
     let mut job_runs = Vec::new();
-    for commit in pull.tested_commits() {
+    for commit in commits {
         job_runs.extend(ctx.ledger.job_runs_on(commit).await?);
     }
     job_runs.retain(|it| !ctx.settings.ignore_jobs.matches(&it.job_run.job.name));
-    let hits = rules::standing_hits(&job_runs);
+    Ok(job_runs)
+}
+
+/// Sorts hits by signature.
+pub async fn grouped(ctx: &RepoContext<'_>, hits: Vec<Hit>) -> JobResult<Vec<CrashGroup>> {
     let fingerprints = hits.iter().map(|hit| hit.crash.fingerprint).collect();
     let ambiguous = ctx.ledger.ambiguous_among(fingerprints).await?;
 
@@ -36,21 +50,49 @@ pub async fn crashes_on(ctx: &RepoContext<'_>, pull: &Pull) -> JobResult<PullCra
             });
         }
     }
-    Ok(PullCrashes { job_runs, groups })
+    Ok(groups)
 }
 
-/// The first crash that had a fingerprint, ready to be shown.
+/// The crash that stands for a fingerprint, ready to be shown.
 pub async fn crash_view(ctx: &RepoContext<'_>, id: FingerprintId) -> JobResult<CrashView> {
-    let (stored, rules) = (ctx.ledger.fingerprint(id).await?, &ctx.settings.rules);
-    match stored.zip(ctx.ledger.first_crash(id).await?) {
-        Some((stored, finding)) => {
-            let fingerprint = stored.by_todays_rules(&finding, rules);
-            Ok(CrashView::of(finding, fingerprint, rules))
-        }
-        None => Err(JobError::GiveUp(anyhow::anyhow!(
-            "fingerprint {id} has no stored crash"
-        ))),
-    }
+    let (stored, finding) = stored_crash(ctx, id).await?;
+    Ok(view_of(ctx, &stored, finding))
+}
+
+/// A hit's own report, ready to be compared and to be shown. Format 1 kept none, so there the
+/// fingerprint's first crash is shown.
+pub(super) async fn crash_of(
+    ctx: &RepoContext<'_>,
+    hit: &Hit,
+) -> JobResult<(ComparedCrash, CrashView)> {
+    let (commit, id) = hit.report();
+    let (stored, first) = stored_crash(ctx, id).await?;
+    let own = ctx.ledger.report(commit, id).await?;
+    let lines = own
+        .as_ref()
+        .map(|it| rules::innermost_lines(it, &ctx.settings.rules));
+    let compared = ComparedCrash {
+        id,
+        fingerprint: stored.fingerprint.clone(),
+        specific: hit.crash.specific,
+        lines: lines.unwrap_or_default(),
+        leaked_bytes: own.as_ref().and_then(|it| it.crash.leaked_bytes),
+    };
+    Ok((compared, view_of(ctx, &stored, own.unwrap_or(first))))
+}
+
+async fn stored_crash(
+    ctx: &RepoContext<'_>,
+    id: FingerprintId,
+) -> JobResult<(StoredFingerprint, Finding)> {
+    let stored = ctx.ledger.fingerprint(id).await?;
+    let pair = stored.zip(ctx.ledger.first_crash(id).await?);
+    pair.ok_or_else(|| JobError::GiveUp(anyhow::anyhow!("fingerprint {id} has no stored crash")))
+}
+
+fn view_of(ctx: &RepoContext<'_>, stored: &StoredFingerprint, finding: Finding) -> CrashView {
+    let fingerprint = stored.by_todays_rules(&finding, &ctx.settings.rules);
+    CrashView::of(finding, fingerprint, &ctx.settings.rules)
 }
 
 /// Asks for one re-run of each workflow run that `jobs` belong to.

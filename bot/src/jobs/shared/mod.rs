@@ -3,18 +3,24 @@
 mod ancestry;
 mod authorship;
 mod crashes;
+mod lookalikes;
+mod pull_facts;
 mod pulls;
 mod repository;
 mod republish;
 mod stats;
 pub mod tracking;
+mod verdict;
 mod witnesses;
 
 pub use ancestry::{contains, with_commit_graph};
 pub use authorship::{read_authorship, read_former_head};
-pub use crashes::{crash_view, crashes_on, request_rerun};
+pub use crashes::{crash_view, crashes_on, grouped, request_rerun};
+pub use lookalikes::republish_lookalikes;
+pub use pull_facts::PullFacts;
 pub use pulls::remember_pull;
 pub use repository::{refresh, start_past_issues};
 pub use republish::{announce, republish_pulls, resume_deferred};
 pub use stats::{job_stats_of, silence_of};
-pub use witnesses::witness_candidates;
+pub use verdict::verdict_on;
+pub use witnesses::latest_sightings;

@@ -1,7 +1,7 @@
 //! Reads how often a signature's jobs crash and pass.
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::model::{Issue, Signature, Silence};
+use crate::model::{CiJob, Issue, Pull, Scope, Signature, Silence};
 use crate::rules;
 use crate::rules::JobStats;
 
@@ -11,6 +11,34 @@ pub async fn job_stats_of(
 ) -> JobResult<Vec<JobStats>> {
     let sightings = ctx.ledger.recent_sightings(signature).await?;
     Ok(ctx.ledger.job_stats(&sightings).await?)
+}
+
+/// What a pull request's crashed `jobs` are compared with: the signature's stats without that pull
+/// request's own crashes, and those jobs' passes even where they never crashed.
+pub(super) async fn usual_stats(
+    ctx: &RepoContext<'_>,
+    signature: &Signature,
+    pull: &Pull,
+    jobs: &[CiJob],
+) -> JobResult<Vec<JobStats>> {
+    let mut sightings = ctx.ledger.recent_sightings(signature).await?;
+    sightings.list.retain(|it| !rules::is_own(it, pull));
+    let mut all_stats = ctx.ledger.job_stats(&sightings).await?;
+    for scope in [Scope::Trunk(pull.base.clone()), Scope::Pulls] {
+        for job in jobs {
+            if !all_stats
+                .iter()
+                .any(|it| it.scope == scope && it.job == *job)
+            {
+                all_stats.push(JobStats {
+                    passes: ctx.ledger.passes(&scope, job, usize::MAX).await?,
+                    complete_from: sightings.complete_from,
+                    ..JobStats::new(scope.clone(), job.clone())
+                });
+            }
+        }
+    }
+    Ok(all_stats)
 }
 
 /// The numbers, if the issue is one that Alibi may close and all that it tracks is gone.

@@ -4,7 +4,7 @@ use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{
     job_stats_of, republish_pulls, resume_deferred, silence_of, start_past_issues,
 };
-use crate::model::{Issue, PruneStep, Task, days};
+use crate::model::{Issue, PruneStep, Task, VerdictKind, days};
 use crate::rules;
 
 /// Closes the issues whose crash is gone. Once a day it also renews rates and settings, and prunes.
@@ -17,6 +17,12 @@ pub async fn sweep(ctx: &mut RepoContext<'_>) -> JobResult {
     }
     resume_deferred(ctx).await?;
     if is_daily {
+        // A day's passes have lowered the rates that these were compared with.
+        for ((_, number), posted) in ctx.ledger.all_posted_verdicts().await? {
+            if posted.crashed_again && posted.verdict == Some(VerdictKind::Known) {
+                ctx.enqueue(Task::PublishPull(number));
+            }
+        }
         ctx.enqueue(Task::Refresh);
         ctx.enqueue(Task::Prune(PruneStep::First));
         // If past issues are still unread, that task has given up, and no issue opens without it.

@@ -14,7 +14,7 @@ use crate::store::kv::Scan;
 pub struct Filing {
     pub signature: Signature,
     pub fingerprint: FingerprintId,
-    /// Whether the crash identifies that signature well enough to excuse anyone.
+    /// Whether the crash identifies one bug.
     pub specific: bool,
     /// Other signatures with a stackless crash in this test, which may now identify no bug.
     pub doubted: Vec<SignatureId>,
@@ -51,9 +51,8 @@ impl Ledger {
             (Some((_, joined)), Some(mut signature)) => {
                 let id = self.free_fingerprint_id(&fingerprint).await?;
                 signature.fingerprints.push(id);
-                if fingerprint.evidence() < signature.evidence {
-                    signature.lead_with(id, &fingerprint);
-                }
+                self.offer_lead(&mut signature, id, &fingerprint, false)
+                    .await?;
                 self.add_fingerprint(id, &fingerprint, finding, signature.id, Some(joined))
                     .await?;
                 (id, signature)
@@ -88,6 +87,38 @@ impl Ledger {
             fingerprint: id,
             specific: rules::is_specific(&fingerprint, matched.ambiguous),
         })
+    }
+
+    /// Lets a trunk's crash stand for its fingerprint and its signature, in place of one that only a
+    /// pull request or a person showed. Call it before its sighting is saved.
+    pub async fn prefer_trunks_crash(
+        &mut self,
+        signature: &mut Signature,
+        id: FingerprintId,
+        finding: &Finding,
+        fingerprint: &Fingerprint,
+    ) -> Result {
+        if !self.is_on_trunk(id).await? {
+            self.put((id,), &FirstCrash(finding.clone()));
+        }
+        self.offer_lead(signature, id, fingerprint, true).await
+    }
+
+    /// Makes the fingerprint the signature's lead if it ranks before the present one.
+    pub(super) async fn offer_lead(
+        &self,
+        signature: &mut Signature,
+        id: FingerprintId,
+        fingerprint: &Fingerprint,
+        is_on_trunk: bool,
+    ) -> Result {
+        if id != signature.lead
+            && rules::lead_rank(is_on_trunk, fingerprint.evidence())
+                < rules::lead_rank(self.is_on_trunk(signature.lead).await?, signature.evidence)
+        {
+            signature.lead_with(id, fingerprint);
+        }
+        Ok(())
     }
 
     /// Fingerprints one page of the stored crashes by today's rules, leaving each in its signature.

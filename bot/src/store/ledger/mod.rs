@@ -13,6 +13,7 @@ mod prune;
 mod pulls;
 mod regrouping;
 mod repo;
+mod reports;
 mod sightings;
 mod signatures;
 mod table;

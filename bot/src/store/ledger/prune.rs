@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::job_runs::AutoRerun;
+use super::reports::Report;
 use super::sightings::LatestSighting;
 use super::signatures::FirstCrash;
 use super::table::Table;
@@ -13,7 +14,7 @@ use super::{Ledger, Result};
 use crate::model::{
     CountedLog, DailyPasses, Day, DryRunWrite, HandledComment, Head, JobRun, PendingStatus,
     PostedComment, PruneStep, Pull, RecordedJobRun, RepoId, ReportedJobRun, RerunRequest, Revert,
-    Sighting, Signature, StoredFingerprint, TrunkPush, WorkflowRun,
+    Sighting, Signature, StoredFingerprint, TrunkCrash, TrunkPush, WorkflowRun,
 };
 use crate::rules::Retention;
 use crate::store::kv::Scan;
@@ -54,6 +55,12 @@ impl Ledger {
         pruner.remove(|_, AutoRerun(at)| *at < runs).await?;
         pruner.remove(|_, it: &HandledComment| it.at < runs).await?;
         pruner.remove(|_, it: &CountedLog| it.at < runs).await?;
+        pruner
+            .remove(|_, it: &Report| it.recorded_at < runs)
+            .await?;
+        pruner
+            .remove(|_, it: &TrunkCrash| it.recorded_at < runs)
+            .await?;
         pruner.remove_signatures(kept).await?;
         Ok(pruner.paused)
     }

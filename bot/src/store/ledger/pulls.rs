@@ -65,10 +65,11 @@ impl Ledger {
         Ok(rows.into_iter().map(|((_, pull), it)| (pull, it)).collect())
     }
 
-    /// The open pull requests that have any signature, once for each.
-    pub async fn pulls_with_verdicts(&self) -> Result<Vec<IssueNumber>> {
-        let rows = self.scan::<PostedVerdict>((), Scan::all()).await?;
-        Ok(rows.into_iter().map(|((_, pull), _)| pull).collect())
+    /// What each open pull request was told about each of its signatures.
+    pub async fn all_posted_verdicts(
+        &self,
+    ) -> Result<Vec<((SignatureId, IssueNumber), PostedVerdict)>> {
+        self.scan((), Scan::all()).await
     }
 
     pub fn save_posted_verdict(

@@ -6,7 +6,7 @@ use alibi_signatures::FingerprintId;
 use jiff::Timestamp;
 
 use super::{Ledger, Result};
-use crate::model::{Sighting, Signature, SignatureTotals, StoredFingerprint};
+use crate::model::{Fixes, Sighting, Signature, SignatureTotals, StoredFingerprint};
 use crate::store::kv::Scan;
 
 impl Ledger {
@@ -14,6 +14,9 @@ impl Ledger {
     pub async fn merge(&mut self, merged: &mut Signature, kept: &mut Signature) -> Result {
         merged.merged_into = Some(kept.id);
         kept.fingerprints.extend(&merged.fingerprints);
+        kept.declared.extend(&merged.declared);
+        kept.declared.extend([kept.lead, merged.lead]);
+        kept.remember_fixes(Fixes::past(merged));
         kept.labels.extend(merged.labels.iter().cloned());
         kept.near.remove(&merged.id);
         kept.apart.remove(&merged.id);
@@ -78,10 +81,11 @@ impl Ledger {
             stored.signature = signature.id;
             if position == 0 {
                 stored.joined = None;
-            }
-            if position == 0 || stored.fingerprint.evidence() < signature.evidence {
                 signature.lead_with(id, &stored.fingerprint);
             }
+            let is_on_trunk = self.is_on_trunk(id).await?;
+            self.offer_lead(signature, id, &stored.fingerprint, is_on_trunk)
+                .await?;
             self.put((id,), &stored);
             self.count_sightings(id, &mut signature.totals).await?;
         }

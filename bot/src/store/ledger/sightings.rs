@@ -80,6 +80,13 @@ impl Ledger {
         Ok(latest)
     }
 
+    /// Whether a trunk has ever shown the fingerprint.
+    pub(super) async fn is_on_trunk(&self, id: FingerprintId) -> Result<bool> {
+        // Of all origins, trunks have the last keys.
+        let last = self.scan::<LatestSighting>((id,), Scan::last(1)).await?;
+        Ok((last.iter()).any(|(_, LatestSighting(it))| matches!(it.origin, Origin::Trunk(_))))
+    }
+
     pub async fn recent_sightings(&self, signature: &Signature) -> Result<Sightings> {
         let mut rows = Vec::new();
         for &id in &signature.fingerprints {

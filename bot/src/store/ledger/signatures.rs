@@ -18,7 +18,7 @@ impl Table for StoredFingerprint {
     type Key = (FingerprintId,);
 }
 
-/// The first crash that had a fingerprint. It has a table of its own, so that matching reads little.
+/// The first crash that had a fingerprint, or the first on a trunk. It has a table of its own, so that matching reads little.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct FirstCrash(pub Finding);
 

@@ -84,7 +84,7 @@ fn without_a_stack_it_takes_the_same_case_and_the_same_diagnosis() {
     assert_eq!(grade(in_program.clone(), in_program), Grade::Alike);
     assert_eq!(
         grade(ours, stackless(DoubleFree, out, "Cart.Fills")),
-        Grade::Unlike
+        Grade::Alike
     );
 }
 
@@ -107,4 +107,28 @@ fn a_check_in_another_test_weighs_less() {
     assert_eq!(against("cart.cc", "A.One"), Grade::Stack);
     assert_eq!(against("cart.cc", "A.Two"), Grade::PartOfStack);
     assert_eq!(against("cart.h", "A.Two"), Grade::Alike);
+}
+
+#[test]
+fn a_crash_in_the_caller_is_only_alike_even_in_the_same_test() {
+    let in_test = |calls| crash(Segfault, calls).in_test("Scene.Loads");
+    assert_eq!(
+        grade(
+            in_test("Mesh::Bake < Scene::Load < Game::Start < TEST"),
+            in_test("Scene::Load < Game::Start < TEST")
+        ),
+        Grade::Alike
+    );
+}
+
+#[test]
+fn bare_signals_are_alike_unless_their_cases_tell_them_apart() {
+    let in_case = |test| stackless(Segfault, "Segmentation fault", test);
+    let anywhere = Crash::new(Segfault, "Segmentation fault".to_owned());
+    assert_eq!(grade(in_case("A.One"), anywhere.clone()), Grade::Alike);
+    assert_eq!(grade(in_case("A.One"), in_case("A.Two")), Grade::Unlike);
+    assert_eq!(
+        grade(crash(Segfault, "Cart::SumItems < Till::Print"), anywhere),
+        Grade::Unlike
+    );
 }

@@ -18,6 +18,12 @@ pub enum Trigger {
         event: &'static str,
         branch: String,
     },
+    /// A schedule or a dispatch on the default branch whose jobs check out what `tests` names.
+    /// GitHub reports the default branch and its commit all the same.
+    Detour {
+        event: &'static str,
+        tests: Box<Trigger>,
+    },
     /// A tag, on a commit of no branch. GitHub passes its name off as a branch's.
     Tag(String),
     Pull(Number),
@@ -44,16 +50,25 @@ pub struct Run {
     pub head: Sha,
     pub branch: String,
     pub fork: Option<String>,
-    /// For a pull request, the base's tip that its head was merged with.
-    pub merged_with: Option<Sha>,
+    pub checkout: Checkout,
+    /// What the run before it left in the runner's workspace.
+    pub left_over: Option<Checkout>,
     pub attempts: Vec<Attempt>,
+}
+
+/// The code that a run's jobs test.
+#[derive(Clone, Debug)]
+pub struct Checkout {
+    pub commit: Sha,
+    /// For a pull request, the base's tip that `commit` is merged with.
+    pub merged_with: Option<Sha>,
 }
 
 impl Run {
     pub fn event(&self) -> &'static str {
         match self.trigger {
             Trigger::Push(_) | Trigger::Tag(_) => "push",
-            Trigger::Event { event, .. } => event,
+            Trigger::Event { event, .. } | Trigger::Detour { event, .. } => event,
             Trigger::Pull(_) => "pull_request",
             Trigger::MergeQueue(_) => "merge_group",
         }
@@ -187,8 +202,12 @@ pub struct Status {
 impl Repo {
     pub fn start_run(&mut self, trigger: Trigger, jobs: &[&str]) -> RunId {
         let (head, branch) = self.check_out(&trigger);
-        let pull = match trigger {
-            Trigger::Pull(number) => Some(self.pull(number)),
+        let (commit, tested) = match &trigger {
+            Trigger::Detour { tests, .. } => (self.check_out(tests).0, &**tests),
+            trigger => (head.clone(), trigger),
+        };
+        let pull = |trigger: &Trigger| match trigger {
+            Trigger::Pull(number) => Some(self.pull(*number)),
             _ => None,
         };
         let run = Run {
@@ -196,8 +215,12 @@ impl Repo {
             suite_id: self.site.next_id(),
             head,
             branch,
-            fork: pull.and_then(|pull| pull.fork.clone()),
-            merged_with: pull.map(|pull| self.tip(&pull.base)),
+            fork: pull(&trigger).and_then(|pull| pull.fork.clone()),
+            checkout: Checkout {
+                commit,
+                merged_with: pull(tested).map(|pull| self.tip(&pull.base)),
+            },
+            left_over: self.runs.values().next_back().map(|it| it.checkout.clone()),
             trigger,
             attempts: Vec::new(),
         };
@@ -299,6 +322,7 @@ impl Repo {
             Trigger::Push(branch) | Trigger::Event { branch, .. } => {
                 (self.tip(branch), branch.clone())
             }
+            Trigger::Detour { .. } => (self.tip(super::TRUNK), super::TRUNK.into()),
             Trigger::Tag(name) => {
                 let change = super::Change::new(&self.owner, format!("Tag {name}"));
                 let parent = self.tip(super::TRUNK);

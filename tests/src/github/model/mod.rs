@@ -20,7 +20,7 @@ use serde::Serialize;
 use tokio::sync::watch;
 
 pub use self::app::{APP_ID, App, BOT, Installation, InstallationState, Quota, SLUG, Token};
-pub use self::ci::{Attempt, Check, Job, Log, Outcome, Run, Status, Trigger};
+pub use self::ci::{Attempt, Check, Checkout, Job, Log, Outcome, Run, Status, Trigger};
 pub use self::git::{Change, Commit, Git, Sha};
 pub use self::issues::{CloseReason, Closer, Closing, Comment, Fate, Reaction, Thread};
 pub use self::pulls::{Proposal, Pull};

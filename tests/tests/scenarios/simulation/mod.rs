@@ -4,7 +4,9 @@
 //! faults are injected, but not how the server's tasks interleave.
 
 mod chaos;
+mod crashes;
 mod history;
+mod oracle;
 mod truth;
 
 use std::ops::Range;
@@ -13,6 +15,7 @@ use fastrand::Rng;
 
 use self::chaos::Chaos;
 use self::history::History;
+use self::oracle::Knows;
 use crate::prelude::*;
 
 const QUICK_SEEDS: Range<u64> = 0..12;
@@ -34,14 +37,14 @@ async fn random_histories_keep_every_promise() {
 async fn simulate(seed: u64) {
     let mut rng = Rng::with_seed(seed);
     let bot = TestBot::start().await;
+    let mut history = History::begin(&bot, rng.fork()).await;
     bot.hold_webhooks();
-    let mut history = History::new(&bot, rng.fork());
     let mut chaos = Chaos::new(&bot, rng.fork());
 
     for _ in 0..STEPS {
         history.step();
         chaos.step().await;
-        history.truth.assert_no_false_alibi(&bot);
+        history.truth.assert_no_false_alibi(&bot, Knows::Part);
     }
 
     chaos.end().await;
@@ -53,7 +56,7 @@ async fn simulate(seed: u64) {
             break;
         }
     }
-    history.truth.assert_no_false_alibi(&bot);
+    history.truth.assert_no_false_alibi(&bot, Knows::All);
     history.truth.assert_all_is_told_once(&bot).await;
 }
 

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::prelude::*;
+use jiff::Timestamp;
 
-/// Few enough that neither the overflow issue nor the limit on detailed crashes comes into play.
-pub const SIMULATED_BUGS: [Bug; 3] = [BUGS[0], BUGS[1], BUGS[2]];
+use super::crashes::{Crash, SIMULATED_BUGS, bug_of};
+use super::oracle::{Accused, Knows};
+use crate::prelude::*;
 
 #[derive(Default)]
 pub struct Truth {
@@ -13,10 +14,13 @@ pub struct Truth {
     pub job_runs: Vec<JobRun>,
     /// The issues in which a person pasted a crash.
     pub reports: BTreeMap<Number, Bug>,
-    /// Alibi's issues that a person has ever closed.
-    pub closed: BTreeSet<Number>,
-    /// Pairs of Alibi's issues that a maintainer asked to have merged.
-    pub merged: Vec<[Number; 2]>,
+    /// The bugs whose issue a person has ever closed.
+    pub closed: BTreeSet<Bug>,
+    pub fixes: Vec<Fix>,
+    /// The pairs that a maintainer asked to have merged.
+    pub merged: Vec<[Bug; 2]>,
+    /// The pull requests that change the file of the two bugs that are alike.
+    pub changing_the_ledger: BTreeSet<Number>,
     pub commands: Vec<CommentId>,
     pub asked_to_open: usize,
 }
@@ -24,31 +28,35 @@ pub struct Truth {
 /// One attempt of one job.
 pub struct JobRun {
     pub on: Trigger,
+    /// The commit that it reported on.
     pub commit: Sha,
+    pub tested: Checkout,
     pub job: String,
-    pub bug: Option<Bug>,
+    /// The end of the link to it.
+    pub link: String,
+    pub began: Timestamp,
+    pub ended: Timestamp,
+    pub crash: Option<Crash>,
+}
+
+/// A closing of a bug's issue as completed.
+pub struct Fix {
+    pub bug: Bug,
+    pub commit: Sha,
+    pub at: Timestamp,
+}
+
+impl Fix {
+    pub fn is_in(&self, repo: &Repo, code: &Checkout) -> bool {
+        let mut parts = code.merged_with.iter().chain([&code.commit]);
+        parts.any(|part| repo.git.contains(part, &self.commit))
+    }
 }
 
 impl Truth {
-    /// Holds at every moment.
-    pub fn assert_no_false_alibi(&self, bot: &TestBot) {
-        for pull in pulls(bot) {
-            for (bug, verdict) in told(bot, &pull) {
-                let is_excused = matches!(verdict, Known | Fixed);
-                let kin = self.kin_of(bot, bug);
-                assert!(
-                    !is_excused || kin.iter().any(|&bug| self.has_witness(bot, &pull, bug)),
-                    "{} is told {verdict:?} about {} without a witness",
-                    pull.number,
-                    bug.area,
-                );
-            }
-        }
-    }
-
     /// Holds once the faults have ended and Alibi has caught up.
     pub async fn assert_all_is_told_once(&self, bot: &TestBot) {
-        let crashes = self.job_runs.iter().filter(|it| it.bug.is_some());
+        let crashes = self.job_runs.iter().filter(|it| it.crash.is_some());
         assert_eq!(bot.sightings().await, crashes.count(), "sightings");
         assert_eq!(bot.exhausted_jobs().await, 0, "exhausted jobs");
         for bug in SIMULATED_BUGS {
@@ -73,47 +81,54 @@ impl Truth {
             bug.area
         );
         let is_reported = self.reports.values().any(|&reported| reported == bug);
-        if self.was_on_trunk(bug) && !is_reported {
-            assert!(!issues.is_empty(), "{} has no issue", bug.area);
+        let is_on_trunk =
+            |run: &JobRun| run.on == TRUNK.into() && run.crash.is_some_and(|it| it.bug == bug);
+        if bug == PARSER && self.job_runs.iter().any(is_on_trunk) && !is_reported {
+            let is_listed = |issue| bot.text(issue).contains(bug.culprit());
+            let is_tracked = !issues.is_empty() || bot.issues().into_iter().any(is_listed);
+            assert!(is_tracked, "{} has no issue", bug.area);
         }
     }
 
     fn assert_current_verdicts(&self, bot: &TestBot, pull: &Thread) {
         let head = &pull.pull.as_ref().expect("a pull request").head;
-        let latest: BTreeMap<_, _> = (self.job_runs.iter())
-            .filter(|it| it.commit == *head)
-            .map(|it| (&it.job, it.bug))
-            .collect();
-        let standing: BTreeSet<_> = latest.into_values().flatten().collect();
-        let told = told(bot, pull);
+        let on_head = self.job_runs.iter().filter(|it| it.commit == *head);
+        let latest: BTreeMap<_, _> = on_head.map(|it| (&it.job, it)).collect();
+        let (verdicts, told) = (bot.verdicts(pull.number), told(self, bot, pull));
+        let is_cleared = verdicts.iter().all(|it| *it == Known);
 
-        for &bug in standing
-            .iter()
-            .filter(|&&it| self.kin_of(bot, it).len() == 1)
-        {
-            let verdict = told.get(&bug);
-            assert!(
-                verdict.is_some(),
-                "{} isn't told of {}",
-                pull.number,
-                bug.area
-            );
-            let was_closed = issues_for(bot, bug)
+        for (run, crash) in latest.values().filter_map(|run| Some((*run, run.crash?))) {
+            let what = format!("{crash:?} on {}", pull.number);
+            let verdict = told
                 .iter()
-                .any(|it| self.closed.contains(it));
-            if self.was_on_trunk(bug) && !was_closed {
-                assert_eq!(verdict, Some(&Known), "{} on {}", bug.area, pull.number);
+                .find(|(_, it, _)| it.link == run.link)
+                .map(|it| it.0);
+            // Only a crash that shares its signature with worse news, or with many, goes unnamed.
+            let is_alone =
+                self.crashes_like(crash, pull.number) == 1 && !self.was_merged(crash.bug);
+            assert!(
+                !verdicts.is_empty() && (verdict.is_some() || !is_alone),
+                "{what} is not told"
+            );
+            let (has_witness, has_twin) = bot.with_repo(|repo| {
+                let accused = Accused {
+                    truth: self,
+                    repo,
+                    pull,
+                    run,
+                    crash,
+                };
+                (accused.has_witness(Knows::All), accused.has_twin_on_base())
+            });
+            assert!(has_witness || !is_cleared, "{what} hides behind an excuse");
+            if has_twin && crash.has_stack() && is_alone && !self.closed.contains(&crash.bug) {
+                assert_eq!(verdict, Some(Known), "{what}");
             }
         }
-        for bug in told.keys().filter(|bug| !standing.contains(bug)) {
-            let was_in_queue = self
-                .crashes_of(*bug)
-                .any(|on| *on == Trigger::MergeQueue(pull.number));
-            assert!(
-                was_in_queue,
-                "{} is still told of {}",
-                pull.number, bug.area
-            );
+        for (_, run, crash) in told {
+            let stands = latest.values().any(|it| it.link == run.link)
+                || run.on == Trigger::MergeQueue(pull.number);
+            assert!(stands, "{} is still told of {crash:?}", pull.number);
         }
     }
 
@@ -130,44 +145,33 @@ impl Truth {
         }
     }
 
-    fn has_witness(&self, bot: &TestBot, pull: &Thread, bug: Bug) -> bool {
-        let is_reported = (self.reports.range(..pull.number)).any(|(_, &it)| it == bug);
-        is_reported
-            || self.was_on_trunk(bug)
-            || self.crashes_of(bug).any(|on| match on {
-                Trigger::Pull(other) => bot.thread(*other).author != pull.author,
-                _ => false,
-            })
+    /// How many crashes of a pull request, on any head, could share a signature with this one.
+    fn crashes_like(&self, crash: Crash, pull: Number) -> usize {
+        let own = (self.job_runs.iter())
+            .filter(|it| [Trigger::Pull(pull), Trigger::MergeQueue(pull)].contains(&it.on));
+        own.filter(|it| it.crash.is_some_and(|it| it.bug.area == crash.bug.area))
+            .count()
     }
 
-    fn was_on_trunk(&self, bug: Bug) -> bool {
-        self.crashes_of(bug).any(|on| *on == TRUNK.into())
-    }
-
-    fn crashes_of(&self, bug: Bug) -> impl Iterator<Item = &Trigger> {
-        let crashes = self.job_runs.iter().filter(move |it| it.bug == Some(bug));
-        crashes.map(|job_run| &job_run.on)
+    pub fn was_merged(&self, bug: Bug) -> bool {
+        self.merged.iter().flatten().any(|it| *it == bug)
     }
 
     /// The bug, and those that a maintainer has declared to be the same.
-    fn kin_of(&self, bot: &TestBot, bug: Bug) -> BTreeSet<Bug> {
-        let bug_of = |issue| {
-            let title = bot.thread(issue).title;
-            (SIMULATED_BUGS.into_iter()).find(|bug| title.contains(&bug.culprit()))
-        };
+    pub fn kin_of(&self, bug: Bug) -> impl Iterator<Item = Bug> {
         let mut kin = BTreeSet::from([bug]);
         for _ in SIMULATED_BUGS {
-            for pair in self.merged.iter().map(|pair| pair.map(bug_of)) {
-                if pair.iter().flatten().any(|bug| kin.contains(bug)) {
-                    kin.extend(pair.into_iter().flatten());
+            for pair in &self.merged {
+                if pair.iter().any(|bug| kin.contains(bug)) {
+                    kin.extend(pair);
                 }
             }
         }
-        kin
+        kin.into_iter()
     }
 }
 
-fn pulls(bot: &TestBot) -> Vec<Thread> {
+pub fn pulls(bot: &TestBot) -> Vec<Thread> {
     bot.with_repo(|repo| {
         let pulls = repo.present_threads().filter(|it| it.pull.is_some());
         pulls.cloned().collect()
@@ -178,22 +182,36 @@ fn pulls(bot: &TestBot) -> Vec<Thread> {
 fn issues_for(bot: &TestBot, bug: Bug) -> Vec<Number> {
     bot.with_repo(|repo| {
         (repo.threads.values())
-            .filter(|it| it.author == BOT && it.title.contains(&bug.culprit()))
+            .filter(|it| it.author == BOT && bug_of(it) == Some(bug))
             .map(|issue| issue.number)
             .collect()
     })
 }
 
-/// A comment shows its crashes in the order of its markers.
-fn told(bot: &TestBot, pull: &Thread) -> BTreeMap<Bug, Verdict> {
+/// Each verdict with the crashed job runs that it names. A comment's sections come in the order of
+/// its markers, and in each the line below the answer links the jobs.
+pub fn told<'a>(
+    truth: &'a Truth,
+    bot: &TestBot,
+    pull: &Thread,
+) -> Vec<(Verdict, &'a JobRun, Crash)> {
     let verdicts = bot.verdicts(pull.number);
     if verdicts.is_empty() {
-        return BTreeMap::new();
+        return Vec::new();
     }
     let comment = bot.comment(pull.number).0;
-    let shown: BTreeMap<_, _> = (SIMULATED_BUGS.into_iter())
-        .filter_map(|bug| Some((comment.find(&bug.culprit())?, bug)))
-        .collect();
-    assert_eq!(shown.len(), verdicts.len(), "{comment}");
-    shown.into_values().zip(verdicts).collect()
+    let headlines =
+        (comment.lines()).filter(|line| line.contains(", in [") && !line.starts_with(['-', '*']));
+    let mut told = Vec::new();
+    for (verdict, headline) in verdicts.iter().zip(headlines) {
+        let named =
+            (truth.job_runs.iter()).filter(|run| headline.contains(&format!("{})", run.link)));
+        let named: Vec<_> = named
+            .map(|run| (*verdict, run, run.crash.expect("it crashed")))
+            .collect();
+        assert!(!named.is_empty(), "{comment}");
+        told.extend(named);
+    }
+    assert!(!told.is_empty(), "{comment}");
+    told
 }

@@ -6,11 +6,13 @@ mod state;
 use alibi_signatures::SignatureId;
 
 pub use adoption::{adopt_if_oldest, release};
-pub use state::{issue_left, present_state};
+pub use state::{issue_left, note_closing, present_state};
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{announce, republish_pulls};
-use crate::model::{Issue, IssueChange, IssueKind, Signature, SignatureChange, Task, Tracker};
+use crate::model::{
+    Fixes, Issue, IssueChange, IssueKind, Signature, SignatureChange, Task, Tracker,
+};
 use crate::rules;
 
 /// Makes `issue` the signature's tracker.
@@ -34,8 +36,9 @@ pub async fn set_tracker(
     signature: &mut Signature,
     tracker: Option<Tracker>,
 ) -> JobResult {
-    if let Some(former) = signature.issue() {
-        ctx.enqueue(Task::PublishIssue(former));
+    if let Some(former) = ctx.ledger.issue_of(signature).await? {
+        ctx.enqueue(Task::PublishIssue(former.number));
+        signature.remember_fixes(Fixes::of(signature, &former));
     }
     signature.tracker = tracker;
     signature.wants_own_issue = false;
@@ -78,6 +81,7 @@ pub async fn merge(
         ctx.ledger.issue_of(&merged).await?,
         ctx.ledger.issue_of(&kept).await?,
     );
+    kept.remember_fixes(spare.as_ref().and_then(|it| Fixes::of(&merged, it)));
     let takes_over = rules::takes_over((&merged, spare.as_ref()), (&kept, kept_issue.as_ref()));
     let (issue, tracker) = match takes_over {
         true => (spare.clone(), merged.tracker),

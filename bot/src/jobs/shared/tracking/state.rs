@@ -4,9 +4,10 @@ use jiff::Timestamp;
 
 use crate::clients::github::GitHubError;
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::announce;
+use crate::jobs::shared::{announce, republish_pulls};
 use crate::model::{
-    Fix, Issue, IssueChange, IssueKind, IssueNumber, IssueState, SignatureChange, Tracker, github,
+    Fix, Fixes, Issue, IssueChange, IssueKind, IssueNumber, IssueState, SignatureChange, Tracker,
+    github,
 };
 use crate::rules;
 
@@ -60,6 +61,23 @@ pub async fn present_state(
     Ok(ctx.ledger.issue(number).await?.map(|issue| (issue, shown)))
 }
 
+/// Notes a closing as completed from its event. The issue may be open again before it is next read,
+/// and then nothing else would tell of that fix.
+pub async fn note_closing(ctx: &mut RepoContext<'_>, then: &github::Issue) -> JobResult {
+    let Some(issue) = ctx.ledger.issue(then.number).await? else {
+        return Ok(());
+    };
+    let closed = issue.in_state(&rules::issue_state(&issue.state, then));
+    for mut signature in ctx.ledger.tracked_by(&issue).await? {
+        if let Some(fixes) = Fixes::of(&signature, &closed) {
+            signature.remember_fixes([fixes]);
+            ctx.ledger.save_signature(&signature).await?;
+            republish_pulls(ctx, &signature, |_| true).await?;
+        }
+    }
+    Ok(())
+}
+
 async fn fix_of(
     ctx: &RepoContext<'_>,
     number: IssueNumber,
@@ -97,8 +115,9 @@ async fn changed(
     let is_withdrawn = rules::is_dismissed_by_author(issue, shown)
         && ctx.github.role(&issue.author).await? < github::Role::Write;
     for mut signature in ctx.ledger.tracked_by(issue).await? {
-        if let (IssueState::Open, IssueState::Completed { at, .. }) = (&issue.state, before) {
-            signature.start_afresh(*at);
+        match Fixes::of(&signature, &issue.in_state(before)) {
+            Some(fixes) if issue.is_open() => signature.start_afresh(fixes),
+            fixes => signature.remember_fixes(fixes),
         }
         if is_withdrawn {
             let why = SignatureChange::Withdrawn(issue.number);
@@ -184,10 +203,13 @@ pub async fn issue_left(
     let before = std::mem::replace(&mut issue.state, IssueState::Gone);
     ctx.ledger.save_issue(&issue);
     match to {
-        Some(to) if may_name(ctx, &to).await? => move_signatures(ctx, &issue, to).await,
+        Some(to) if may_name(ctx, &to).await? => {
+            move_signatures(ctx, &issue.in_state(&before), to).await
+        }
         _ if before == IssueState::Gone => Ok(()),
         _ => {
             for mut signature in ctx.ledger.tracked_by(&issue).await? {
+                signature.remember_fixes(Fixes::of(&signature, &issue.in_state(&before)));
                 announce(ctx, &signature).await?;
                 super::adoption::adopt_next(ctx, &mut signature).await?;
             }
@@ -216,6 +238,7 @@ async fn move_signatures(
             to: tracker.clone(),
         };
         signature.note(ctx.now, None, followed);
+        signature.remember_fixes(Fixes::of(&signature, from));
         super::set_tracker(ctx, &mut signature, Some(tracker)).await?;
     }
     Ok(())

@@ -1,0 +1,176 @@
+//! Gathers the case for one signature on a pull request, has it decided, and adds what the comment shows.
+
+use super::crashes::crash_of;
+use super::lookalikes::witnessed_lookalike;
+use super::stats::usual_stats;
+use super::witnesses::{with_linked, witness_candidates};
+use super::{PullFacts, job_stats_of, with_commit_graph};
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::messages::{CrashVerdict, CrashView};
+use crate::model::{Fixes, IssueState, JobRun, Signature, Tracker};
+use crate::rules;
+use crate::rules::{
+    Case, CrashGroup, Doubt, FixAdvice, Hit, PullCrash, Repeats, Verdict, WitnessCandidates,
+};
+use crate::store::queue::JobError;
+
+/// What holds for every crash of one signature on the pull request.
+struct Shared {
+    /// With the signatures that are linked to it.
+    signature: Signature,
+    seen: WitnessCandidates,
+    fixes: Option<Fixes>,
+    claims_to_fix: bool,
+    crashed_again: bool,
+    too_often: Option<Repeats>,
+}
+
+/// One of the signature's crashes, judged by itself.
+struct Judged {
+    verdict: Verdict,
+    view: CrashView,
+    hits: Vec<Hit>,
+    changed_file: Option<String>,
+}
+
+/// A signature has one verdict: the worst of those of its crashes.
+pub async fn verdict_on(
+    ctx: &RepoContext<'_>,
+    facts: &mut PullFacts<'_>,
+    group: &CrashGroup,
+) -> JobResult<CrashVerdict> {
+    let (pull, shared) = (facts.pull, Shared::of(ctx, facts, &group.signature).await?);
+    let mut all = Vec::new();
+    for hits in group.distinct_crashes() {
+        all.push(shared.judge(ctx, facts, hits).await?);
+    }
+    all.sort_by_key(|it| (it.verdict.kind(), it.view.fingerprint.evidence()));
+    let worst = all.first().map(|it| it.verdict.kind());
+    let hits = all
+        .iter()
+        .filter(|it| Some(it.verdict.kind()) == worst)
+        .flat_map(|it| &it.hits);
+    let mut jobs: Vec<JobRun> = Vec::new();
+    for hit in hits {
+        if jobs.iter().all(|job| job.id != hit.job_run.id) {
+            jobs.push(hit.job_run.clone());
+        }
+    }
+    let shown = all.into_iter().next();
+    let shown = shown.ok_or_else(|| JobError::GiveUp(anyhow::anyhow!("a group has no crash")))?;
+
+    let lookalike = match &shown.verdict {
+        Verdict::Possible(Doubt::Lookalike(id, _), _) => ctx.ledger.signature(*id).await?,
+        _ => None,
+    };
+    let mut told = CrashVerdict {
+        signature: group.signature.id,
+        tracker: visible_tracker(ctx, lookalike.as_ref().unwrap_or(&group.signature)).await?,
+        verdict: shown.verdict,
+        view: shown.view,
+        in_merge_queue: jobs.iter().all(|job| !pull.had_head(&job.commit)),
+        jobs,
+        passed_on_retry: group.passed_on_retry(),
+        crashed_again: shared.crashed_again,
+        changed_file: shown.changed_file,
+        rate: None,
+        fix: FixAdvice::default(),
+        nearest_miss: None,
+    };
+    match (&told.verdict, &shared.fixes) {
+        (Verdict::Known(witness, _), _) => {
+            let all_stats = job_stats_of(ctx, &shared.signature).await?;
+            let of_witness = rules::stats_of_witness(all_stats, witness, &told.jobs);
+            told.rate = of_witness.iter().find_map(|stats| stats.rate(ctx.now));
+        }
+        (Verdict::Fixed(..), Some(fixes)) => {
+            told.fix = with_commit_graph(ctx, |graph| fixes.advice(graph, &pull.base)).await?;
+        }
+        (Verdict::New, _) => told.nearest_miss = shared.seen.nearest_miss(pull, ctx.now),
+        _ => {}
+    }
+    Ok(told)
+}
+
+impl Shared {
+    async fn of(ctx: &RepoContext<'_>, facts: &PullFacts<'_>, own: &Signature) -> JobResult<Self> {
+        let signature = with_linked(ctx, own).await?;
+        let issue = ctx.ledger.issue_of(own).await?;
+        let fixes = issue.and_then(|issue| Fixes::of(own, &issue));
+        let (jobs, here) = rules::crashes_among(&facts.job_runs, &signature, ctx.now);
+        let mut too_often = None;
+        if here.crashes > 1 {
+            let fixed_at = fixes.as_ref().map(|it| it.closed_at);
+            let usual = usual_stats(ctx, &signature, facts.pull, &jobs).await?;
+            too_often = rules::too_often(here, &jobs, &facts.pull.base, usual, fixed_at, ctx.now);
+        }
+        Ok(Self {
+            seen: witness_candidates(ctx, &signature).await?,
+            claims_to_fix: facts.claims_to_fix(ctx, own).await?,
+            crashed_again: here.crashes > 1,
+            signature,
+            fixes,
+            too_often,
+        })
+    }
+
+    /// `hits` are of one crash.
+    async fn judge(
+        &self,
+        ctx: &RepoContext<'_>,
+        facts: &mut PullFacts<'_>,
+        hits: Vec<Hit>,
+    ) -> JobResult<Judged> {
+        let (pull, (crash, view)) = (facts.pull, crash_of(ctx, &hits[0]).await?);
+        let changed = match self.seen.needs_files(pull, &crash, ctx.now) {
+            true => facts.files(ctx).await?,
+            false => None,
+        };
+        let ours = PullCrash {
+            pull,
+            crash: &crash,
+            hits: &hits,
+            changed: changed.as_deref(),
+        };
+        let mut case = with_commit_graph(ctx, |graph| {
+            let (fix, seen) = match &self.fixes {
+                Some(fixes) => (
+                    Some(fixes.ancestry_of_hits(graph, &hits, &pull.base)?),
+                    self.seen.once_seen(ours, graph, ctx.now)?,
+                ),
+                None => (None, self.seen.witness(ours, graph, ctx.now)?),
+            };
+            Ok(Case {
+                claims_to_fix: self.claims_to_fix,
+                fix,
+                seen,
+                too_often: self.too_often.clone(),
+                ..Case::default()
+            })
+        })
+        .await?;
+        match rules::verdict(&case) {
+            Verdict::New => {
+                case.lookalike = witnessed_lookalike(ctx, &self.signature, ours).await?
+            }
+            Verdict::Possible(..) => {}
+            _ => case.relands = facts.relands(ctx).await?,
+        }
+        Ok(Judged {
+            verdict: rules::verdict(&case),
+            changed_file: rules::changed_file(crash.lines.iter(), ours.changed.unwrap_or_default()),
+            view,
+            hits,
+        })
+    }
+}
+
+/// The signature's tracker, unless that issue was deleted.
+async fn visible_tracker(
+    ctx: &RepoContext<'_>,
+    signature: &Signature,
+) -> JobResult<Option<Tracker>> {
+    let issue = ctx.ledger.issue_of(signature).await?;
+    let is_gone = issue.is_some_and(|issue| issue.state == IssueState::Gone);
+    Ok(signature.tracker.clone().filter(|_| !is_gone))
+}

@@ -1,0 +1,90 @@
+//! The one thing that the author of a pull request should do next.
+
+use alibi_signatures::Kind;
+
+use super::markdown::code;
+use super::phrases::{issue_link, job_run_link};
+use super::verdicts::{CrashVerdict, VerdictContext};
+use crate::rules::{Doubt, Mismatch, Pattern, Verdict};
+
+impl CrashVerdict {
+    /// A sentence that follows "Next:".
+    pub(super) fn next_step(&self, context: &VerdictContext) -> String {
+        let base = code(context.base);
+        match &self.verdict {
+            Verdict::Known(..) => self.after_known(&base),
+            Verdict::Fixed(..) if self.fix.needs_backport => {
+                format!(
+                    "{base} needs a backport of the fix. Ask a maintainer for it, then update your branch."
+                )
+            }
+            Verdict::Fixed(..) => format!("update your branch from {base}, to get the fix."),
+            Verdict::Possible(Doubt::UnknownAncestry, _) => {
+                format!("update your branch from {base}, and see whether it still crashes.")
+            }
+            Verdict::Possible(Doubt::Mismatch(Mismatch::ChangesFile(path)), _) => {
+                format!("check your change to {} against the stack.", code(path))
+            }
+            Verdict::Possible(Doubt::TooOften(_), _) => format!(
+                "run {} repeatedly with and without your change, and compare how often it crashes.",
+                self.what_to_run()
+            ),
+            Verdict::Possible(..) | Verdict::New | Verdict::Returned | Verdict::Unfixed => {
+                self.where_to_look()
+            }
+        }
+    }
+
+    pub(super) fn where_to_look(&self) -> String {
+        match (self.view.blamed_place(), self.view.fingerprint.kind()) {
+            (_, Kind::HeapCorruption) => format!(
+                "run {} with AddressSanitizer, to find the write that damaged the heap.",
+                self.what_to_run()
+            ),
+            (Some(place), Kind::Leak) => {
+                format!("look at {place}, where the lost memory was allocated.")
+            }
+            (Some(place), _) => {
+                format!("look at {place}, and check whether your change affects it.")
+            }
+            (None, _) => format!(
+                "run {} under a debugger or a sanitizer, to see where it crashes.",
+                self.what_to_run()
+            ),
+        }
+    }
+
+    fn after_known(&self, base: &str) -> String {
+        let is_broken = self
+            .rate
+            .as_ref()
+            .is_some_and(|it| it.pattern == Pattern::Broken);
+        if is_broken {
+            let issue = self
+                .tracker
+                .as_ref()
+                .map(|it| format!(" (follow {})", issue_link(it)));
+            let then = match self.in_merge_queue {
+                true => "add this pull request to the merge queue again",
+                false => "update your branch",
+            };
+            return format!(
+                "wait for a fix on {base}{}, then {then}. A re-run would most likely crash again.",
+                issue.unwrap_or_default()
+            );
+        }
+        let step = if self.in_merge_queue {
+            "add this pull request to the merge queue again."
+        } else if self.jobs.iter().any(|job| job.actions.is_some()) {
+            "comment `/alibi retry` to run the job again."
+        } else {
+            "run the job again on its CI service, or ask a maintainer to."
+        };
+        step.to_owned()
+    }
+
+    fn what_to_run(&self) -> String {
+        let job = self.jobs.first().map(job_run_link).unwrap_or_default();
+        (self.view.crash.test.as_deref()).map_or_else(|| format!("the tests of {job}"), code)
+    }
+}

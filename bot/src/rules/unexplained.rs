@@ -1,0 +1,127 @@
+//! What failed on a pull request that no verdict covers. A verdict covers a crash, not a job.
+
+use alibi_signatures::{Crash, Kind, SignatureId};
+
+use crate::model::{JobRun, LogGap};
+use crate::rules::{Absence, PullCrashes};
+
+/// More than a comment lists.
+const MOST_TESTS: usize = 20;
+/// The C library's functions that run destructors when a program ends.
+const EXITS: [&str; 4] = ["exit", "__GI_exit", "__run_exit_handlers", "__cxa_finalize"];
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Unexplained<'a> {
+    /// Their logs were read in full, and showed no crash.
+    pub crashless: Vec<&'a JobRun>,
+    /// Their crashes all passed when the test runner tried again.
+    pub retried: Vec<&'a JobRun>,
+    /// They failed of a crash that maintainers told Alibi to ignore.
+    pub ignored: Vec<&'a JobRun>,
+    /// The tests that failed beside a crash.
+    pub tests: Vec<&'a str>,
+    pub unread: Vec<(&'a JobRun, LogGap)>,
+}
+
+impl<'a> Unexplained<'a> {
+    /// `judged` are the signatures that have a verdict.
+    pub fn among(crashes: &'a PullCrashes, judged: &[SignatureId]) -> Self {
+        let mut found = Self::default();
+        // After a new push, ordinary failures are none of Alibi's business.
+        if judged.is_empty()
+            && !matches!(crashes.absence(), Absence::RerunFailed | Absence::Retried)
+        {
+            return found;
+        }
+        for recorded in crashes.failures() {
+            let (job_run, Some(failure)) = (&recorded.job_run, recorded.failure()) else {
+                continue;
+            };
+            found.unread.extend(failure.gap.map(|gap| (job_run, gap)));
+            if failure.crashes.is_empty() {
+                found
+                    .crashless
+                    .extend(failure.gap.is_none().then_some(job_run));
+                continue;
+            }
+            if !recorded.failed_of_a_crash() {
+                found.retried.push(job_run);
+            } else if !(crashes.signatures_in(recorded)).all(|id| judged.contains(&id)) {
+                found.ignored.push(job_run);
+            }
+            for test in &failure.failed_tests {
+                if found.tests.len() < MOST_TESTS && !found.tests.contains(&test.as_str()) {
+                    found.tests.push(test);
+                }
+            }
+        }
+        found
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// Whether a crash may have kept tests from running. A checker that only reports lets them go on,
+/// and a crash on the way out of the program comes after them.
+pub fn may_stop_later_tests(crash: &Crash) -> bool {
+    use Kind::*;
+    let only_reports = match crash.kind {
+        Leak | DataRace | Uninitialized | UndefinedBehavior => true,
+        Segfault | StackOverflow | Abort => false,
+        _ => crash.tool == "valgrind",
+    };
+    let mut functions = crash.frames.iter().filter_map(|it| it.function.as_deref());
+    !only_reports && !functions.any(|it| EXITS.contains(&it))
+}
+
+#[cfg(test)]
+mod tests {
+    use alibi_signatures::Frame;
+
+    use super::*;
+    use crate::rules::examples::{failed, failed_with, job_run, pull_crashes};
+
+    const JUDGED: &[SignatureId] = &[SignatureId(1)];
+
+    #[test]
+    fn a_job_is_explained_only_by_a_judged_crash_that_it_failed_of_in_a_whole_log() {
+        let crashes = pull_crashes(vec![
+            failed(1, &[1]),
+            failed(2, &[]),
+            failed_with(3, |it| it.crashes[0].passed_on_retry = true),
+            failed(4, &[1, 2]),
+            failed_with(5, |it| it.gap = Some(LogGap::TooLong)),
+        ]);
+        let jobs = [2, 3, 4, 5].map(job_run);
+        let expected = Unexplained {
+            crashless: vec![&jobs[0]],
+            retried: vec![&jobs[1]],
+            ignored: vec![&jobs[2]],
+            tests: Vec::new(),
+            unread: vec![(&jobs[3], LogGap::TooLong)],
+        };
+        assert_eq!(Unexplained::among(&crashes, JUDGED), expected);
+    }
+
+    #[test]
+    fn neither_a_leak_nor_a_crash_at_exit_stops_later_tests() {
+        let mut crash = Crash::new(Kind::DoubleFree, String::new());
+        assert!(may_stop_later_tests(&crash));
+        crash.frames.push(Frame {
+            function: Some("exit".to_owned()),
+            ..Frame::default()
+        });
+        assert!(!may_stop_later_tests(&crash));
+        assert!(!may_stop_later_tests(&Crash::new(
+            Kind::Leak,
+            String::new()
+        )));
+    }
+
+    #[test]
+    fn failures_without_any_crash_are_not_alibis_business() {
+        assert!(Unexplained::among(&pull_crashes(vec![failed(2, &[])]), &[]).is_empty());
+    }
+}
