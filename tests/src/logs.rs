@@ -63,8 +63,8 @@ pub fn leak_of(bytes: u64) -> String {
 pub fn passed_on_retry(bug: Bug) -> String {
     let start = "    Start 1: store_test\n";
     format!(
-        "{start}    Test #1: store_test .......................***Failed    0.04 sec\n{bug}\n\
-         {start}1/2 Test #1: store_test .......................   Passed    0.03 sec\n"
+        "{start}1/2 Test #1: store_test .......................***Failed    0.04 sec\n{bug}\n\
+         {start}    Test #1: store_test .......................   Passed    0.03 sec\n"
     )
 }
 

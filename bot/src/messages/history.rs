@@ -11,7 +11,12 @@ pub fn history_line(entry: &HistoryEntry) -> String {
     };
     match change {
         Change::Opened(number) => format!("opened #{number}"),
-        Change::ListedInOverflow(number) => format!("listed it in #{number}"),
+        Change::ListedInOverflow(number) | Change::ListedAsGuest(number) => {
+            format!("listed it in #{number}")
+        }
+        Change::LeftAsGuest(number) => {
+            format!("took it out of #{number}, which was about another crash")
+        }
         Change::Adopted(number) => format!("found it pasted in #{number}"),
         Change::NoLongerPasted(number) => format!("found it no longer pasted in #{number}"),
         Change::Withdrawn(number) => format!("let go of #{number}, which its author withdrew"),

@@ -53,7 +53,7 @@ pub fn issue_body(
     change: Option<&IssueChange>,
     site: &Site,
 ) -> String {
-    let sections = summaries.iter().take(MAX_DETAILED).map(|summary| {
+    let sections = about(summaries).take(MAX_DETAILED).map(|summary| {
         let excerpt = block(&summary.view.crash.excerpt, MAX_EXCERPT_CHARS);
         paragraphs([
             summary.summary(),
@@ -124,7 +124,7 @@ fn compose(
     let markers: Vec<_> = markers
         .chain(listed().map(|it| marker::signature(it.signature.id)))
         .collect();
-    let others = listed().skip(MAX_DETAILED);
+    let others = about(summaries).skip(MAX_DETAILED);
     let others = others.map(|it| {
         format!(
             "Also tracked here: {} ({})",
@@ -132,8 +132,7 @@ fn compose(
             site.signature(it.signature.id)
         )
     });
-    let ids = summaries
-        .iter()
+    let ids = about(summaries)
         .take(MAX_DETAILED)
         .map(|it| format!(" · signature {}", site.signature(it.signature.id)));
     paragraphs([
@@ -143,11 +142,43 @@ fn compose(
             .unwrap_or_default(),
         sections.join("\n\n---\n\n"),
         bullets(others),
+        guests(summaries, site),
         footer(&format!(
             "Alibi keeps this text up to date{}",
             ids.collect::<String>()
         )),
     ])
+}
+
+/// The signatures that the issue is about: all but its guests.
+fn about(summaries: &[SignatureSummary]) -> impl Iterator<Item = &SignatureSummary> {
+    summaries.iter().filter(|it| !it.signature.is_guest)
+}
+
+fn guests(summaries: &[SignatureSummary], site: &Site) -> String {
+    let guests = summaries
+        .iter()
+        .filter(|it| it.signature.is_guest)
+        .map(|it| {
+            let seen = it
+                .sightings
+                .iter()
+                .find(|it| matches!(it.origin, Origin::Trunk(_)));
+            format!(
+                "{}: {}{}",
+                site.signature(it.signature.id),
+                it.view.headline(it.view.crash.test.as_deref()),
+                seen.map(|it| format!(", in {}", job_link(it)))
+                    .unwrap_or_default()
+            )
+        });
+    match bullets(guests) {
+        list if list.is_empty() => list,
+        list => format!(
+            "### Perhaps the same bug\n\nThese die the same way, but no stack shows where. \
+             `/alibi open SIGNATURE` gives one an issue of its own.\n\n{list}"
+        ),
+    }
 }
 
 fn changed(change: &IssueChange, site: &Site) -> String {

@@ -22,6 +22,9 @@ pub struct HistoryEntry {
 pub enum SignatureChange {
     Opened(IssueNumber),
     ListedInOverflow(IssueNumber),
+    ListedAsGuest(IssueNumber),
+    /// The issue that it was a guest in has ended.
+    LeftAsGuest(IssueNumber),
     /// A person's issue became its tracker, since the crash is pasted there.
     Adopted(IssueNumber),
     NoLongerPasted(IssueNumber),

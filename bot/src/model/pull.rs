@@ -41,6 +41,9 @@ pub struct Pull {
     /// The signatures that its comment last said it may have caused, current or not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub suspected: Vec<SignatureId>,
+    /// The further signatures that its comment speaks of: lookalikes, and crashes that no longer stand.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mentioned: Vec<SignatureId>,
 }
 
 impl Pull {
@@ -68,6 +71,7 @@ impl Pull {
             judged: None,
             signatures: Vec::new(),
             suspected: Vec::new(),
+            mentioned: Vec::new(),
         }
     }
 
@@ -157,9 +161,9 @@ pub struct PostedVerdict {
     pub verdict: Option<VerdictKind>,
     /// Whether its witness is the base branch, which no later sighting can better.
     pub seen_on_base: bool,
-    /// The comment describes the crash without a verdict, until a witness turns up.
+    /// The comment speaks of it without a verdict.
     #[serde(default)]
-    pub described: bool,
+    pub mentioned: bool,
     /// It crashed more than once here, so the trunk's passes may yet speak against an excuse.
     #[serde(default)]
     pub crashed_again: bool,

@@ -32,7 +32,7 @@ pub struct Sighting {
     pub branch: Option<String>,
 }
 
-/// A source file's name, without the folders that vary between machines, and a line in it.
+/// The end of a source file's path, and a line in it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SourceLine(pub String, pub Option<u32>);
 
@@ -68,6 +68,8 @@ impl Origin {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TrunkCrash {
     pub fingerprint: Fingerprint,
+    /// Of the latest sighting that was recorded.
+    pub commit: Sha,
     pub recorded_at: Timestamp,
 }
 

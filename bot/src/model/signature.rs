@@ -36,6 +36,9 @@ pub struct Signature {
     /// The signatures that a maintainer split from this one.
     pub apart: BTreeSet<SignatureId>,
     pub tracker: Option<Tracker>,
+    /// Its issue is about another signature, and only lists this one as perhaps the same bug.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_guest: bool,
     /// The maintainer who chose the tracker.
     pub linked_by: Option<String>,
     /// Set by `/alibi open`, or when a locked issue needs a successor.
@@ -128,6 +131,7 @@ impl Signature {
             near: BTreeMap::new(),
             apart: BTreeSet::new(),
             tracker: None,
+            is_guest: false,
             linked_by: None,
             wants_own_issue: false,
             predecessor: None,

@@ -12,6 +12,8 @@ use crate::rules::is_same_file;
 
 /// The culprit and its nearest callers. Further out, every stack passes through the same few files.
 const INNERMOST_FRAMES: usize = 3;
+/// Enough of a path to tell two files of one name apart.
+const PATH_PARTS: usize = 3;
 /// A leak that is more than so many times the witness's is another leak.
 const MOST_LEAK_GROWTH: u64 = 10;
 
@@ -91,7 +93,7 @@ impl Comparer<'_> {
         let agreement = agree(&crash.fingerprint, &witness.fingerprint);
         match agreement.grade {
             // One function may have two bugs, so only the same lines are the same fault for sure.
-            Grade::Stack if crash.lines == witness.lines => Ok(Ground::Stack),
+            Grade::Stack if are_same_lines(&crash.lines, &witness.lines) => Ok(Ground::Stack),
             Grade::Stack | Grade::PartOfStack => {
                 self.require_untouched(crash.lines.iter().chain(&witness.lines))?;
                 Ok(Ground::Stack)
@@ -141,6 +143,14 @@ impl Comparer<'_> {
     }
 }
 
+/// The folders may differ, as they do between build machines.
+fn are_same_lines(ours: &[SourceLine], theirs: &[SourceLine]) -> bool {
+    fn place(SourceLine(path, line): &SourceLine) -> (Option<&str>, Option<u32>) {
+        (path.rsplit('/').next(), *line)
+    }
+    ours.iter().map(place).eq(theirs.iter().map(place))
+}
+
 /// Whether any crash can agree with this one. None does with a bare signal.
 pub fn can_agree(fingerprint: &Fingerprint) -> bool {
     agree(fingerprint, fingerprint).holds()
@@ -186,8 +196,9 @@ pub fn innermost_lines(finding: &Finding, rules: &Rules) -> Vec<SourceLine> {
         .chain(crash.place.clone())
         .chain(others.flat_map(|stack| innermost(stack.explain(rules))));
     let line_of = |frame: Frame| {
-        let name = frame.file.as_deref()?.rsplit(['/', '\\']).next()?;
-        Some(SourceLine(name.to_owned(), frame.line))
+        let parts: Vec<_> = frame.file.as_deref()?.split(['/', '\\']).collect();
+        let end = &parts[parts.len().saturating_sub(PATH_PARTS)..];
+        Some(SourceLine(end.join("/"), frame.line))
     };
     let mut lines = Vec::new();
     for line in frames.filter_map(line_of) {
@@ -252,6 +263,15 @@ mod tests {
             Ok(Ground::Stack)
         );
         assert_eq!(against(&moved, WITH_STACK, "src/cache.cc"), changes_cache());
+    }
+
+    #[test]
+    fn a_file_of_the_same_name_in_another_folder_is_another_file() {
+        let moved = WITH_STACK.replace(":41:", ":58:");
+        assert_eq!(
+            against(&moved, WITH_STACK, "tools/cache.cc"),
+            Ok(Ground::Stack)
+        );
     }
 
     #[test]

@@ -101,6 +101,7 @@ pub fn pull() -> Pull {
         judged: None,
         signatures: Vec::new(),
         suspected: Vec::new(),
+        mentioned: Vec::new(),
     }
 }
 

@@ -23,11 +23,12 @@ pub fn claims_to_fix(
         }
         Some(Tracker::Here(_)) | None => false,
     };
-    // An overflow issue lists many bugs, and closing it claims to fix none of them.
+    // An overflow issue lists many bugs, and closing it claims to fix none of them. Nor
+    // is an issue about its guests.
     let is_about_it = |(issue, given): &(Issue, Vec<Signature>)| {
         issue.kind != IssueKind::Overflow && given.iter().any(|it| it.id == signature.id)
     };
-    closes_upstream || closes.iter().any(is_about_it)
+    closes_upstream || !signature.is_guest && closes.iter().any(is_about_it)
 }
 
 #[cfg(test)]

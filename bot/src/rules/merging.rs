@@ -12,7 +12,7 @@ pub fn takes_over(
 ) -> bool {
     let worth = |(signature, issue): (&Signature, Option<&Issue>)| match issue {
         None if signature.tracker.is_none() => 0,
-        Some(issue) if is_stopgap(issue) => 1,
+        Some(issue) if is_stopgap(signature, issue) => 1,
         None | Some(_) => 2,
     };
     worth(merged) > worth(kept)
@@ -25,8 +25,8 @@ pub fn lead_rank(is_on_trunk: bool, evidence: Evidence) -> impl Ord {
 }
 
 /// Whether an issue only holds a signature until it gets a better one.
-pub fn is_stopgap(issue: &Issue) -> bool {
-    issue.kind == IssueKind::Overflow || issue.state == IssueState::Gone
+pub fn is_stopgap(signature: &Signature, issue: &Issue) -> bool {
+    signature.is_guest || issue.kind == IssueKind::Overflow || issue.state == IssueState::Gone
 }
 
 /// The signature that an `original` issue is about, which its duplicates' signatures merge into.

@@ -85,6 +85,14 @@ fn is_only_alike(mismatch: &Mismatch) -> bool {
 }
 
 impl Verdict {
+    /// The other signature that it resembles.
+    pub fn lookalike(&self) -> Option<SignatureId> {
+        match self {
+            Self::Possible(Doubt::Lookalike(id, _), _) => Some(*id),
+            _ => None,
+        }
+    }
+
     pub fn kind(&self) -> VerdictKind {
         match self {
             Self::Unfixed => VerdictKind::Unfixed,
@@ -103,7 +111,7 @@ pub fn could_change_verdict(posted: &PostedVerdict, origin: &Origin) -> bool {
         // It says where else the crash was seen, witness or not.
         (Some(VerdictKind::New), _) => true,
         (_, Origin::MergeQueue { .. } | Origin::Other) => false,
-        (None, _) => posted.described,
+        (None, _) => posted.mentioned,
         (Some(VerdictKind::Known), Origin::Trunk(_)) => !posted.seen_on_base,
         (Some(VerdictKind::Known), Origin::Pull { .. }) => false,
         (Some(_), Origin::Trunk(_) | Origin::Pull { .. }) => true,

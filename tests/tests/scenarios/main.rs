@@ -14,6 +14,7 @@ mod faults;
 mod fixes;
 mod floods;
 mod formats;
+mod guests;
 mod import;
 mod installations;
 mod issue_fates;

@@ -89,7 +89,7 @@ pub async fn open(
     mut signature: Signature,
 ) -> Answer {
     let issue = ctx.ledger.issue_of(&signature).await?;
-    let is_stopgap = issue.is_some_and(|issue| rules::is_stopgap(&issue));
+    let is_stopgap = issue.is_some_and(|issue| rules::is_stopgap(&signature, &issue));
     if let Some(tracker) = signature.tracker.clone().filter(|_| !is_stopgap) {
         return Err(Refusal::AlreadyTracked(tracker).into());
     }

@@ -164,7 +164,9 @@ async fn only_signature_on(
         ctx.ledger.issue(thread).await?,
         ctx.ledger.pull(thread).await?,
     ) {
-        (Some(issue), _) if issue.is_open() => ctx.ledger.tracked_by(&issue).await?,
+        (Some(issue), _) if issue.is_open() => {
+            rules::without_guests(ctx.ledger.tracked_by(&issue).await?)
+        }
         (Some(issue), _) => ctx.ledger.signatures(&issue.signatures).await?,
         (None, Some(pull)) if pull.signatures.is_empty() => {
             ctx.ledger.signatures(&pull.suspected).await?

@@ -9,6 +9,7 @@ use crate::messages;
 use crate::model::{
     Issue, IssueKind, IssueNumber, MergeTarget, Refusal, Signature, SignatureChange, Tracker,
 };
+use crate::rules;
 
 pub async fn merge(
     ctx: &mut RepoContext<'_>,
@@ -55,7 +56,7 @@ pub async fn link(
     };
     declare(ctx, request, &mut signature).await?;
     if let Some(issue) = issue.as_ref().filter(|it| it.kind != IssueKind::Overflow) {
-        let others = ctx.ledger.tracked_by(issue).await?.into_iter();
+        let others = rules::without_guests(ctx.ledger.tracked_by(issue).await?).into_iter();
         for mut other in others.filter(|other| other.id != signature.id) {
             declare(ctx, request, &mut other).await?;
             announce(ctx, &other).await?;

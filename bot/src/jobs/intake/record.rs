@@ -9,7 +9,7 @@ use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{republish_lookalikes, republish_pulls};
 use crate::model::{
     EndedJobRun, Failure, JobRun, JobRunResult, LogGap, LoggedCrash, Origin, RecordedJobRun,
-    ScannedJobRun, SeenCrash, Sighting, Signature, Task, Tested, Timing,
+    ScannedJobRun, SeenCrash, Sha, Sighting, Signature, Task, Tested, Timing, TrunkCrash,
 };
 use crate::rules::{self, LogOwner};
 use crate::store::ledger::Filing;
@@ -112,7 +112,15 @@ async fn add_sighting(
         branch: rules::unlisted_branch(ended, origin, ctx.repo.id),
     };
     if let Origin::Trunk(branch) = origin {
-        note_on_trunk(ctx, branch, &mut signature, filing.fingerprint, finding).await?;
+        note_on_trunk(
+            ctx,
+            branch,
+            &job_run.commit,
+            &mut signature,
+            filing.fingerprint,
+            finding,
+        )
+        .await?;
     }
     if (ctx.ledger)
         .save_sighting(filing.fingerprint, &job_run.id, &sighting)
@@ -135,6 +143,7 @@ async fn add_sighting(
 async fn note_on_trunk(
     ctx: &mut RepoContext<'_>,
     branch: &str,
+    commit: &Sha,
     signature: &mut Signature,
     id: FingerprintId,
     finding: &Finding,
@@ -142,10 +151,16 @@ async fn note_on_trunk(
     let Some(stored) = ctx.ledger.fingerprint(id).await? else {
         return Ok(());
     };
-    let (ledger, fingerprint) = (&mut ctx.ledger, &stored.fingerprint);
-    (ledger.prefer_trunks_crash(signature, id, finding, fingerprint)).await?;
-    if (ledger.save_trunk_crash(branch, id, fingerprint, ctx.now)).await? {
-        republish_lookalikes(ctx, fingerprint).await?;
+    let crash = TrunkCrash {
+        fingerprint: stored.fingerprint,
+        commit: commit.clone(),
+        recorded_at: ctx.now,
+    };
+    (ctx.ledger)
+        .prefer_trunks_crash(signature, id, finding, &crash.fingerprint)
+        .await?;
+    if ctx.ledger.save_trunk_crash(branch, id, &crash).await? {
+        republish_lookalikes(ctx, &crash.fingerprint).await?;
     }
     Ok(())
 }

@@ -122,20 +122,20 @@ async fn note_verdicts(
         .chain(earlier)
         .filter(|it| it.verdict.kind().is_suspicion());
     pull.suspected = suspected.map(|it| it.signature).collect();
+    let lookalikes = verdicts.iter().filter_map(|it| it.verdict.lookalike());
+    pull.mentioned = lookalikes
+        .chain(earlier.iter().map(|it| it.signature))
+        .collect();
     pull.judged = Some(pull.head.clone());
     ctx.ledger.save_pull(pull);
 
-    for &id in pull
-        .signatures
-        .iter()
-        .chain(earlier.iter().map(|it| &it.signature))
-    {
+    for &id in pull.signatures.iter().chain(&pull.mentioned) {
         let told = verdicts.iter().find(|it| it.signature == id);
         let verdict = told.map(|it| &it.verdict);
         let posted = PostedVerdict {
             verdict: verdict.map(Verdict::kind),
             seen_on_base: matches!(verdict, Some(Verdict::Known(witness, _)) if witness.trunk().is_some()),
-            described: !pull.signatures.contains(&id),
+            mentioned: pull.mentioned.contains(&id),
             crashed_again: told.is_some_and(|it| it.crashed_again),
         };
         ctx.ledger.save_posted_verdict(id, pull.number, &posted);
@@ -144,7 +144,7 @@ async fn note_verdicts(
 }
 
 fn forget_verdicts(ctx: &mut RepoContext<'_>, pull: &Pull) {
-    for id in pull.signatures.iter().chain(&pull.suspected) {
+    for id in pull.signatures.iter().chain(&pull.mentioned) {
         ctx.ledger.delete_posted_verdict(*id, pull.number);
     }
 }

@@ -1,6 +1,6 @@
 //! Opens a signature's issue, or reopens it, when the sightings warrant that.
 
-use alibi_signatures::SignatureId;
+use alibi_signatures::{Evidence, SignatureId};
 
 use super::creation::{create, find_created, find_forgotten};
 use super::summary::summary_of;
@@ -38,7 +38,15 @@ pub async fn signature(ctx: &mut RepoContext<'_>, id: SignatureId) -> JobResult 
     }
     match ctx.ledger.issue_of(&signature).await? {
         None if signature.tracker.is_some() => Ok(()),
-        None => open_if_warranted(ctx, &mut signature, |_| true).await,
+        Some(issue)
+            if signature.is_guest && issue.is_open() && signature.evidence == Evidence::Stack =>
+        {
+            open_if_warranted(ctx, &mut signature, |_| true).await
+        }
+        None => {
+            let fixed_at = signature.past_fixes.first().map(|it| it.closed_at);
+            open_if_warranted(ctx, &mut signature, |it| Some(it.began) >= fixed_at).await
+        }
         Some(issue) if issue.is_open() => {
             ctx.enqueue(Task::PublishIssue(issue.number));
             Ok(())
@@ -73,6 +81,9 @@ async fn open_if_warranted(
     };
     if let Some(forgotten) = find_forgotten(ctx, &marker::signature(signature.id)).await? {
         return opened(ctx, signature, forgotten).await;
+    }
+    if tracking::list_as_guest(ctx, signature, cause).await? {
+        return Ok(());
     }
     ctx.repo
         .openings

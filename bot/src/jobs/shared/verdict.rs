@@ -10,7 +10,7 @@ use crate::messages::{CrashVerdict, CrashView};
 use crate::model::{Fixes, IssueState, JobRun, Signature, Tracker};
 use crate::rules;
 use crate::rules::{
-    Case, CrashGroup, Doubt, FixAdvice, Hit, PullCrash, Repeats, Verdict, WitnessCandidates,
+    Case, CrashGroup, FixAdvice, Hit, PullCrash, Repeats, Verdict, WitnessCandidates,
 };
 use crate::store::queue::JobError;
 
@@ -59,10 +59,11 @@ pub async fn verdict_on(
     let shown = all.into_iter().next();
     let shown = shown.ok_or_else(|| JobError::GiveUp(anyhow::anyhow!("a group has no crash")))?;
 
-    let lookalike = match &shown.verdict {
-        Verdict::Possible(Doubt::Lookalike(id, _), _) => ctx.ledger.signature(*id).await?,
-        _ => None,
-    };
+    let lookalike = ctx
+        .ledger
+        .signatures(&shown.verdict.lookalike())
+        .await?
+        .pop();
     let mut told = CrashVerdict {
         signature: group.signature.id,
         tracker: visible_tracker(ctx, lookalike.as_ref().unwrap_or(&group.signature)).await?,

@@ -86,9 +86,9 @@ pub(super) async fn with_linked(
     if let Some(issue) =
         issue.filter(|it| it.kind != IssueKind::Overflow && it.signatures.len() > 1)
     {
-        for other in ctx.ledger.tracked_by(&issue).await? {
+        for other in rules::without_guests(ctx.ledger.tracked_by(&issue).await?) {
             let is_linked = signature.linked_by.is_some() || other.linked_by.is_some();
-            if is_linked && other.id != signature.id {
+            if is_linked && !signature.is_guest && other.id != signature.id {
                 whole.remember_fixes(Fixes::past(&other));
                 whole.fingerprints.extend(other.fingerprints);
                 whole.declared.extend(other.declared);

@@ -1,6 +1,6 @@
 //! Crashes as one commit showed them, and the crashes that each trunk has shown lately.
 
-use alibi_signatures::{Finding, Fingerprint, FingerprintId};
+use alibi_signatures::{Finding, FingerprintId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -68,16 +68,11 @@ impl Ledger {
         &mut self,
         branch: &str,
         id: FingerprintId,
-        fingerprint: &Fingerprint,
-        recorded_at: Timestamp,
+        crash: &TrunkCrash,
     ) -> Result<bool> {
         let key = (branch.to_owned(), id);
         let is_new = self.get::<TrunkCrash>(key.clone()).await?.is_none();
-        let crash = TrunkCrash {
-            fingerprint: fingerprint.clone(),
-            recorded_at,
-        };
-        self.put(key, &crash);
+        self.put(key, crash);
         Ok(is_new)
     }
 }

@@ -1,11 +1,13 @@
 //! Which issue tracks which signature, and what becomes of both when people change that.
 
 mod adoption;
+mod guests;
 mod state;
 
 use alibi_signatures::SignatureId;
 
 pub use adoption::{adopt_if_oldest, release};
+pub use guests::list_as_guest;
 pub use state::{issue_left, note_closing, present_state};
 
 use crate::jobs::context::{JobResult, RepoContext};
@@ -42,6 +44,7 @@ pub async fn set_tracker(
     }
     signature.tracker = tracker;
     signature.wants_own_issue = false;
+    signature.is_guest = false;
     announce(ctx, signature).await
 }
 
@@ -141,8 +144,9 @@ pub async fn close_if_spare(
     };
     if issue.kind != IssueKind::Overflow
         && issue.is_open()
-        && ctx.ledger.tracked_by(&issue).await?.is_empty()
+        && rules::without_guests(ctx.ledger.tracked_by(&issue).await?).is_empty()
     {
+        guests::release_guests(ctx, &issue).await?;
         issue.pending = Some(IssueChange::CloseDuplicate { of });
         ctx.ledger.save_issue(&issue);
     }

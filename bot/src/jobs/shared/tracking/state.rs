@@ -112,6 +112,12 @@ async fn changed(
     if issue.is_open() && *before == IssueState::Duplicate {
         undo_merges(ctx, issue).await?;
     }
+    if matches!(
+        issue.state,
+        IssueState::Completed { .. } | IssueState::Duplicate
+    ) {
+        super::guests::release_guests(ctx, issue).await?;
+    }
     let is_withdrawn = rules::is_dismissed_by_author(issue, shown)
         && ctx.github.role(&issue.author).await? < github::Role::Write;
     for mut signature in ctx.ledger.tracked_by(issue).await? {
@@ -171,7 +177,7 @@ async fn follow_duplicate(ctx: &mut RepoContext<'_>, duplicate: &Issue) -> JobRe
         if original.state == IssueState::Duplicate {
             continue;
         }
-        let theirs = ctx.ledger.tracked_by(&original).await?;
+        let theirs = rules::without_guests(ctx.ledger.tracked_by(&original).await?);
         match rules::sole_signature(&original, theirs) {
             Some(kept) => super::merge(ctx, signature, kept, None).await?,
             None => {
