@@ -25,6 +25,19 @@ async fn a_passing_job_costs_no_call() {
 }
 
 #[tokio::test]
+async fn a_scheduled_one_costs_one() {
+    let bot = TestBot::start().await;
+    bot.trunk_run(FAILED_TEST).await;
+    bot.github.forget_calls();
+
+    let (event, branch) = ("schedule", TRUNK.into());
+    bot.run(Trigger::Event { event, branch }, Outcome::Passed)
+        .await;
+
+    assert_at_most(1, &bot.github.charged_calls());
+}
+
+#[tokio::test]
 async fn a_failure_without_a_crash_costs_two() {
     let bot = TestBot::start().await;
     let pull = bot.open_pull("alice").await;
