@@ -71,12 +71,14 @@ fn next_step(view: &PullView, earlier: &[CrashVerdict]) -> Option<String> {
     (pressing.map(|it| it.next_step(view.context)))
         .or(unexplained)
         .or_else(|| worst.map(|it| it.next_step(view.context)))
-        .or_else(|| {
-            Some(format!(
-                "unless you have fixed it since, {}",
-                earlier.first()?.where_to_look()
-            ))
-        })
+        .or_else(|| Some(after_earlier(earlier.first()?, view.absence)))
+}
+
+fn after_earlier(crash: &CrashVerdict, absence: Absence) -> String {
+    match absence {
+        Absence::NewCommit => format!("unless you have fixed it since, {}", crash.where_to_look()),
+        _ => crash.where_to_look(),
+    }
 }
 
 /// A single crash leads with its own answer.
@@ -119,7 +121,7 @@ fn absence(view: &PullView) -> &'static str {
     match view.absence {
         Absence::NewCommit => "**Alibi has found no crash on the latest commit so far.**",
         Absence::RerunPassed => {
-            "**The job that crashed passed when it was run again.** So the crash does not happen every time, but its cause is still there."
+            "**The job that crashed passed when it was run again.** So the crash does not happen every time. That does not mean that it is gone."
         }
         Absence::RerunFailed => {
             "**The job that crashed was run again, and failed without a crash that Alibi could see.**"

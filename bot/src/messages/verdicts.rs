@@ -68,12 +68,14 @@ impl CrashVerdict {
             .jobs
             .first()
             .map(|job| context.site.commit(&job.commit));
-        let reminder = format!(
-            "This crash, at {}, may not happen every time and still come from this change: {}.",
-            commit.unwrap_or_default(),
-            self.what_and_where()
-        );
-        paragraphs([reminder, self.report()])
+        paragraphs([
+            format!(
+                "**This change may still be the cause of the earlier crash**, at {}.",
+                commit.unwrap_or_default()
+            ),
+            format!("{}.", self.what_and_where()),
+            self.report(),
+        ])
     }
 
     pub(super) fn answer(&self, context: &VerdictContext) -> String {

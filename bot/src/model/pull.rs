@@ -186,13 +186,13 @@ impl VerdictKind {
         matches!(self, Self::Known | Self::Fixed)
     }
 
-    /// Whether the pull request may have caused the crash, and nothing suggests otherwise.
+    /// Whether the pull request may have caused the crash.
     pub fn is_suspicion(self) -> bool {
-        matches!(self, Self::New | Self::Returned)
+        matches!(self, Self::New | Self::Returned | Self::Possible)
     }
 
     pub fn is_bad_news(self) -> bool {
-        self.is_suspicion() || self == Self::Unfixed
+        matches!(self, Self::New | Self::Returned | Self::Unfixed)
     }
 
     pub fn as_str(self) -> &'static str {

@@ -90,21 +90,21 @@ async fn so_does_a_green_rerun() {
 }
 
 #[tokio::test]
-async fn a_new_crash_stays_described_after_either_until_it_has_a_witness() {
+async fn a_new_crash_stays_described_after_either_until_it_is_excused() {
     let bot = TestBot::start().await;
     let pull = bot.open_pull("alice").await;
     let build = bot.run(pull, LEDGER).await;
 
     bot.rerun(&build, Outcome::Passed).await;
-    bot.comment(pull)
-        .has(LEDGER.culprit())
-        .has("unless you have fixed it");
+    bot.comment(pull).has(LEDGER.culprit());
     bot.push_to(pull).await;
     bot.comment(pull)
-        .has(LEDGER.culprit())
-        .has(build.commit.short());
+        .has(build.commit.short())
+        .has("unless you have fixed it");
     assert_eq!(bot.verdicts(pull), []);
 
+    bot.trunk_run(LEDGER.lookalike()).await;
+    bot.comment(pull).has(LEDGER.culprit());
     bot.trunk_run(LEDGER).await;
     bot.comment(pull).lacks(LEDGER.culprit());
 }
