@@ -13,6 +13,7 @@ use crate::clients::github::{GitHubError, RepoClient, RepoWriter};
 use crate::messages::{Site, WriteAction};
 use crate::metrics::Metrics;
 use crate::model::{DryRunWrite, EndedJobRun, Job, Repo, RepoTarget, Task, github};
+use crate::rules;
 use crate::store::ledger::Ledger;
 use crate::store::queue::{Attempt, JobError};
 
@@ -118,7 +119,7 @@ impl<'a> RepoContext<'a> {
     }
 
     pub fn is_trunk(&self, branch: &str) -> bool {
-        branch == self.repo.default_branch || self.settings.trunks.matches(branch)
+        rules::is_trunk(branch, &self.repo, &self.settings)
     }
 
     pub fn site(&self) -> Site {

@@ -22,6 +22,13 @@ pub struct PullView<'a> {
     pub absence: Absence,
 }
 
+impl PullView<'_> {
+    /// A crash that only a re-run has replaced, so that no push can have fixed it.
+    fn earlier_on_head(&self) -> Option<&CrashVerdict> {
+        self.earlier.iter().find(|it| it.is_on(self.head))
+    }
+}
+
 pub fn pull_comment(view: &PullView) -> String {
     let PullView {
         context, crashes, ..
@@ -57,7 +64,10 @@ pub fn pull_comment(view: &PullView) -> String {
 /// Excuses alone must not head a comment whose failures they do not all explain.
 fn warning(view: &PullView) -> &'static str {
     match view.crashes.first() {
-        Some(worst) if worst.verdict.kind().is_excuse() => unexplained::warning(view.unexplained),
+        Some(worst) if worst.verdict.kind().is_excuse() => match view.earlier_on_head() {
+            Some(_) => "**This commit also had an earlier crash, which is not explained.**",
+            None => unexplained::warning(view.unexplained),
+        },
         _ => "",
     }
 }
@@ -69,16 +79,13 @@ fn next_step(view: &PullView, earlier: &[CrashVerdict]) -> Option<String> {
     let unexplained = (!view.unexplained.is_empty())
         .then(|| "look at what is not explained. It may come from this change.".to_owned());
     (pressing.map(|it| it.next_step(view.context)))
+        .or_else(|| view.earlier_on_head().map(CrashVerdict::where_to_look))
         .or(unexplained)
         .or_else(|| worst.map(|it| it.next_step(view.context)))
-        .or_else(|| Some(after_earlier(earlier.first()?, view.absence)))
-}
-
-fn after_earlier(crash: &CrashVerdict, absence: Absence) -> String {
-    match absence {
-        Absence::NewCommit => format!("unless you have fixed it since, {}", crash.where_to_look()),
-        _ => crash.where_to_look(),
-    }
+        .or_else(|| {
+            let step = earlier.first()?.where_to_look();
+            Some(format!("unless you have fixed it since, {step}"))
+        })
 }
 
 /// A single crash leads with its own answer.

@@ -26,7 +26,7 @@ impl CrashVerdict {
                 Some(doubted(doubt)),
                 self.way_to_declare(doubt),
             ],
-            Verdict::New => vec![Some(self.elsewhere(context)), Some(self.outlook(context))],
+            Verdict::New => vec![Some(self.elsewhere(context)), self.outlook(context)],
             Verdict::Returned => vec![Some(
                 "The code tested here is recent enough that it should no longer crash this way.".to_owned(),
             )],
@@ -49,7 +49,7 @@ impl CrashVerdict {
         };
         let why = match (objection, branch) {
             (Objection::BeforeFix, _) => {
-                "it has been closed as fixed, and that code is not known to have the fix".to_owned()
+                "an issue about it was once closed as fixed, and only a crash with that fix in place counts".to_owned()
             }
             (Objection::TooOld, _) => "that is over 30 days ago".to_owned(),
             (Objection::OtherBase, _) => {
@@ -66,7 +66,7 @@ impl CrashVerdict {
                     .to_owned()
             }
             (Objection::MergeQueue, _) => {
-                "the merge queue may have tested this change with it".to_owned()
+                "the merge queue tests several changes together".to_owned()
             }
             (Objection::Related, _) => "the two may share an author or a commit".to_owned(),
             (Objection::ReportedLater, _) => "this pull request was open by then".to_owned(),
@@ -81,20 +81,31 @@ impl CrashVerdict {
     }
 
     /// What would change a new crash's verdict, and when it gets an issue.
-    fn outlook(&self, context: &VerdictContext) -> String {
-        let places = match rules::may_be_specific(&self.view.fingerprint) {
-            true => format!("{} or on an unrelated pull request", code(context.base)),
-            false => code(context.base),
+    fn outlook(&self, context: &VerdictContext) -> Option<String> {
+        let places = [
+            context.base_is_trunk.then(|| code(context.base)),
+            rules::may_be_specific(&self.view.fingerprint)
+                .then(|| "an unrelated pull request".to_owned()),
+        ];
+        let places = Vec::from_iter(places.into_iter().flatten()).join(" or on ");
+        let awaits_issue = context.witness_opens_issue && !self.has_had_an_issue;
+        let then = match awaits_issue {
+            true => ", and then an issue opens",
+            false => "",
         };
-        let changes = format!("This comment changes if it shows up on {places}");
-        match &self.tracker {
-            Some(tracker) => format!("It is tracked in {}. {changes}.", issue_link(tracker)),
-            None if context.witness_opens_issue => format!(
-                "{changes}, and then an issue opens. A maintainer can open one now with `/alibi open {}`.",
-                self.signature
-            ),
-            None => format!("{changes}."),
-        }
+        let sentences = [
+            (self.tracker.as_ref()).map(|it| format!("It is tracked in {}.", issue_link(it))),
+            (!places.is_empty())
+                .then(|| format!("This comment changes if it shows up on {places}{then}.")),
+            awaits_issue.then(|| {
+                format!(
+                    "A maintainer can open an issue now with `/alibi open {}`.",
+                    self.signature
+                )
+            }),
+        ];
+        let sentences = sentences.into_iter().flatten();
+        sentences.reduce(|one, other| format!("{one} {other}"))
     }
 
     /// Only for a crash that a maintainer's word would be enough for.
@@ -198,7 +209,7 @@ fn doubted(doubt: &Doubt) -> String {
 fn mismatched(mismatch: &Mismatch) -> String {
     match mismatch {
         Mismatch::LeakGrew { bytes, witness_bytes } => {
-            format!("The same code leaks, but {bytes} bytes here and only {witness_bytes} there.")
+            format!("The same code leaks, but in all {bytes} bytes here and only {witness_bytes} there.")
         }
         Mismatch::ChangesFile(path) => format!(
             "The two reports match only in part, and this pull request changes {}, which is near the crash.",

@@ -6,8 +6,8 @@ use alibi_signatures::SignatureId;
 use super::crash::CrashView;
 use super::markdown::{code, folded};
 use super::phrases::{Site, bullets, issue_link, job_run_link, paragraphs, some_of};
-use crate::model::{JobRun, Pull, Repo, Tracker};
-use crate::rules::{Doubt, FixAdvice, Objection, Rate, Verdict, Witness};
+use crate::model::{JobRun, Pull, Repo, Sha, Tracker};
+use crate::rules::{self, Doubt, FixAdvice, Objection, Rate, Verdict, Witness};
 
 const MAX_JOBS: usize = 3;
 
@@ -18,6 +18,8 @@ pub struct CrashVerdict {
     pub verdict: Verdict,
     /// The issue to link: for a lookalike, the lookalike's.
     pub tracker: Option<Tracker>,
+    /// Even one that was deleted, after which no other opens.
+    pub has_had_an_issue: bool,
     /// The pull request's own report.
     pub view: CrashView,
     /// At least one.
@@ -38,6 +40,7 @@ pub struct CrashVerdict {
 pub struct VerdictContext<'a> {
     pub(super) site: &'a Site,
     pub(super) base: &'a str,
+    pub(super) base_is_trunk: bool,
     /// Whether an issue will open once a crash has a witness, and not before.
     pub(super) witness_opens_issue: bool,
 }
@@ -47,12 +50,17 @@ impl<'a> VerdictContext<'a> {
         Self {
             site,
             base: &pull.base,
+            base_is_trunk: rules::is_trunk(&pull.base, repo, settings),
             witness_opens_issue: repo.has_issues && settings.open_issue == OpenIssue::Witnessed,
         }
     }
 }
 
 impl CrashVerdict {
+    pub fn is_on(&self, commit: &Sha) -> bool {
+        self.jobs.iter().any(|job| job.commit == *commit)
+    }
+
     pub(super) fn section(&self, context: &VerdictContext) -> String {
         paragraphs([
             format!("**{}**", self.answer(context)),

@@ -4,7 +4,7 @@ use alibi_signatures::FingerprintId;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{JobId, RunId, Sha, WorkflowId, github};
+use crate::model::{JobId, RunId, Sha, SourceLine, WorkflowId, digest, github};
 
 /// One CI job over all its runs. Two workflows may each have a job called `build`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +66,19 @@ pub struct SeenCrash {
     /// The test runner tried it again and it passed, so the job failed of something else.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub passed_on_retry: bool,
+    /// Format 1 kept no reports.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub report: Option<ReportId>,
+}
+
+/// Names a crash's report. Those with one fingerprint, the same lines and the same size share it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReportId(pub String);
+
+impl ReportId {
+    pub fn of(fingerprint: FingerprintId, lines: &[SourceLine], leaked_bytes: Option<u64>) -> Self {
+        Self(digest(format!("{fingerprint} {lines:?} {leaked_bytes:?}")))
+    }
 }
 
 /// Why a log was not read to its end.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{IssueNumber, RepoId, Sha, github};
 
-const MOST_EARLIER_HEADS: usize = 20;
+const MOST_EARLIER_COMMITS: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pull {
@@ -34,6 +34,9 @@ pub struct Pull {
     pub closed_by_commits: Vec<IssueNumber>,
     /// The present head's latest time in the merge queue.
     pub queued: Option<QueueEntry>,
+    /// The commits of its last few earlier times there, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_queued: Vec<Sha>,
     /// The head that `signatures` speaks of.
     pub judged: Option<Sha>,
     /// The signatures of its current crashes, ignored ones too.
@@ -68,6 +71,7 @@ impl Pull {
             closed_by_commits: Vec::new(),
             retargeted_at: None,
             queued: None,
+            earlier_queued: Vec::new(),
             judged: None,
             signatures: Vec::new(),
             suspected: Vec::new(),
@@ -80,12 +84,9 @@ impl Pull {
         if self.head != seen.head.sha {
             let earlier = std::mem::replace(&mut self.head, seen.head.sha.clone());
             self.earlier_heads.retain(|head| *head != seen.head.sha);
-            self.earlier_heads.push(earlier);
-            if self.earlier_heads.len() > MOST_EARLIER_HEADS {
-                self.earlier_heads.remove(0);
-            }
+            remember(&mut self.earlier_heads, earlier);
             self.pushed_at = seen.updated_at;
-            self.queued = None;
+            self.set_queued(None);
         }
         if self.base != seen.base.branch {
             self.retargeted_at = Some(seen.updated_at);
@@ -97,6 +98,12 @@ impl Pull {
             open: seen.state == github::State::Open,
             updated_at: seen.updated_at,
             ..self
+        }
+    }
+
+    pub fn set_queued(&mut self, entry: Option<QueueEntry>) {
+        if let Some(earlier) = std::mem::replace(&mut self.queued, entry) {
+            remember(&mut self.earlier_queued, earlier.commit);
         }
     }
 
@@ -112,6 +119,14 @@ impl Pull {
     /// The commits whose jobs the comment speaks of.
     pub fn tested_commits(&self) -> impl Iterator<Item = &Sha> {
         std::iter::once(&self.head).chain(self.queued.as_ref().map(|entry| &entry.commit))
+    }
+}
+
+fn remember(commits: &mut Vec<Sha>, commit: Sha) {
+    commits.retain(|it| *it != commit);
+    commits.push(commit);
+    if commits.len() > MOST_EARLIER_COMMITS {
+        commits.remove(0);
     }
 }
 

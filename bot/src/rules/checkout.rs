@@ -6,14 +6,17 @@ use regex::Regex;
 
 use crate::model::{Sha, Tested};
 
-/// The lines of `actions/checkout` and of Jenkins that tell.
+/// The lines of Actions, of Git and of Jenkins that tell.
 static LINE: LazyLock<Regex> = LazyLock::new(|| {
     let lines = [
+        r"(?<step>##\[group\]Run )",
         r"(?:Syncing repository|  repository): (?<repository>\S+)",
+        r"Cloning into '(?<clone>[^'\n]+)'",
         r"(?:HEAD is now at|Checking out Revision) (?<at>HASH)(?: Merge (?<head>HASH) into (?<base>HASH))?",
         r"Merging \S+ commit (?<jenkins_base>HASH) into PR head commit (?<jenkins_head>HASH)",
         r"log -1 --format='?%H'?\s+(?:\S+Z )?'?(?<tested>HASH)",
-        r"\[new ref\] +refs/pull/\d+/",
+        // A script's change of code, which names no commit.
+        r"Switched to (?:a new )?branch '|Merge made by |refs/pull/\d+/\w+ +-> ",
     ];
     let pattern = lines.join("|").replace("HASH", "[0-9a-f]{7,64}");
     Regex::new(&pattern).expect("the pattern is valid")
@@ -28,44 +31,90 @@ pub fn stated_checkout(opening: &[u8], repository: &str, commit: &Sha) -> Option
     let merge = |base: &str| base.parse().ok().map(|base| Tested::Merge { base });
     let log = String::from_utf8_lossy(opening);
 
-    // Each finished checkout, with whether it is of this repository.
-    let mut checkouts = Vec::new();
-    let mut is_own = true;
+    let mut seen = Checkouts::default();
     let mut announced: Option<(&str, Tested)> = None;
     for line in LINE.captures_iter(&log) {
         let part = |name| line.name(name).map(|it| it.as_str());
-        if let Some(named) = part("repository") {
-            is_own = is_same_or_fork(named, repository);
+        if part("step").is_some() {
+            seen.start_step();
+        } else if let Some(named) = part("repository") {
+            seen.is_of_another_repository = !is_same_or_fork(named, repository);
+        } else if let Some(folder) = part("clone") {
+            seen.is_in_another_clone = !is_same_or_fork(folder, repository);
         } else if let Some(hash) = part("tested") {
-            let tested = match announced.take() {
+            seen.finish(match announced.take() {
                 _ if is_commit(hash) => Tested::Commit,
                 Some((at, merge @ Tested::Merge { .. })) if hash.starts_with(at) => merge,
                 _ => Tested::OtherCode,
-            };
-            checkouts.push((is_own || tested != Tested::OtherCode, tested));
+            });
         } else if let Some(at) = part("at") {
             let merged = part("base").filter(|_| part("head").is_some_and(is_commit));
-            let tested = merged.map_or(is_commit(at).then_some(Tested::Commit), merge);
-            announced = tested.map(|tested| (at, tested)).or(announced);
+            match merged.map_or(is_commit(at).then_some(Tested::Commit), merge) {
+                Some(tested) => announced = Some((at, tested)),
+                None => seen.note_move(),
+            }
         } else if let Some(base) = part("jenkins_base") {
             let merged = merge(base).filter(|_| part("jenkins_head").is_some_and(is_commit));
-            checkouts.extend(merged.map(|merged| (true, merged)));
-        } else if checkouts.last() == Some(&(true, Tested::Commit)) {
-            // A script that goes on with `gh pr checkout` shows only its fetch.
-            checkouts.push((true, Tested::OtherCode));
+            seen.own.extend(merged);
+        } else {
+            seen.note_move();
         }
     }
-    if checkouts.is_empty() {
-        return announced.map(|(_, tested)| tested);
+    seen.tested(announced.map(|(_, tested)| tested))
+}
+
+/// What a log has shown of its checkouts so far.
+#[derive(Default)]
+struct Checkouts {
+    /// The finished checkouts of this repository, and the steps that moved on from them.
+    own: Vec<Tested>,
+    has_others: bool,
+    /// Only Actions marks its steps, and only there can a script's Git be told from the runner's.
+    has_steps: bool,
+    /// Git has moved to other code, and no finished checkout has said where.
+    has_moved: bool,
+    is_of_another_repository: bool,
+    is_in_another_clone: bool,
+}
+
+impl Checkouts {
+    /// Each step starts in the workspace again.
+    fn start_step(&mut self) {
+        // A merge still names the base that the code has at least.
+        if self.has_moved && self.own.last() == Some(&Tested::Commit) {
+            self.own.push(Tested::OtherCode);
+        }
+        self.has_steps = true;
+        self.is_of_another_repository = false;
+        self.is_in_another_clone = false;
     }
-    checkouts.retain(|(is_own, _)| *is_own);
-    checkouts.dedup();
-    // A job with several checkouts may have tested any of them.
-    let are_all_of_the_commit = checkouts.iter().all(|(_, it)| *it != Tested::OtherCode);
-    match checkouts.as_slice() {
-        [(_, only)] => Some(only.clone()),
-        [_, ..] if are_all_of_the_commit => None,
-        _ => Some(Tested::OtherCode),
+
+    fn note_move(&mut self) {
+        self.has_moved |=
+            self.has_steps && !self.is_of_another_repository && !self.is_in_another_clone;
+    }
+
+    fn finish(&mut self, tested: Tested) {
+        if self.is_of_another_repository && tested == Tested::OtherCode {
+            self.has_others = true;
+        } else {
+            self.own.push(tested);
+            self.has_moved = false;
+        }
+    }
+
+    fn tested(mut self, announced: Option<Tested>) -> Option<Tested> {
+        self.start_step();
+        self.own.dedup();
+        match self.own.as_slice() {
+            [] if self.has_others => Some(Tested::OtherCode),
+            [] => announced.or(self.has_moved.then_some(Tested::OtherCode)),
+            [only] => Some(only.clone()),
+            // A job with several checkouts may have tested any of them.
+            several => several
+                .contains(&Tested::OtherCode)
+                .then_some(Tested::OtherCode),
+        }
     }
 }
 
@@ -153,11 +202,45 @@ mod tests {
         );
     }
 
+    const STEP: &str = "##[group]Run ./ci/step.sh\n";
+    const MOVES: [&str; 5] = [
+        " * [new ref]         refs/pull/12/head -> topic\n",
+        " * branch            refs/pull/12/head -> FETCH_HEAD\n",
+        "Switched to a new branch 'topic'\n",
+        "HEAD is now at ccccccc Release 1.0\n",
+        "Merge made by the 'ort' strategy.\n",
+    ];
+
     #[test]
-    fn a_script_that_fetches_a_pull_request_afterwards_tests_that() {
-        let fetch = " * [new ref]         refs/pull/12/head -> topic\n";
-        assert_eq!(stated(&[&git_log("a"), fetch]), Some(Tested::OtherCode));
-        assert_eq!(stated(&[fetch, &git_log("a")]), Some(Tested::Commit));
+    fn a_script_that_moves_on_from_the_checkout_tests_other_code() {
+        let own = git_log("a");
+        let tools = format!("{STEP}  repository: acme/tools\n{}", git_log("d"));
+        for moves in MOVES {
+            for lines in [
+                [STEP, &own, STEP, moves, "", ""],
+                [STEP, &own, &tools, STEP, moves, ""],
+                [STEP, &own, STEP, moves, &tools, ""],
+                [STEP, &own, STEP, moves, STEP, &own],
+                [STEP, "Cloning into 'widgets'...\n", moves, "", "", ""],
+            ] {
+                assert_eq!(stated(&lines), Some(Tested::OtherCode), "{lines:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_move_before_the_checkout_or_in_another_repository_is_harmless() {
+        let own = git_log("a");
+        for moves in MOVES {
+            for lines in [
+                [STEP, moves, STEP, moves, &own],
+                [&own, STEP, moves, &own, STEP],
+                [&own, STEP, "Cloning into 'deps/fmt'...\n", moves, STEP],
+                [&own, STEP, "  repository: acme/tools\n", moves, STEP],
+            ] {
+                assert_eq!(stated(&lines), Some(Tested::Commit), "{lines:?}");
+            }
+        }
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Whether a pull request gets a comment, and which merge queue commit that speaks of.
 
+use alibi_signatures::Evidence;
+
 use crate::model::{JobRun, Pull, VerdictKind};
 use crate::rules::{CrashGroup, Hit, PullCrashes};
 
@@ -9,7 +11,7 @@ pub fn needs_verdicts(pull: &Pull, crashes: &PullCrashes) -> bool {
     let was_pruned = crashes.job_runs.is_empty()
         && pull.judged.as_ref() == Some(&pull.head)
         && !pull.signatures.is_empty();
-    !was_pruned && (!crashes.groups.is_empty() || pull.judged.is_some())
+    !was_pruned && (crashes.has_any() || pull.judged.is_some())
 }
 
 /// Whether a crash that no longer stands may stay described. One on an earlier head must have been
@@ -19,6 +21,15 @@ pub fn stays_in_sight(group: &CrashGroup, pull: &Pull, crashes: &PullCrashes) ->
     let is_on_head = |hit: &Hit| pull.tested_commits().any(|it| *it == hit.job_run.commit);
     crashes.groups.iter().all(|it| it.signature.id != id)
         && (pull.suspected.contains(&id) || group.hits.iter().any(is_on_head))
+}
+
+/// Whether a crash that a re-run has replaced still decides its signature's verdict. It must be worse
+/// news than all that stand, and on evidence as good: a re-run may bring a stack, but not take one away.
+pub fn outlasts_rerun(
+    (verdict, evidence): (VerdictKind, Evidence),
+    mut standing: impl Iterator<Item = (VerdictKind, Evidence)>,
+) -> bool {
+    standing.all(|(theirs, their_evidence)| verdict < theirs && evidence <= their_evidence)
 }
 
 /// Whether these verdicts are reason to create a comment.

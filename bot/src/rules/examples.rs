@@ -95,6 +95,7 @@ pub fn pull() -> Pull {
         updated_at: days_ago(2),
         pushed_at: days_ago(2),
         earlier_heads: Vec::new(),
+        earlier_queued: Vec::new(),
         authorship: authorship(&["author-a", "helper-a"], "Add a cache"),
         closed_by_commits: Vec::new(),
         queued: None,
@@ -187,6 +188,7 @@ pub fn frame_in(file: &str) -> Frame {
 
 pub fn seen_crash(fingerprint: u64) -> SeenCrash {
     SeenCrash {
+        report: None,
         fingerprint: FingerprintId(fingerprint),
         specific: true,
         test: None,

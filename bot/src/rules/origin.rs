@@ -1,10 +1,11 @@
 //! Whose code a job run tested. Doubt gives an origin that is no witness.
 
+use alibi_config::RepoSettings;
 use jiff::Timestamp;
 
 use crate::model::github::RunEvent;
 use crate::model::{
-    Claim, EndedJobRun, Head, Origin, Pull, RepoId, Scope, Sha, Tested, WorkflowRun, github,
+    Claim, EndedJobRun, Head, Origin, Pull, Repo, RepoId, Scope, Sha, Tested, WorkflowRun, github,
 };
 use crate::rules::Ancestry;
 
@@ -18,6 +19,10 @@ pub enum OriginCheck<'a> {
     Pull {
         or_trunk: Option<&'a str>,
     },
+}
+
+pub fn is_trunk(branch: &str, repo: &Repo, settings: &RepoSettings) -> bool {
+    branch == repo.default_branch || settings.trunks.matches(branch)
 }
 
 /// Whether the run's branch and commit say only where its workflow file came from. Such a run may

@@ -1,8 +1,8 @@
 //! The job runs that stand on a pull request, and their crashes grouped by signature.
 
-use alibi_signatures::{FingerprintId, SignatureId};
+use alibi_signatures::SignatureId;
 
-use crate::model::{JobRun, RecordedJobRun, SeenCrash, Sha, Signature, Tested, VerdictKind};
+use crate::model::{JobRun, RecordedJobRun, SeenCrash, Signature, Tested, VerdictKind};
 use crate::rules::standing_failures;
 
 pub struct PullCrashes {
@@ -60,6 +60,11 @@ impl PullCrashes {
         standing_failures(&self.job_runs).collect()
     }
 
+    /// Whether a job run crashed, even one that a re-run has replaced.
+    pub fn has_any(&self) -> bool {
+        self.job_runs.iter().any(|it| !it.crashes().is_empty())
+    }
+
     /// The signatures of the crashes that a job run failed of.
     pub fn signatures_in(&self, recorded: &RecordedJobRun) -> impl Iterator<Item = SignatureId> {
         let is_in_it =
@@ -80,7 +85,7 @@ impl PullCrashes {
             Absence::Ignored
         } else if !self.groups.is_empty() {
             Absence::Retried
-        } else if crashed().next().is_none() {
+        } else if !self.has_any() {
             Absence::NewCommit
         } else if self.failures().iter().any(failed_again) {
             Absence::RerunFailed
@@ -105,22 +110,37 @@ impl CrashGroup {
     /// The hits that are judged, one list for each distinct crash. Each needs a witness of its own.
     pub fn distinct_crashes(&self) -> Vec<Vec<Hit>> {
         let is_judged = |hit: &&Hit| !hit.crash.passed_on_retry || self.passed_on_retry();
-        let mut distinct: Vec<Vec<Hit>> = Vec::new();
-        for hit in self.hits.iter().filter(is_judged) {
-            let is_its = |list: &&mut Vec<Hit>| list[0].report() == hit.report();
-            match distinct.iter_mut().find(is_its) {
-                Some(list) => list.push(hit.clone()),
-                None => distinct.push(vec![hit.clone()]),
-            }
-        }
-        distinct
+        distinct(self.hits.iter().filter(is_judged))
+    }
+
+    /// The signature's other crashes on these commits, whose job runs a re-run has replaced.
+    pub fn replaced_crashes(&self, job_runs: &[RecordedJobRun]) -> Vec<Vec<Hit>> {
+        let all = hits_in(job_runs);
+        distinct(all.iter().filter(|hit| {
+            self.signature.fingerprints.contains(&hit.crash.fingerprint)
+                && !hit.crash.passed_on_retry
+                && (self.hits.iter()).any(|it| it.job_run.commit == hit.job_run.commit)
+                && !self.hits.iter().any(|it| it.shows_the_same_as(hit))
+        }))
     }
 }
 
+fn distinct<'a>(hits: impl Iterator<Item = &'a Hit>) -> Vec<Vec<Hit>> {
+    let mut lists: Vec<Vec<Hit>> = Vec::new();
+    for hit in hits {
+        match lists.iter_mut().find(|it| it[0].shows_the_same_as(hit)) {
+            Some(list) => list.push(hit.clone()),
+            None => lists.push(vec![hit.clone()]),
+        }
+    }
+    lists
+}
+
 impl Hit {
-    /// The key of its stored report.
-    pub fn report(&self) -> (&Sha, FingerprintId) {
-        (&self.job_run.commit, self.crash.fingerprint)
+    fn shows_the_same_as(&self, other: &Hit) -> bool {
+        self.job_run.commit == other.job_run.commit
+            && self.crash.fingerprint == other.crash.fingerprint
+            && self.crash.report == other.crash.report
     }
 }
 

@@ -126,14 +126,21 @@ impl JobStats {
         })
     }
 
-    /// Drops the runs that began at `end` or later.
-    pub fn end_at(&mut self, end: Timestamp) {
-        self.crashes.retain(|crash| crash.began < end);
-        self.passes.retain(|(day, _)| *day <= Day::of(end));
+    /// Drops the runs that began before `start`, or at `end` or later.
+    pub fn keep_between(&mut self, start: Option<Timestamp>, end: Option<Timestamp>) {
+        let is_kept = |time| start <= Some(time) && end.is_none_or(|end| time < end);
+        self.crashes.retain(|crash| is_kept(crash.began));
+        self.passes.retain(|&(day, _)| {
+            start.map(Day::of) <= Some(day) && end.is_none_or(|end| day <= Day::of(end))
+        });
         for (_, passes) in &mut self.passes {
-            let later = passes.greens.extract_if(.., |green| green.began >= end);
-            passes.passed = passes.passed.saturating_sub(later.count() as u32);
+            let dropped = passes.greens.extract_if(.., |green| !is_kept(green.began));
+            passes.passed = passes.passed.saturating_sub(dropped.count() as u32);
         }
+    }
+
+    pub fn last_pass(&self) -> Option<Timestamp> {
+        self.greens().next_back().map(|green| green.began)
     }
 
     /// The last passing run before the first crash.
@@ -167,7 +174,7 @@ impl JobStats {
     }
 
     fn streak(&self) -> usize {
-        let last_pass = self.greens().next_back().map(|green| green.began);
+        let last_pass = self.last_pass();
         (self.crashes.iter().filter(|it| Some(it.began) > last_pass)).count()
     }
 
@@ -321,7 +328,7 @@ mod tests {
     #[test]
     fn what_came_after_a_time_can_be_left_out() {
         let mut stats = job_stats("..xx...");
-        stats.end_at(days_ago(2));
+        stats.keep_between(None, Some(days_ago(2)));
         let tally = stats.tally(now());
         assert_eq!((tally.crashes, tally.runs), (2, 4));
     }

@@ -2,8 +2,10 @@
 
 use jiff::Timestamp;
 
-use crate::model::{CiJob, RecordedJobRun, Scope, Signature};
-use crate::rules::{JobStats, Pattern, Retention, Tally, UNLIKELY};
+use crate::model::{CiJob, Fixes, RecordedJobRun, Scope, Signature};
+use crate::rules::{
+    Ancestry, CommitGraph, Hit, JobStats, Pattern, Question, Retention, Tally, UNLIKELY,
+};
 
 /// How often a pull request crashed, beside the usual rate.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,46 +15,92 @@ pub struct Repeats {
     pub usual_on: Scope,
 }
 
-/// The jobs in which a pull request had the signature, and their runs over all its heads and attempts.
-pub fn crashes_among(
-    job_runs: &[RecordedJobRun],
-    signature: &Signature,
-    now: Timestamp,
-) -> (Vec<CiJob>, Tally) {
-    let has_it = |it: &RecordedJobRun| {
-        (it.crashes().iter()).any(|crash| signature.fingerprints.contains(&crash.fingerprint))
-    };
-    // Older passes have been pruned, so older crashes must not count either.
-    let recent = || (job_runs.iter()).filter(|it| it.recorded_at > Retention::at(now).passes);
-    let (mut jobs, mut crashes) = (Vec::new(), 0);
-    for crashed in recent().filter(|it| has_it(it)) {
-        crashes += 1;
-        if !jobs.contains(&crashed.job_run.job) {
-            jobs.push(crashed.job_run.job.clone());
-        }
-    }
-    let passes = recent().filter(|it| it.failure().is_none() && jobs.contains(&it.job_run.job));
-    let runs = crashes + passes.count() as u32;
-    (jobs, Tally { crashes, runs })
+/// A pull request's runs of the jobs in which it had a signature.
+#[derive(Debug, Default, PartialEq)]
+pub struct OwnRuns {
+    pub jobs: Vec<CiJob>,
+    /// One for each commit that crashed, from that commit on. Any push may have brought the bug, so
+    /// the passes before it prove nothing.
+    pub tallies: Vec<Tally>,
 }
 
-/// Compares the runs of a pull request's crashed `jobs` with the first of these that has any: the
-/// same jobs on its `base`, the jobs that crash there, or the same jobs on other pull requests.
+/// The time between two fixes, whose runs show what to expect of code with the first and not the second.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Period {
+    pub start: Option<Timestamp>,
+    pub end: Option<Timestamp>,
+}
+
+impl OwnRuns {
+    /// `job_runs` are those of all its commits, the present ones last.
+    pub fn among(job_runs: &[RecordedJobRun], signature: &Signature, now: Timestamp) -> Self {
+        let has_it = |it: &RecordedJobRun| {
+            (it.crashes().iter()).any(|crash| signature.fingerprints.contains(&crash.fingerprint))
+        };
+        // Older passes have been pruned, so older crashes must not count either.
+        let recent = (job_runs.iter()).filter(|it| it.recorded_at > Retention::at(now).passes);
+        let recent: Vec<_> = recent.collect();
+        let mut own = Self::default();
+        for crashed in recent.iter().filter(|it| has_it(it)) {
+            if !own.jobs.contains(&crashed.job_run.job) {
+                own.jobs.push(crashed.job_run.job.clone());
+            }
+        }
+        let mut since = Tally::default();
+        let commits = recent.chunk_by(|one, other| one.job_run.commit == other.job_run.commit);
+        for runs in commits.rev() {
+            let crashes = runs.iter().filter(|it| has_it(it)).count() as u32;
+            let passes = (runs.iter())
+                .filter(|it| it.failure().is_none() && own.jobs.contains(&it.job_run.job));
+            since.crashes += crashes;
+            since.runs += crashes + passes.count() as u32;
+            own.tallies.extend((crashes > 0).then_some(since));
+        }
+        own.tallies.reverse();
+        own
+    }
+
+    pub fn crashed_again(&self) -> bool {
+        self.tallies.first().is_some_and(|all| all.crashes > 1)
+    }
+}
+
+impl Period {
+    /// For the code that these hits tested. Code that may have a fix counts as having it.
+    pub fn of<'a>(
+        all_fixes: impl IntoIterator<Item = &'a Fixes>,
+        graph: &CommitGraph,
+        hits: &[Hit],
+        base: &str,
+    ) -> Result<Self, Question> {
+        let (mut start, mut lacked) = (None, Vec::new());
+        for fixes in all_fixes {
+            match fixes.ancestry_of_hits(graph, hits, base)? {
+                Ancestry::Lacks => lacked.push(fixes.closed_at),
+                Ancestry::Has | Ancestry::Unknown => start = start.max(Some(fixes.closed_at)),
+            }
+        }
+        let end = lacked.into_iter().filter(|at| Some(*at) > start).min();
+        Ok(Self { start, end })
+    }
+}
+
+/// Compares a pull request's runs with the first of these that has any in the `period`: the same
+/// jobs on its `base`, the jobs that crash there, or the same jobs on other pull requests.
 pub fn too_often(
-    here: Tally,
-    jobs: &[CiJob],
+    own: &OwnRuns,
     base: &str,
     mut all_stats: Vec<JobStats>,
-    fixed_at: Option<Timestamp>,
+    period: Period,
     now: Timestamp,
 ) -> Option<Repeats> {
-    // The passes since a fix say nothing about the code before it.
-    if let Some(end) = fixed_at {
-        all_stats.iter_mut().for_each(|stats| stats.end_at(end));
+    for stats in &mut all_stats {
+        stats.keep_between(period.start, period.end);
     }
-    let now = fixed_at.unwrap_or(now);
+    let (now, jobs) = (period.end.unwrap_or(now), &own.jobs);
     let trunk = Scope::Trunk(base.to_owned());
-    if is_broken(all_stats.iter().filter(|it| it.scope == trunk), now) {
+    let on_trunk: Vec<_> = all_stats.iter().filter(|it| it.scope == trunk).collect();
+    if is_broken(&on_trunk, jobs, now) {
         return None;
     }
     let pools = [(&trunk, true), (&trunk, false), (&Scope::Pulls, true)];
@@ -62,18 +110,27 @@ pub fn too_often(
         let usual: Tally = stats.map(|it| it.tally(now)).sum();
         (usual.runs > 0).then_some((scope, usual))
     })?;
-    (chance_of_further_crashes(here, usual) < UNLIKELY).then(|| Repeats {
-        here,
+    let mut tallies = own.tallies.iter().copied();
+    Some(Repeats {
+        here: tallies.find(|here| chance_of_further_crashes(*here, usual) < UNLIKELY)?,
         usual,
         usual_on: scope.clone(),
     })
 }
 
-/// Whether a trunk has crashed twice, in one job or in several, and those have not passed since.
-fn is_broken<'a>(on_trunk: impl Iterator<Item = &'a JobStats>, now: Timestamp) -> bool {
-    let rates = on_trunk.filter_map(|stats| stats.rate(now));
-    let streaks = rates.filter(|rate| rate.pattern != Pattern::Flaky);
-    streaks.map(|rate| rate.streak).sum::<u32>() >= 2
+/// Whether a trunk has crashed twice, in one job or in several, and has not passed since: neither in
+/// those, nor in all of the pull request's `jobs`.
+fn is_broken(on_trunk: &[&JobStats], jobs: &[CiJob], now: Timestamp) -> bool {
+    let (mut crashes, mut last_crash) = (0, None);
+    for stats in on_trunk {
+        if let Some(rate) = stats.rate(now).filter(|it| it.pattern != Pattern::Flaky) {
+            crashes += rate.streak;
+            last_crash = last_crash.max(stats.crashes.last().map(|it| it.began));
+        }
+    }
+    let has_passed_since =
+        |job: &CiJob| (on_trunk.iter()).any(|it| it.job == *job && it.last_pass() > last_crash);
+    crashes >= 2 && !jobs.iter().all(has_passed_since)
 }
 
 /// The first crash is left out: however rare it is, somebody has to meet it.
@@ -101,19 +158,19 @@ mod tests {
     use super::*;
     use crate::model::days;
     use crate::rules::examples::{
-        ci_job, days_ago, failed, job_run, job_stats, now, passed, signature,
+        ci_job, days_ago, failed, job_run, job_stats, now, passed, sha, signature,
     };
 
+    fn own_runs(crashes: u32, runs: u32) -> OwnRuns {
+        OwnRuns {
+            jobs: vec![ci_job()],
+            tallies: vec![Tally { crashes, runs }],
+        }
+    }
+
     fn speak_against(crashes: u32, runs: u32, all_stats: &[JobStats]) -> bool {
-        too_often(
-            Tally { crashes, runs },
-            &[ci_job()],
-            "master",
-            all_stats.to_vec(),
-            None,
-            now(),
-        )
-        .is_some()
+        let (own, usual) = (own_runs(crashes, runs), all_stats.to_vec());
+        too_often(&own, "master", usual, Period::default(), now()).is_some()
     }
 
     fn in_another_job(story: &str) -> JobStats {
@@ -152,21 +209,23 @@ mod tests {
     }
 
     #[test]
-    fn the_passes_since_a_fix_do_not_count() {
-        let against = |fixed_at| {
-            let (here, usual) = (
-                Tally {
-                    crashes: 5,
-                    runs: 5,
-                },
-                vec![job_stats(".xx999")],
-            );
-            too_often(here, &[ci_job()], "master", usual, fixed_at, now()).is_some()
+    fn other_jobs_crashes_explain_nothing_once_this_job_has_passed() {
+        let with = |story| [job_stats(story), in_another_job("xx ")];
+        assert!(!speak_against(5, 5, &with("99 ")));
+        assert!(speak_against(5, 5, &with("999")));
+    }
+
+    #[test]
+    fn only_the_runs_on_this_side_of_a_fix_count() {
+        let against = |story, start, end| {
+            let (usual, period) = (vec![job_stats(story)], Period { start, end });
+            too_often(&own_runs(5, 5), "master", usual, period, now()).is_some()
         };
-        assert_eq!(
-            [None, Some(days_ago(2) - days(1) / 2)].map(against),
-            [true, false]
-        );
+        let fixed_at = Some(days_ago(2) - days(1) / 2);
+        assert!(against(".xx999", None, None));
+        assert!(!against(".xx999", None, fixed_at));
+        assert!(!against("xxxxxxxxxx7x7", None, None));
+        assert!(against("xxxxxxxxxx7x7", fixed_at, None));
     }
 
     #[test]
@@ -189,21 +248,22 @@ mod tests {
             passed(2),
             passed(4),
         ];
-        let tally = |runs: &[_]| crashes_among(runs, &signature(1), now()).1;
-        assert_eq!(
-            tally(&runs),
-            Tally {
-                crashes: 2,
-                runs: 3
-            }
-        );
+        assert_eq!(tallies(&runs), [(2, 3)]);
         runs[0].recorded_at = days_ago(8);
-        assert_eq!(
-            tally(&runs),
-            Tally {
-                crashes: 1,
-                runs: 2
-            }
-        );
+        assert_eq!(tallies(&runs), [(1, 2)]);
+    }
+
+    #[test]
+    fn the_count_starts_again_at_each_commit_that_crashed() {
+        let mut runs = [passed(1), failed(1, &[1]), passed(1), failed(1, &[1])];
+        for (commit, run) in (1..).zip(&mut runs) {
+            run.job_run.commit = sha(commit);
+        }
+        assert_eq!(tallies(&runs), [(2, 3), (1, 1)]);
+    }
+
+    fn tallies(runs: &[RecordedJobRun]) -> Vec<(u32, u32)> {
+        let tallies = OwnRuns::among(runs, &signature(1), now()).tallies;
+        tallies.iter().map(|it| (it.crashes, it.runs)).collect()
     }
 }

@@ -27,17 +27,17 @@ impl<'a> Unexplained<'a> {
     /// `judged` are the signatures that have a verdict.
     pub fn among(crashes: &'a PullCrashes, judged: &[SignatureId]) -> Self {
         let mut found = Self::default();
-        // After a new push, ordinary failures are none of Alibi's business.
-        if judged.is_empty()
-            && !matches!(crashes.absence(), Absence::RerunFailed | Absence::Retried)
-        {
-            return found;
-        }
+        // After a new push, ordinary failures are none of Alibi's business. An unread log may be more.
+        let has_a_crash_to_explain = !judged.is_empty()
+            || matches!(crashes.absence(), Absence::RerunFailed | Absence::Retried);
         for recorded in crashes.failures() {
             let (job_run, Some(failure)) = (&recorded.job_run, recorded.failure()) else {
                 continue;
             };
             found.unread.extend(failure.gap.map(|gap| (job_run, gap)));
+            if !has_a_crash_to_explain {
+                continue;
+            }
             if failure.crashes.is_empty() {
                 found
                     .crashless

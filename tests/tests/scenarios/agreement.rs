@@ -100,6 +100,50 @@ async fn a_change_near_the_crash_is_excused_only_by_the_very_same_stack() {
 }
 
 #[tokio::test]
+async fn each_job_and_attempt_is_judged_by_its_own_lines() {
+    let bot = TestBot::start().await;
+    bot.track(LEDGER).await;
+    let moved = LEDGER.to_string().replace(":114:", ":120:");
+    let open = async || bot.open_pull(changing("alice", &LEDGER.file())).await;
+    let pulls = [open().await, open().await, open().await];
+
+    bot.run_jobs(pulls[0], [("a", LEDGER.into()), ("b", (&moved).into())])
+        .await;
+    bot.rerun(&bot.run(pulls[1], LEDGER).await, &moved).await;
+    bot.rerun(&bot.run(pulls[2], &moved).await, LEDGER).await;
+
+    for pull in pulls {
+        assert_eq!(bot.verdicts(pull), [Possible]);
+        bot.comment(pull).has("store.cc:120");
+    }
+}
+
+#[tokio::test]
+async fn a_rerun_without_a_stack_does_not_take_the_stack_away() {
+    let bot = TestBot::start().await;
+    let stackless = LEDGER.without_stack();
+    bot.track(&stackless).await;
+    let pull = bot.open_pull("alice").await;
+
+    bot.rerun(&bot.run(pull, LEDGER).await, &stackless).await;
+
+    assert_eq!(bot.verdicts(pull), [Possible]);
+    bot.comment(pull).has(LEDGER.culprit());
+}
+
+#[tokio::test]
+async fn a_leak_is_held_against_the_largest_in_the_witnesss_run() {
+    let bot = TestBot::start().await;
+    let jobs = || [("a", 64), ("b", 64_000)].map(|(job, size)| (job, (&leak_of(size)).into()));
+    bot.run_jobs(TRUNK, jobs()).await;
+    let pull = bot.open_pull("alice").await;
+
+    bot.run_jobs(pull, jobs()).await;
+
+    bot.assert_known(pull, bot.only_issue());
+}
+
+#[tokio::test]
 async fn a_leak_of_over_ten_times_the_size_is_not_excused() {
     let bot = TestBot::start().await;
     let issue = bot.track(&leak_of(64)).await;

@@ -180,6 +180,7 @@ async fn a_late_failure_does_not_undo_the_green_rerun_after_it() {
 
     assert_eq!(bot.verdicts(pull), []);
     assert_eq!(bot.sightings().await, 1);
+    bot.comment(pull).has("passed").has(LEDGER.culprit());
 }
 
 #[tokio::test]

@@ -32,6 +32,7 @@ mod rates;
 mod real_logs;
 mod regrouping;
 mod released;
+mod repeats;
 mod reruns;
 mod scan;
 mod settings;

@@ -249,3 +249,26 @@ async fn a_new_crash_says_where_else_it_was_seen_and_what_would_make_that_count(
         .has("`trunks`")
         .lacks("no record");
 }
+
+#[tokio::test]
+async fn a_new_crash_promises_no_witness_from_a_base_that_is_no_trunk() {
+    let bot = TestBot::start().await;
+    bot.act(|repo| repo.create_branch("develop")).await;
+
+    let proposal = Proposal::by("alice").against("develop");
+    let pull = bot.pull_run(proposal, LEDGER).await;
+
+    bot.comment(pull)
+        .has("if it shows up on an unrelated pull request, and");
+}
+
+#[tokio::test]
+async fn a_dispatch_whose_script_checks_out_a_pull_request_does_not_excuse_it() {
+    let bot = TestBot::start().await;
+    let pull = bot.pull_run("alice", LEDGER).await;
+
+    let log = format!("Switched to a new branch 'topic'\n{LEDGER}");
+    bot.run(detour("workflow_dispatch", TRUNK), &log).await;
+
+    assert_eq!((bot.verdicts(pull), bot.issues()), (vec![New], vec![]));
+}

@@ -110,6 +110,31 @@ async fn a_new_crash_stays_described_after_either_until_it_is_excused() {
 }
 
 #[tokio::test]
+async fn so_does_one_from_an_earlier_time_in_the_merge_queue() {
+    let bot = TestBot::start().await;
+    let pull = bot.open_pull("alice").await;
+    bot.run(Trigger::MergeQueue(pull), LEDGER).await;
+
+    bot.push(TRUNK, "Carry on").await;
+    bot.run(Trigger::MergeQueue(pull), Outcome::Passed).await;
+
+    assert_eq!(bot.verdicts(pull), []);
+    bot.comment(pull).has(LEDGER.culprit());
+}
+
+#[tokio::test]
+async fn an_unread_log_is_named_even_after_a_push() {
+    let bot = TestBot::start().await;
+    let pull = bot.pull_run("alice", LEDGER).await;
+    bot.push_to(pull).await;
+
+    bot.act(|repo| repo.set_status(&pull.into(), JENKINS_CONTEXT, "error", None))
+        .await;
+
+    bot.comment(pull).has("it links no log");
+}
+
+#[tokio::test]
 async fn it_shows_the_pull_requests_own_lines_and_the_issue_the_trunks() {
     let bot = TestBot::start().await;
     let at_line = |line: &str| LEDGER.to_string().replace("store.cc:114", line);

@@ -1,8 +1,8 @@
-//! How often a crash happens, when that speaks against an excuse, and closing an issue when it is gone.
+//! How often a crash happens, and closing an issue when it is gone.
 
 use crate::prelude::*;
 
-async fn pass(bot: &TestBot, runs: usize) {
+pub async fn pass(bot: &TestBot, runs: usize) {
     bot.hold_webhooks();
     for _ in 0..runs {
         bot.trunk_run(Outcome::Passed).await;
@@ -11,7 +11,7 @@ async fn pass(bot: &TestBot, runs: usize) {
 }
 
 /// Two crashes in ten runs.
-async fn flaky_issue(bot: &TestBot) -> Number {
+pub async fn flaky_issue(bot: &TestBot) -> Number {
     for _ in 0..2 {
         pass(bot, 4).await;
         bot.trunk_run(LEDGER).await;
@@ -90,82 +90,6 @@ async fn it_is_said_once_for_all_jobs_that_it_is_too_early_to_tell() {
 
     let text = bot.text(bot.only_issue());
     assert_eq!(text.0.matches("too early").count(), 1, "{text}");
-}
-
-#[tokio::test]
-async fn crashing_far_more_often_than_the_trunk_takes_the_excuse_back() {
-    let bot = TestBot::start().await;
-    let issue = flaky_issue(&bot).await;
-    let pull = bot.open_pull("alice").await;
-    let build = bot.run(pull, LEDGER).await;
-
-    for _ in 0..2 {
-        bot.rerun(&build, LEDGER).await;
-    }
-    bot.assert_known(pull, issue);
-
-    bot.push_to(pull).await;
-    bot.run(pull, LEDGER).await;
-    assert_eq!(bot.verdicts(pull), [Possible]);
-    bot.comment(pull)
-        .has("4 of 4 runs here, and in 2 of 10 runs on `master`");
-}
-
-#[tokio::test]
-async fn a_trunk_that_has_just_broken_explains_any_number_until_it_passes() {
-    let bot = TestBot::start().await;
-    let all = |outcome: Outcome| ["a", "b", "c", "d"].map(|job| (job, outcome.clone()));
-    for _ in 0..6 {
-        bot.run_jobs(TRUNK, all(Outcome::Passed)).await;
-    }
-    bot.run_jobs(TRUNK, all(LEDGER.into())).await;
-    let pull = bot.open_pull("alice").await;
-
-    bot.run_jobs(pull, all(LEDGER.into())).await;
-    bot.assert_known(pull, bot.only_issue());
-
-    bot.run_jobs(TRUNK, all(Outcome::Passed)).await;
-    bot.wait(HOUR).await;
-    assert_eq!(bot.verdicts(pull), [Possible]);
-}
-
-#[tokio::test]
-async fn the_trunks_later_passes_speak_against_an_excuse_within_a_day() {
-    let bot = TestBot::start().await;
-    bot.trunk_run(LEDGER).await;
-    pass(&bot, 1).await;
-    bot.wait(HOUR).await;
-    let pull = bot.open_pull("alice").await;
-    let build = bot.run(pull, LEDGER).await;
-    for _ in 0..2 {
-        bot.rerun(&build, LEDGER).await;
-    }
-    assert_eq!(bot.verdicts(pull), [Known]);
-
-    pass(&bot, 12).await;
-    bot.wait(DAY + HOUR).await;
-
-    assert_eq!(bot.verdicts(pull), [Possible]);
-}
-
-#[tokio::test]
-async fn a_crash_that_the_trunk_never_had_is_known_from_another_pull_request_only_while_it_is_rare()
-{
-    let bot = TestBot::start().await;
-    pass(&bot, 12).await;
-    let other = bot.pull_run("alice", LEDGER).await;
-    let pull = bot.open_pull("bob").await;
-
-    let build = bot.run(pull, LEDGER).await;
-    bot.assert_known(pull, bot.only_issue());
-
-    for _ in 0..2 {
-        bot.rerun(&build, LEDGER).await;
-    }
-    assert_eq!(
-        [other, pull].map(|it| bot.verdicts(it)),
-        [[Known], [Possible]]
-    );
 }
 
 #[tokio::test]

@@ -127,6 +127,19 @@ async fn the_setting_reruns_a_known_flaky_crash_once_a_commit() {
 }
 
 #[tokio::test]
+async fn a_known_crash_in_a_rerun_does_not_cover_the_new_one_before_it() {
+    let bot = with_flaky_crash("retry = true").await;
+    let pull = bot.open_pull("alice").await;
+
+    bot.rerun(&bot.run(pull, PARSER).await, LEDGER).await;
+
+    assert_eq!((bot.verdicts(pull), reruns(&bot)), (vec![Known], 0));
+    bot.comment(pull)
+        .has("also had an earlier crash")
+        .has(format!("look at `{}`", PARSER.culprit()));
+}
+
+#[tokio::test]
 async fn the_setting_leaves_a_run_with_any_other_failure() {
     let bot = with_flaky_crash("retry = true\nignore_jobs = ['fuzz']").await;
 

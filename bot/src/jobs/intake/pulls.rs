@@ -49,12 +49,13 @@ pub async fn note_queue_run(
     let Some(mut pull) = pull.filter(|pull| rules::is_new_queue_entry(pull, job_run)) else {
         return Ok(false);
     };
-    let earlier = pull.queued.replace(QueueEntry {
+    let was_queued = pull.queued.is_some();
+    pull.set_queued(Some(QueueEntry {
         commit: job_run.commit.clone(),
         began: job_run.began,
-    });
+    }));
     ctx.ledger.save_pull(&pull);
-    Ok(earlier.is_some())
+    Ok(was_queued)
 }
 
 /// Has a job's result shown where it belongs. Without a crash, it only corrects an earlier comment.

@@ -9,7 +9,7 @@ use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{republish_lookalikes, republish_pulls};
 use crate::model::{
     EndedJobRun, Failure, JobRun, JobRunResult, LogGap, LoggedCrash, Origin, RecordedJobRun,
-    ScannedJobRun, SeenCrash, Sha, Sighting, Signature, Task, Tested, Timing, TrunkCrash,
+    ReportId, ScannedJobRun, SeenCrash, Sha, Sighting, Signature, Task, Tested, Timing, TrunkCrash,
 };
 use crate::rules::{self, LogOwner};
 use crate::store::ledger::Filing;
@@ -43,15 +43,18 @@ pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobRes
                 continue;
             }
             let filing = file(ctx, finding).await?;
+            let lines = rules::innermost_lines(finding, &ctx.settings.rules);
+            let report = ReportId::of(filing.fingerprint, &lines, finding.crash.leaked_bytes);
+            (ctx.ledger)
+                .save_report(&ended.job_run.commit, &report, finding, ctx.now)
+                .await?;
             failure.crashes.push(SeenCrash {
                 fingerprint: filing.fingerprint,
                 specific: filing.specific,
                 test: finding.crash.test.clone(),
                 passed_on_retry: finding.passed_on_retry,
+                report: Some(report),
             });
-            (ctx.ledger)
-                .save_report(&ended.job_run.commit, filing.fingerprint, finding, ctx.now)
-                .await?;
             if owner == LogOwner::ThisRun {
                 add_sighting(ctx, filing, finding, &ended, &origin, &failure.tested).await?;
             }

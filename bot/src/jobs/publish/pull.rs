@@ -27,7 +27,7 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     if !rules::needs_verdicts(&pull, &crashes) {
         return Ok(());
     }
-    if !crashes.groups.is_empty() {
+    if crashes.has_any() {
         read_authorship(ctx, &mut pull).await?;
     }
 
@@ -42,7 +42,9 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     verdicts.sort_by_key(|it| it.verdict.kind());
     let earlier = earlier_crashes(ctx, &mut facts, &crashes).await?;
     note_verdicts(ctx, &mut pull, &crashes, &verdicts, &earlier).await?;
-    rerun::request_unasked(ctx, &pull, &crashes, &verdicts).await?;
+    if !earlier.iter().any(|it| it.is_on(&pull.head)) {
+        rerun::request_unasked(ctx, &pull, &crashes, &verdicts).await?;
+    }
 
     let judged: Vec<_> = verdicts.iter().map(|it| it.signature).collect();
     let text = messages::pull_comment(&PullView {
@@ -54,7 +56,7 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
         absence: crashes.absence(),
     });
     // Once there is a comment it shows every verdict: leaving out a new crash would excuse it.
-    let kinds = verdicts.iter().map(|it| it.verdict.kind());
+    let kinds = verdicts.iter().chain(&earlier).map(|it| it.verdict.kind());
     let if_absent = if rules::warrants_comment(kinds, ctx.settings.comment_on_new) {
         IfAbsent::Create
     } else {

@@ -65,9 +65,12 @@ pub(super) async fn crash_of(
     ctx: &RepoContext<'_>,
     hit: &Hit,
 ) -> JobResult<(ComparedCrash, CrashView)> {
-    let (commit, id) = hit.report();
+    let id = hit.crash.fingerprint;
     let (stored, first) = stored_crash(ctx, id).await?;
-    let own = ctx.ledger.report(commit, id).await?;
+    let own = match &hit.crash.report {
+        Some(report) => ctx.ledger.report(&hit.job_run.commit, report).await?,
+        None => None,
+    };
     let lines = own
         .as_ref()
         .map(|it| rules::innermost_lines(it, &ctx.settings.rules));

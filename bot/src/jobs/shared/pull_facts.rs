@@ -13,7 +13,7 @@ const MOST_LISTED_FILES: usize = 3000;
 /// Each fact is fetched from GitHub at most once, and only when needed.
 pub struct PullFacts<'a> {
     pub pull: &'a Pull,
-    /// On all its heads, the present one last.
+    /// On all its heads and merge queue commits, the present ones last.
     pub job_runs: Vec<RecordedJobRun>,
     description: &'a str,
     relands: Option<Option<String>>,
@@ -27,7 +27,9 @@ impl<'a> PullFacts<'a> {
         description: &'a str,
         crashes: &PullCrashes,
     ) -> JobResult<Self> {
-        let mut job_runs = job_runs_on(ctx, &pull.earlier_heads).await?;
+        let mut earlier = [&pull.earlier_heads[..], &pull.earlier_queued].concat();
+        earlier.retain(|commit| pull.tested_commits().all(|it| it != commit));
+        let mut job_runs = job_runs_on(ctx, &earlier).await?;
         job_runs.extend_from_slice(&crashes.job_runs);
         Ok(Self {
             pull,

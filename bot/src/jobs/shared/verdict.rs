@@ -1,5 +1,8 @@
 //! Gathers the case for one signature on a pull request, has it decided, and adds what the comment shows.
 
+use alibi_signatures::Evidence;
+use jiff::Timestamp;
+
 use super::crashes::crash_of;
 use super::lookalikes::witnessed_lookalike;
 use super::stats::usual_stats;
@@ -7,10 +10,11 @@ use super::witnesses::{with_linked, witness_candidates};
 use super::{PullFacts, job_stats_of, with_commit_graph};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages::{CrashVerdict, CrashView};
-use crate::model::{Fixes, IssueState, JobRun, Signature, Tracker};
+use crate::model::{Fixes, IssueState, JobRun, Signature, Tracker, VerdictKind};
 use crate::rules;
 use crate::rules::{
-    Case, CrashGroup, FixAdvice, Hit, PullCrash, Repeats, Verdict, WitnessCandidates,
+    Case, CommitGraph, CrashGroup, FixAdvice, Hit, JobStats, OwnRuns, Period, PullCrash, Question,
+    Repeats, Verdict, WitnessCandidates,
 };
 use crate::store::queue::JobError;
 
@@ -21,8 +25,9 @@ struct Shared {
     seen: WitnessCandidates,
     fixes: Option<Fixes>,
     claims_to_fix: bool,
-    crashed_again: bool,
-    too_often: Option<Repeats>,
+    own_runs: OwnRuns,
+    /// What those are compared with. Empty unless it crashed again.
+    usual: Vec<JobStats>,
 }
 
 /// One of the signature's crashes, judged by itself.
@@ -31,6 +36,13 @@ struct Judged {
     view: CrashView,
     hits: Vec<Hit>,
     changed_file: Option<String>,
+}
+
+impl Judged {
+    /// The worst news first, then the best evidence.
+    fn rank(&self) -> (VerdictKind, Evidence) {
+        (self.verdict.kind(), self.view.fingerprint.evidence())
+    }
 }
 
 /// A signature has one verdict: the worst of those of its crashes.
@@ -44,7 +56,13 @@ pub async fn verdict_on(
     for hits in group.distinct_crashes() {
         all.push(shared.judge(ctx, facts, hits).await?);
     }
-    all.sort_by_key(|it| (it.verdict.kind(), it.view.fingerprint.evidence()));
+    for hits in group.replaced_crashes(&facts.job_runs) {
+        let replaced = shared.judge(ctx, facts, hits).await?;
+        if rules::outlasts_rerun(replaced.rank(), all.iter().map(Judged::rank)) {
+            all.push(replaced);
+        }
+    }
+    all.sort_by_key(Judged::rank);
     let worst = all.first().map(|it| it.verdict.kind());
     let hits = all
         .iter()
@@ -72,7 +90,8 @@ pub async fn verdict_on(
         in_merge_queue: jobs.iter().all(|job| !pull.had_head(&job.commit)),
         jobs,
         passed_on_retry: group.passed_on_retry(),
-        crashed_again: shared.crashed_again,
+        crashed_again: shared.own_runs.crashed_again(),
+        has_had_an_issue: group.signature.tracker.is_some(),
         changed_file: shown.changed_file,
         rate: None,
         fix: FixAdvice::default(),
@@ -98,20 +117,18 @@ impl Shared {
         let signature = with_linked(ctx, own).await?;
         let issue = ctx.ledger.issue_of(own).await?;
         let fixes = issue.and_then(|issue| Fixes::of(own, &issue));
-        let (jobs, here) = rules::crashes_among(&facts.job_runs, &signature, ctx.now);
-        let mut too_often = None;
-        if here.crashes > 1 {
-            let fixed_at = fixes.as_ref().map(|it| it.closed_at);
-            let usual = usual_stats(ctx, &signature, facts.pull, &jobs).await?;
-            too_often = rules::too_often(here, &jobs, &facts.pull.base, usual, fixed_at, ctx.now);
-        }
+        let own_runs = OwnRuns::among(&facts.job_runs, &signature, ctx.now);
+        let usual = match own_runs.crashed_again() {
+            true => usual_stats(ctx, &signature, facts.pull, &own_runs.jobs).await?,
+            false => Vec::new(),
+        };
         Ok(Self {
             seen: witness_candidates(ctx, &signature).await?,
             claims_to_fix: facts.claims_to_fix(ctx, own).await?,
-            crashed_again: here.crashes > 1,
             signature,
             fixes,
-            too_often,
+            own_runs,
+            usual,
         })
     }
 
@@ -145,7 +162,7 @@ impl Shared {
                 claims_to_fix: self.claims_to_fix,
                 fix,
                 seen,
-                too_often: self.too_often.clone(),
+                too_often: self.too_often(graph, ours, ctx.now)?,
                 ..Case::default()
             })
         })
@@ -163,6 +180,21 @@ impl Shared {
             view,
             hits,
         })
+    }
+
+    fn too_often(
+        &self,
+        graph: &CommitGraph,
+        ours: PullCrash,
+        now: Timestamp,
+    ) -> Result<Option<Repeats>, Question> {
+        if self.usual.is_empty() {
+            return Ok(None);
+        }
+        let (base, usual) = (&ours.pull.base, self.usual.clone());
+        let all_fixes = self.seen.past_fixes.iter().chain(&self.fixes);
+        let period = Period::of(all_fixes, graph, ours.hits, base)?;
+        Ok(rules::too_often(&self.own_runs, base, usual, period, now))
     }
 }
 

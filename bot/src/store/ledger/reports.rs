@@ -6,13 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::table::Table;
 use super::{Ledger, Result};
-use crate::model::{Sha, TrunkCrash};
+use crate::model::{ReportId, Sha, TrunkCrash};
 use crate::store::kv::Scan;
 
 /// How many of a trunk's crashes are searched for a likeness.
 const MOST_TRUNK_CRASHES: usize = 1000;
 
-/// A fingerprint's crash on one commit, with that commit's lines and sizes and without its excerpt.
+/// A crash as one commit showed it, with its own lines and size and without its excerpt.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Report {
     finding: Finding,
@@ -21,7 +21,8 @@ pub(super) struct Report {
 
 impl Table for Report {
     const NAME: &'static str = "reports";
-    type Key = (Sha, FingerprintId);
+    /// The text is the report's id.
+    type Key = (Sha, String);
 }
 
 impl Table for TrunkCrash {
@@ -31,29 +32,27 @@ impl Table for TrunkCrash {
 }
 
 impl Ledger {
-    pub async fn report(&self, commit: &Sha, id: FingerprintId) -> Result<Option<Finding>> {
-        let report = self.get::<Report>((commit.clone(), id)).await?;
+    pub async fn report(&self, commit: &Sha, id: &ReportId) -> Result<Option<Finding>> {
+        let report = self.get::<Report>((commit.clone(), id.0.clone())).await?;
         Ok(report.map(|it| it.finding))
     }
 
-    /// Keeps a commit's first report of a fingerprint, or of a leak its largest.
+    /// Keeps the first under an id, so that addresses in later ones do not change a comment.
     pub async fn save_report(
         &mut self,
         commit: &Sha,
-        id: FingerprintId,
+        id: &ReportId,
         finding: &Finding,
         recorded_at: Timestamp,
     ) -> Result {
         let earlier = self.report(commit, id).await?;
-        let mut finding = earlier
-            .filter(|it| it.crash.leaked_bytes >= finding.crash.leaked_bytes)
-            .unwrap_or_else(|| finding.clone());
+        let mut finding = earlier.unwrap_or_else(|| finding.clone());
         finding.crash.excerpt.clear();
         let report = Report {
             finding,
             recorded_at,
         };
-        self.put((commit.clone(), id), &report);
+        self.put((commit.clone(), id.0.clone()), &report);
         Ok(())
     }
 

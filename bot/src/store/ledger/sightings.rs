@@ -60,7 +60,9 @@ impl Ledger {
 
         let key = (fingerprint, origin_key(&sighting.origin));
         let latest = self.get(key.clone()).await?;
-        if latest.is_none_or(|LatestSighting(latest)| latest.began < sighting.began) {
+        // Among the jobs of one run, the largest leak is what that code may do.
+        let rank = |it: &Sighting| (it.began, it.leaked_bytes);
+        if latest.is_none_or(|LatestSighting(latest)| rank(&latest) < rank(sighting)) {
             self.put(key, &LatestSighting(sighting.clone()));
         }
         Ok(is_new)

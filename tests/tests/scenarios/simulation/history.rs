@@ -149,6 +149,7 @@ impl History {
             job: job.name.clone(),
             link: format!("/job/{}", job.id),
             began: run.created_at(),
+            started: job.started_at,
             ended: self.bot.clock.now(),
             crash,
         });
@@ -173,6 +174,7 @@ impl History {
             job: JENKINS_CONTEXT.into(),
             link: url,
             began: now,
+            started: now,
             ended: now,
             crash: Some(crash),
         });

@@ -35,6 +35,8 @@ pub struct JobRun {
     /// The end of the link to it.
     pub link: String,
     pub began: Timestamp,
+    /// Of this attempt.
+    pub started: Timestamp,
     pub ended: Timestamp,
     pub crash: Option<Crash>,
 }
@@ -93,7 +95,7 @@ impl Truth {
     fn assert_current_verdicts(&self, bot: &TestBot, pull: &Thread) {
         let head = &pull.pull.as_ref().expect("a pull request").head;
         let on_head = self.job_runs.iter().filter(|it| it.commit == *head);
-        let latest: BTreeMap<_, _> = on_head.map(|it| (&it.job, it)).collect();
+        let latest: BTreeMap<_, _> = on_head.clone().map(|it| (&it.job, it)).collect();
         let (verdicts, told) = (bot.verdicts(pull.number), told(self, bot, pull));
         let is_cleared = verdicts.iter().all(|it| *it == Known);
 
@@ -125,8 +127,12 @@ impl Truth {
                 assert_eq!(verdict, Some(Known), "{what}");
             }
         }
-        for (_, run, crash) in told {
-            let stands = latest.values().any(|it| it.link == run.link)
+        for (verdict, run, crash) in told {
+            let is_replaced =
+                (on_head.clone()).any(|it| it.job == run.job && it.started > run.ended);
+            // A replaced crash may be the worst news of a signature that crashed again.
+            let outlasts = verdict != Known && latest.values().any(|it| it.crash.is_some());
+            let stands = run.commit == *head && (!is_replaced || outlasts)
                 || run.on == Trigger::MergeQueue(pull.number);
             assert!(stands, "{} is still told of {crash:?}", pull.number);
         }
