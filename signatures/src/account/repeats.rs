@@ -31,7 +31,8 @@ pub fn fold(
         if !entry.follows_from(first) && entry.worth() > first.worth() {
             std::mem::swap(first, &mut entry);
         }
-        let is_proven = entry.has_stack();
+        // Another use of the same freed block may be a mistake of its own.
+        let is_proven = entry.spots.crashed.is(&first.spots.crashed);
         first.report.finding.absorb(entry.report.finding, is_proven);
     }
     kept

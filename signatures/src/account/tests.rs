@@ -97,6 +97,17 @@ fn one_place_in_many_tests_is_one_report_and_another_line_is_another() {
 }
 
 #[test]
+fn a_test_that_uses_the_same_freed_block_elsewhere_stays_in_doubt() {
+    let at = |line, test| {
+        let used = crash(UseAfterFree, &format!("sum@cart.c#{line}")).in_test(test);
+        used.with(StackRole::Freed, "free < patch@a.c#7")
+            .by_checker()
+    };
+    let findings = account_of([at(5, "A.One"), at(8, "A.Two")]);
+    assert_eq!(findings.crashes[0].doubtful_tests(), ["A.Two"]);
+}
+
+#[test]
 fn a_helper_that_nobody_knows_hides_no_second_bug() {
     let by = |caller| crash(Leak, &format!("malloc < conjure@a.c#5 < {caller}"));
     assert_eq!(count(["open_cart", "open_till"].map(by)), 2);
