@@ -23,7 +23,7 @@ impl CrashVerdict {
             Verdict::Fixed(witness, ground) => vec![backing(*ground, witness)],
             Verdict::Possible(doubt, witness) => vec![
                 witness.as_ref().map(|it| format!("The other crash was {}.", lowered(seen(it, site)))),
-                Some(doubted(doubt)),
+                Some(doubted(doubt, site)),
                 self.way_to_declare(doubt),
             ],
             Verdict::New => vec![Some(self.elsewhere(context)), self.outlook(context)],
@@ -61,10 +61,7 @@ impl CrashVerdict {
                 code(branch)
             ),
             (Objection::NoTrunk, None) => "Alibi cannot tell whose code that run tested".to_owned(),
-            (Objection::OtherCode, _) => {
-                "that run did not check out its own branch, and may have tested this change"
-                    .to_owned()
-            }
+            (Objection::OtherCode, _) => "that run may have checked out other code, even this change".to_owned(),
             (Objection::MergeQueue, _) => {
                 "the merge queue tests several changes together".to_owned()
             }
@@ -181,17 +178,18 @@ fn caution(path: &str) -> String {
     )
 }
 
-fn doubted(doubt: &Doubt) -> String {
+fn doubted(doubt: &Doubt, site: &Site) -> String {
     match doubt {
         Doubt::Mismatch(mismatch) | Doubt::Lookalike(_, Err(mismatch)) => mismatched(mismatch),
         Doubt::Lookalike(_, Ok(_)) => "The two reports match, but they are filed as different bugs.".to_owned(),
-        Doubt::TooOften(Repeats { here, usual, usual_on }) => {
+        Doubt::TooOften(Repeats { here, since, usual, usual_on }) => {
             let others = match usual_on {
                 Scope::Pulls => "other pull requests".to_owned(),
                 trunk => phrases::scope(trunk),
             };
             format!(
-                "It crashed in {} here, and in {} on {others}. Luck gives that less than a 1% chance.",
+                "From {} on, it crashed in {} here, against {} on {others}. Luck gives that less than a 1% chance.",
+                site.commit(since),
                 share(*here),
                 share(*usual)
             )

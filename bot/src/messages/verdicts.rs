@@ -78,8 +78,9 @@ impl CrashVerdict {
             .map(|job| context.site.commit(&job.commit));
         paragraphs([
             format!(
-                "**This change may still be the cause of the earlier crash**, at {}.",
-                commit.unwrap_or_default()
+                "**An earlier crash, at {}, still needs a look.** {}",
+                commit.unwrap_or_default(),
+                self.answer(context)
             ),
             format!("{}.", self.what_and_where()),
             self.report(),

@@ -41,7 +41,7 @@ pub struct Pull {
     pub judged: Option<Sha>,
     /// The signatures of its current crashes, ignored ones too.
     pub signatures: Vec<SignatureId>,
-    /// The signatures that its comment last said it may have caused, current or not.
+    /// The signatures that its comment last described without an excuse, current or not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub suspected: Vec<SignatureId>,
     /// The further signatures that its comment speaks of: lookalikes, and crashes that no longer stand.
@@ -199,11 +199,6 @@ pub enum VerdictKind {
 impl VerdictKind {
     pub fn is_excuse(self) -> bool {
         matches!(self, Self::Known | Self::Fixed)
-    }
-
-    /// Whether the pull request may have caused the crash.
-    pub fn is_suspicion(self) -> bool {
-        matches!(self, Self::New | Self::Returned | Self::Possible)
     }
 
     pub fn is_bad_news(self) -> bool {

@@ -12,11 +12,13 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?<step>##\[group\]Run )",
         r"(?:Syncing repository|  repository): (?<repository>\S+)",
         r"Cloning into '(?<clone>[^'\n]+)'",
+        r"From (?<remote>\S+/\S+)|(?<submodule>Submodule path ')",
         r"(?:HEAD is now at|Checking out Revision) (?<at>HASH)(?: Merge (?<head>HASH) into (?<base>HASH))?",
         r"Merging \S+ commit (?<jenkins_base>HASH) into PR head commit (?<jenkins_head>HASH)",
         r"log -1 --format='?%H'?\s+(?:\S+Z )?'?(?<tested>HASH)",
         // A script's change of code, which names no commit.
-        r"Switched to (?:a new )?branch '|Merge made by |refs/pull/\d+/\w+ +-> ",
+        r"(?:Switched to [a-z ]*|Reset )branch '|refs/pull/\d+/\w+ +-> ",
+        r"Merge made by |Updating HASH\.\.HASH|Successfully rebased ",
     ];
     let pattern = lines.join("|").replace("HASH", "[0-9a-f]{7,64}");
     Regex::new(&pattern).expect("the pattern is valid")
@@ -40,7 +42,12 @@ pub fn stated_checkout(opening: &[u8], repository: &str, commit: &Sha) -> Option
         } else if let Some(named) = part("repository") {
             seen.is_of_another_repository = !is_same_or_fork(named, repository);
         } else if let Some(folder) = part("clone") {
-            seen.is_in_another_clone = !is_same_or_fork(folder, repository);
+            // In a job without a checkout, any clone may be this repository's.
+            seen.is_in_another_clone = !seen.own.is_empty() && !is_same_or_fork(folder, repository);
+        } else if let Some(remote) = part("remote") {
+            seen.is_in_another_clone &= !is_same_or_fork(remote, repository);
+        } else if part("submodule").is_some() {
+            seen.is_in_another_clone = false;
         } else if let Some(hash) = part("tested") {
             seen.finish(match announced.take() {
                 _ if is_commit(hash) => Tested::Commit,
@@ -119,7 +126,10 @@ impl Checkouts {
 }
 
 fn is_same_or_fork(one: &str, other: &str) -> bool {
-    let name = |full: &str| full.rsplit('/').next().map(str::to_lowercase);
+    let name = |full: &str| {
+        let last = full.trim_end_matches(".git").rsplit('/').next();
+        last.map(str::to_lowercase)
+    };
     name(one) == name(other)
 }
 
@@ -203,7 +213,10 @@ mod tests {
     }
 
     const STEP: &str = "##[group]Run ./ci/step.sh\n";
-    const MOVES: [&str; 5] = [
+    const MOVES: [&str; 8] = [
+        "Switched to and reset branch 'topic'\n",
+        "Reset branch 'master'\n",
+        "Updating aaaaaaa..ccccccc\nFast-forward\n",
         " * [new ref]         refs/pull/12/head -> topic\n",
         " * branch            refs/pull/12/head -> FETCH_HEAD\n",
         "Switched to a new branch 'topic'\n",
@@ -215,13 +228,18 @@ mod tests {
     fn a_script_that_moves_on_from_the_checkout_tests_other_code() {
         let own = git_log("a");
         let tools = format!("{STEP}  repository: acme/tools\n{}", git_log("d"));
+        let clone = "Cloning into 'deps/fmt'...\n";
+        let fetch = "From https://github.com/acme/widgets.git\n";
+        let submodule = "Submodule path 'deps/fmt': checked out 'ddddddd'\n";
         for moves in MOVES {
             for lines in [
+                [STEP, &own, STEP, clone, fetch, moves],
+                [STEP, &own, STEP, clone, submodule, moves],
                 [STEP, &own, STEP, moves, "", ""],
                 [STEP, &own, &tools, STEP, moves, ""],
                 [STEP, &own, STEP, moves, &tools, ""],
                 [STEP, &own, STEP, moves, STEP, &own],
-                [STEP, "Cloning into 'widgets'...\n", moves, "", "", ""],
+                [STEP, "Cloning into 'src'...\n", moves, "", "", ""],
             ] {
                 assert_eq!(stated(&lines), Some(Tested::OtherCode), "{lines:?}");
             }

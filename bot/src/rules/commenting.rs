@@ -3,7 +3,7 @@
 use alibi_signatures::Evidence;
 
 use crate::model::{JobRun, Pull, VerdictKind};
-use crate::rules::{CrashGroup, Hit, PullCrashes};
+use crate::rules::{CrashGroup, PullCrashes};
 
 /// Whether there is a crash to judge or a comment to correct. A comment whose job runs have been
 /// pruned stays as it is.
@@ -14,13 +14,21 @@ pub fn needs_verdicts(pull: &Pull, crashes: &PullCrashes) -> bool {
     !was_pruned && (crashes.has_any() || pull.judged.is_some())
 }
 
-/// Whether a crash that no longer stands may stay described. One on an earlier head must have been
-/// told already, since a result for a superseded head is not announced.
-pub fn stays_in_sight(group: &CrashGroup, pull: &Pull, crashes: &PullCrashes) -> bool {
-    let id = group.signature.id;
-    let is_on_head = |hit: &Hit| pull.tested_commits().any(|it| *it == hit.job_run.commit);
-    crashes.groups.iter().all(|it| it.signature.id != id)
-        && (pull.suspected.contains(&id) || group.hits.iter().any(is_on_head))
+/// Whether a crash without a present verdict is judged for a reminder. One on an earlier head must
+/// have been told already, since a result for a superseded head is not announced.
+pub fn may_need_reminder(group: &CrashGroup, pull: &Pull) -> bool {
+    pull.suspected.contains(&group.signature.id) || is_on_head(group, pull)
+}
+
+/// Whether it stays described. A push is the answer to `unfixed`, so that goes with its head.
+pub fn needs_reminder(group: &CrashGroup, verdict: VerdictKind, pull: &Pull) -> bool {
+    !verdict.is_excuse()
+        && group.deserves(verdict)
+        && (verdict != VerdictKind::Unfixed || is_on_head(group, pull))
+}
+
+fn is_on_head(group: &CrashGroup, pull: &Pull) -> bool {
+    (group.hits.iter()).any(|hit| pull.tested_commits().any(|it| *it == hit.job_run.commit))
 }
 
 /// Whether a crash that a re-run has replaced still decides its signature's verdict. It must be worse

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::{CiJob, Fixes, RecordedJobRun, Scope, Signature};
+use crate::model::{CiJob, Fixes, RecordedJobRun, Scope, Sha, Signature};
 use crate::rules::{
     Ancestry, CommitGraph, Hit, JobStats, Pattern, Question, Retention, Tally, UNLIKELY,
 };
@@ -11,6 +11,8 @@ use crate::rules::{
 #[derive(Clone, Debug, PartialEq)]
 pub struct Repeats {
     pub here: Tally,
+    /// The first commit that `here` counts.
+    pub since: Sha,
     pub usual: Tally,
     pub usual_on: Scope,
 }
@@ -21,7 +23,7 @@ pub struct OwnRuns {
     pub jobs: Vec<CiJob>,
     /// One for each commit that crashed, from that commit on. Any push may have brought the bug, so
     /// the passes before it prove nothing.
-    pub tallies: Vec<Tally>,
+    pub tallies: Vec<(Sha, Tally)>,
 }
 
 /// The time between two fixes, whose runs show what to expect of code with the first and not the second.
@@ -54,14 +56,16 @@ impl OwnRuns {
                 .filter(|it| it.failure().is_none() && own.jobs.contains(&it.job_run.job));
             since.crashes += crashes;
             since.runs += crashes + passes.count() as u32;
-            own.tallies.extend((crashes > 0).then_some(since));
+            if crashes > 0 {
+                own.tallies.push((runs[0].job_run.commit.clone(), since));
+            }
         }
         own.tallies.reverse();
         own
     }
 
     pub fn crashed_again(&self) -> bool {
-        self.tallies.first().is_some_and(|all| all.crashes > 1)
+        self.tallies.first().is_some_and(|(_, all)| all.crashes > 1)
     }
 }
 
@@ -110,9 +114,11 @@ pub fn too_often(
         let usual: Tally = stats.map(|it| it.tally(now)).sum();
         (usual.runs > 0).then_some((scope, usual))
     })?;
-    let mut tallies = own.tallies.iter().copied();
+    let mut tallies = own.tallies.iter().cloned();
+    let (since, here) = tallies.find(|(_, it)| chance_of_further_crashes(*it, usual) < UNLIKELY)?;
     Some(Repeats {
-        here: tallies.find(|here| chance_of_further_crashes(*here, usual) < UNLIKELY)?,
+        here,
+        since,
         usual,
         usual_on: scope.clone(),
     })
@@ -164,7 +170,7 @@ mod tests {
     fn own_runs(crashes: u32, runs: u32) -> OwnRuns {
         OwnRuns {
             jobs: vec![ci_job()],
-            tallies: vec![Tally { crashes, runs }],
+            tallies: vec![(sha(1), Tally { crashes, runs })],
         }
     }
 
@@ -264,6 +270,9 @@ mod tests {
 
     fn tallies(runs: &[RecordedJobRun]) -> Vec<(u32, u32)> {
         let tallies = OwnRuns::among(runs, &signature(1), now()).tallies;
-        tallies.iter().map(|it| (it.crashes, it.runs)).collect()
+        tallies
+            .iter()
+            .map(|(_, it)| (it.crashes, it.runs))
+            .collect()
     }
 }

@@ -124,7 +124,7 @@ mod tests {
     use crate::model::Scope;
     use crate::rules::Ancestry::{Has, Lacks, Unknown};
     use crate::rules::Tally;
-    use crate::rules::examples::{sighting, trunk};
+    use crate::rules::examples::{sha, sighting, trunk};
     use VerdictKind::*;
 
     fn master(outcome: Result<Ground, Mismatch>) -> Comparison {
@@ -186,6 +186,7 @@ mod tests {
     fn what_speaks_against_an_excuse_softens_no_bad_news() {
         let tally = |crashes, runs| Tally { crashes, runs };
         let too_often = Some(Repeats {
+            since: sha(1),
             here: tally(4, 4),
             usual: tally(1, 15),
             usual_on: Scope::Pulls,

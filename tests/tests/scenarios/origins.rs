@@ -202,7 +202,7 @@ async fn a_dispatch_from_the_trunk_that_checks_out_a_pull_request_does_not_excus
     bot.run(detour("workflow_dispatch", pull), LEDGER).await;
 
     assert_eq!(bot.verdicts(pull), [New]);
-    bot.comment(pull).has("did not check out its own branch");
+    bot.comment(pull).has("may have checked out other code");
     assert_eq!(bot.issues(), []);
 }
 

@@ -26,7 +26,7 @@ async fn crashing_far_more_often_than_the_trunk_takes_the_excuse_back() {
     bot.run(pull, LEDGER).await;
     assert_eq!(bot.verdicts(pull), [Possible]);
     bot.comment(pull)
-        .has("4 of 4 runs here, and in 2 of 10 runs on `master`");
+        .has("4 of 4 runs here, against 2 of 10 runs on `master`");
 }
 
 #[tokio::test]

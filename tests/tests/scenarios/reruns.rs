@@ -140,6 +140,19 @@ async fn a_known_crash_in_a_rerun_does_not_cover_the_new_one_before_it() {
 }
 
 #[tokio::test]
+async fn nor_a_fix_that_failed_until_the_next_push() {
+    let bot = with_flaky_crash("").await;
+    let cure = Proposal::by("alice").saying(format!("Fixes {}", bot.track(PARSER).await));
+    let pull = bot.open_pull(cure).await;
+
+    bot.rerun(&bot.run(pull, PARSER).await, LEDGER).await;
+    bot.comment(pull).has("that crash still happens");
+
+    bot.push_to(pull).await;
+    bot.comment(pull).lacks("that crash still happens");
+}
+
+#[tokio::test]
 async fn the_setting_leaves_a_run_with_any_other_failure() {
     let bot = with_flaky_crash("retry = true\nignore_jobs = ['fuzz']").await;
 
@@ -196,6 +209,21 @@ async fn a_new_crash_that_passed_on_the_runners_retry_is_told_as_such() {
     bot.comment(pull)
         .has("failed of something else")
         .has("Not explained");
+}
+
+#[tokio::test]
+async fn a_doubtful_crash_is_described_only_if_an_attempt_failed_of_it() {
+    let bot = TestBot::start().await;
+    let issue = bot.track(&LEDGER.without_stack()).await;
+    let retried = passed_on_retry(LEDGER) + COMPILE_ERROR;
+    let (failed, never) = (bot.open_pull("alice").await, bot.open_pull("alice").await);
+
+    bot.rerun(&bot.run(failed, LEDGER).await, &retried).await;
+    bot.rerun(&bot.run(never, &retried).await, Outcome::Passed)
+        .await;
+
+    bot.comment(failed).has(LEDGER.culprit()).has(issue);
+    assert!(bot.is_silent(never));
 }
 
 #[tokio::test]

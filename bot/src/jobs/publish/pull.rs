@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use alibi_signatures::SignatureId;
+
 use super::comments::{IfAbsent, show_comment};
 use super::rerun;
 use crate::jobs::context::{JobResult, RepoContext};
@@ -40,13 +42,13 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
         }
     }
     verdicts.sort_by_key(|it| it.verdict.kind());
-    let earlier = earlier_crashes(ctx, &mut facts, &crashes).await?;
+    let judged: Vec<_> = verdicts.iter().map(|it| it.signature).collect();
+    let earlier = earlier_crashes(ctx, &mut facts, &judged).await?;
     note_verdicts(ctx, &mut pull, &crashes, &verdicts, &earlier).await?;
     if !earlier.iter().any(|it| it.is_on(&pull.head)) {
         rerun::request_unasked(ctx, &pull, &crashes, &verdicts).await?;
     }
 
-    let judged: Vec<_> = verdicts.iter().map(|it| it.signature).collect();
     let text = messages::pull_comment(&PullView {
         context: &messages::VerdictContext::new(&ctx.site(), &pull, &ctx.repo, &ctx.settings),
         head: &pull.head,
@@ -69,16 +71,19 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
 async fn earlier_crashes(
     ctx: &RepoContext<'_>,
     facts: &mut PullFacts<'_>,
-    crashes: &PullCrashes,
+    judged: &[SignatureId],
 ) -> JobResult<Vec<CrashVerdict>> {
     let mut groups = grouped(ctx, rules::hits_in(facts.job_runs.iter().rev())).await?;
     groups.retain(|it| {
-        !it.signature.is_ignored(ctx.now) && rules::stays_in_sight(it, facts.pull, crashes)
+        !it.signature.is_ignored(ctx.now)
+            && !judged.contains(&it.signature.id)
+            && rules::may_need_reminder(it, facts.pull)
     });
     let mut earlier = Vec::new();
     for group in groups.iter().take(MOST_EARLIER) {
         let told = verdict_on(ctx, facts, group).await?;
-        earlier.extend(told.verdict.kind().is_suspicion().then_some(told));
+        let stays = rules::needs_reminder(group, told.verdict.kind(), facts.pull);
+        earlier.extend(stays.then_some(told));
     }
     Ok(earlier)
 }
@@ -122,9 +127,12 @@ async fn note_verdicts(
     let suspected = verdicts
         .iter()
         .chain(earlier)
-        .filter(|it| it.verdict.kind().is_suspicion());
+        .filter(|it| !it.verdict.kind().is_excuse());
     pull.suspected = suspected.map(|it| it.signature).collect();
-    let lookalikes = verdicts.iter().filter_map(|it| it.verdict.lookalike());
+    let lookalikes = verdicts
+        .iter()
+        .chain(earlier)
+        .filter_map(|it| it.verdict.lookalike());
     pull.mentioned = lookalikes
         .chain(earlier.iter().map(|it| it.signature))
         .collect();
