@@ -24,8 +24,8 @@ pub struct PullView<'a> {
 
 impl PullView<'_> {
     /// A crash that only a re-run has replaced, so that no push can have fixed it.
-    fn earlier_on_head(&self) -> Option<&CrashVerdict> {
-        self.earlier.iter().find(|it| it.is_on(self.head))
+    pub fn earlier_on_head(&self) -> Option<&CrashVerdict> {
+        (self.earlier.iter()).find(|it| it.jobs.iter().any(|job| job.commit == *self.head))
     }
 }
 

@@ -6,7 +6,7 @@ use alibi_signatures::SignatureId;
 use super::crash::CrashView;
 use super::markdown::{code, folded};
 use super::phrases::{Site, bullets, issue_link, job_run_link, paragraphs, some_of};
-use crate::model::{JobRun, Pull, Repo, Sha, Tracker};
+use crate::model::{JobRun, Pull, Repo, Tracker};
 use crate::rules::{self, Doubt, FixAdvice, Objection, Rate, Verdict, Witness};
 
 const MAX_JOBS: usize = 3;
@@ -57,10 +57,6 @@ impl<'a> VerdictContext<'a> {
 }
 
 impl CrashVerdict {
-    pub fn is_on(&self, commit: &Sha) -> bool {
-        self.jobs.iter().any(|job| job.commit == *commit)
-    }
-
     pub(super) fn section(&self, context: &VerdictContext) -> String {
         paragraphs([
             format!("**{}**", self.answer(context)),

@@ -9,7 +9,8 @@ use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{republish_lookalikes, republish_pulls};
 use crate::model::{
     EndedJobRun, Failure, JobRun, JobRunResult, LogGap, LoggedCrash, Origin, RecordedJobRun,
-    ReportId, ScannedJobRun, SeenCrash, Sha, Sighting, Signature, Task, Tested, Timing, TrunkCrash,
+    ReportId, ScannedJobRun, SeenCrash, Sha, Sighting, Signature, SourceLine, Task, Tested, Timing,
+    TrunkCrash,
 };
 use crate::rules::{self, LogOwner};
 use crate::store::ledger::Filing;
@@ -56,7 +57,16 @@ pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobRes
                 report: Some(report),
             });
             if owner == LogOwner::ThisRun {
-                add_sighting(ctx, filing, finding, &ended, &origin, &failure.tested).await?;
+                add_sighting(
+                    ctx,
+                    filing,
+                    finding,
+                    lines,
+                    &ended,
+                    &origin,
+                    &failure.tested,
+                )
+                .await?;
             }
         }
     }
@@ -95,6 +105,7 @@ async fn add_sighting(
     ctx: &mut RepoContext<'_>,
     filing: Filing,
     finding: &Finding,
+    lines: Vec<SourceLine>,
     ended: &EndedJobRun,
     origin: &Origin,
     tested: &Tested,
@@ -111,7 +122,7 @@ async fn add_sighting(
         specific: filing.specific,
         historical: ended.timing == Timing::Historical,
         leaked_bytes: finding.crash.leaked_bytes,
-        lines: rules::innermost_lines(finding, &ctx.settings.rules),
+        lines,
         branch: rules::unlisted_branch(ended, origin, ctx.repo.id),
     };
     if let Origin::Trunk(branch) = origin {

@@ -45,18 +45,20 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     let judged: Vec<_> = verdicts.iter().map(|it| it.signature).collect();
     let earlier = earlier_crashes(ctx, &mut facts, &judged).await?;
     note_verdicts(ctx, &mut pull, &crashes, &verdicts, &earlier).await?;
-    if !earlier.iter().any(|it| it.is_on(&pull.head)) {
-        rerun::request_unasked(ctx, &pull, &crashes, &verdicts).await?;
-    }
 
-    let text = messages::pull_comment(&PullView {
-        context: &messages::VerdictContext::new(&ctx.site(), &pull, &ctx.repo, &ctx.settings),
+    let site = ctx.site();
+    let view = PullView {
+        context: &messages::VerdictContext::new(&site, &pull, &ctx.repo, &ctx.settings),
         head: &pull.head,
         crashes: &verdicts,
         earlier: &earlier,
         unexplained: &Unexplained::among(&crashes, &judged),
         absence: crashes.absence(),
-    });
+    };
+    if view.earlier_on_head().is_none() {
+        rerun::request_unasked(ctx, &pull, &crashes, &verdicts).await?;
+    }
+    let text = messages::pull_comment(&view);
     // Once there is a comment it shows every verdict: leaving out a new crash would excuse it.
     let kinds = verdicts.iter().chain(&earlier).map(|it| it.verdict.kind());
     let if_absent = if rules::warrants_comment(kinds, ctx.settings.comment_on_new) {
