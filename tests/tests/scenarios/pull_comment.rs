@@ -99,6 +99,7 @@ async fn a_new_crash_stays_described_after_either_until_it_is_excused() {
     bot.comment(pull).has(LEDGER.culprit());
     bot.push_to(pull).await;
     bot.comment(pull)
+        .has(LEDGER.culprit())
         .has(build.commit.short())
         .has("unless you have fixed it");
     assert_eq!(bot.verdicts(pull), []);

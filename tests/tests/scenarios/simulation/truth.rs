@@ -131,7 +131,10 @@ impl Truth {
             let is_replaced =
                 (on_head.clone()).any(|it| it.job == run.job && it.started > run.ended);
             // A replaced crash may be the worst news of a signature that crashed again.
-            let outlasts = verdict != Known && latest.values().any(|it| it.crash.is_some());
+            let may_share_signature =
+                |it: Crash| it.bug.area == crash.bug.area || self.was_merged(it.bug);
+            let outlasts = verdict != Known
+                && (latest.values()).any(|it| it.crash.is_some_and(may_share_signature));
             let stands = run.commit == *head && (!is_replaced || outlasts)
                 || run.on == Trigger::MergeQueue(pull.number);
             assert!(stands, "{} is still told of {crash:?}", pull.number);
