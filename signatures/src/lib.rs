@@ -57,6 +57,7 @@ mod fingerprint;
 mod formats;
 mod frames;
 mod glob;
+mod heap;
 mod ids;
 mod kind;
 mod lazy_regex;

@@ -47,6 +47,17 @@ pub fn abort_in(test: &str) -> String {
     format!("[ RUN      ] {test}\ncorrupted size vs. prev_size\nAborted (core dumped)\n")
 }
 
+/// glibc's abort in code that only met a damaged heap. Each area has its own test and frames.
+pub fn damaged_heap_in(area: &str) -> String {
+    format!(
+        "[ RUN      ] {area}.Runs\nmalloc(): corrupted top size\n\n\
+         Program received signal SIGABRT, Aborted.\n\
+         #0  0x00007ffff7a9c2d1 in malloc () from /lib/x86_64-linux-gnu/libc.so.6\n\
+         #1  0x000055be3198607e in shop::{area}::Plan () at {ROOT}/src/{area}.cc:12\n\
+         #2  0x000055be31986120 in shop::{area}::Start () at {ROOT}/src/{area}.cc:40\n"
+    )
+}
+
 /// LeakSanitizer's report of one block.
 pub fn leak_of(bytes: u64) -> String {
     format!(

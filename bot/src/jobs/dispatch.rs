@@ -54,6 +54,8 @@ async fn carry_out(ctx: &mut RepoContext<'_>, target: RepoTarget, task: Task) ->
         Task::PastIssues(step) => intake::read_past_issues(ctx, step).await,
         Task::PastRuns(step) => intake::read_past_runs(ctx, step).await,
         Task::PublishSignature(id) => publish::signature(ctx, id).await,
+        Task::OpenIssue(id) => commands::open_from_dashboard(ctx, id).await,
+        Task::CheckBreakage(id) => upkeep::check_breakage(ctx, id).await,
         Task::PublishIssue(number) => publish::issue(ctx, number).await,
         Task::PublishPull(number) => publish::pull(ctx, number).await,
         Task::Reply(reply) => publish::reply(ctx, reply).await,

@@ -55,6 +55,8 @@ pub(super) fn priority_of(task: &Task) -> Priority {
         Task::RecordPass(ended) => job_run_priority(ended),
         Task::Event(_) | Task::Refresh | Task::Listed(_) | Task::Retire => Priority::Intake,
         Task::PublishSignature(_)
+        | Task::OpenIssue(_)
+        | Task::CheckBreakage(_)
         | Task::PublishIssue(_)
         | Task::PublishPull(_)
         | Task::ReportSettings(_)
@@ -85,6 +87,8 @@ fn task_key(task: &Task) -> String {
         Task::Listed(_) => "listed".to_owned(),
         Task::Retire => "retire".to_owned(),
         Task::PublishSignature(id) => format!("publish signature {id}"),
+        Task::OpenIssue(id) => format!("open issue {id}"),
+        Task::CheckBreakage(id) => format!("check breakage {id}"),
         Task::PublishIssue(number) => format!("publish issue {number}"),
         Task::PublishPull(number) => format!("publish pull {number}"),
         Task::Reply(reply) => format!("remark {}", reply_key(reply)),
@@ -97,6 +101,7 @@ fn task_key(task: &Task) -> String {
         Task::PastIssues(PastIssuesStep::Thread(thread)) => {
             format!("import thread {}", thread.number)
         }
+        Task::PastIssues(PastIssuesStep::Titles(_)) => "import titles".to_owned(),
         Task::PastIssues(_) => "import issues".to_owned(),
         Task::PastRuns(PastRunsStep::Runs { branch, .. }) => {
             format!("history runs {}", branch.as_deref().unwrap_or_default())

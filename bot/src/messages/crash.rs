@@ -6,6 +6,7 @@ use alibi_signatures::{
 };
 
 use super::markdown::{block, code};
+use crate::model::SourceLine;
 
 const MAX_STACK_CHARS: usize = 3000;
 const MAX_OTHER_FRAMES: usize = 5;
@@ -35,6 +36,18 @@ impl CrashView {
     pub fn own_frames(&self) -> impl Iterator<Item = &Frame> {
         let own = self.frames.iter().filter(|note| !is_dropped(note));
         own.map(|note| &note.frame)
+    }
+
+    /// The project's files in all its stacks, innermost first.
+    pub fn files(&self) -> Vec<SourceLine> {
+        let others = self.other_stacks.iter().flat_map(|it| &it.frames);
+        let frames = self
+            .crash
+            .place
+            .iter()
+            .chain(self.own_frames())
+            .chain(others);
+        (frames.filter_map(|it| Some(SourceLine(it.file.clone()?, it.line)))).collect()
     }
 
     /// Such as "Double free in `Cache::evict` during `CacheTest.Evicts`".

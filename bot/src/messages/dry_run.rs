@@ -11,6 +11,7 @@ pub enum WriteAction<'a> {
         marker: &'a str,
     },
     EditIssue(IssueNumber),
+    RetitleIssue(IssueNumber),
     CloseIssue(IssueNumber),
     ReopenIssue(IssueNumber),
     Label(IssueNumber),
@@ -31,6 +32,7 @@ impl fmt::Display for WriteAction<'_> {
         match self {
             Self::OpenIssue { marker } => write!(f, "open an issue ({})", marker::name(marker)),
             Self::EditIssue(number) => write!(f, "edit #{number}"),
+            Self::RetitleIssue(number) => write!(f, "retitle #{number}"),
             Self::CloseIssue(number) => write!(f, "close #{number}"),
             Self::ReopenIssue(number) => write!(f, "reopen #{number}"),
             Self::Label(number) => write!(f, "label #{number}"),

@@ -35,7 +35,15 @@ impl CrashVerdict {
         let retried = self.passed_on_retry.then(|| {
             "The test passed when the runner tried it again, so the job failed of something else.".to_owned()
         });
-        points.into_iter().chain([retried]).flatten().collect()
+        let is_behind = self.was_behind_others && !self.verdict.kind().is_excuse();
+        let behind = is_behind.then(|| {
+            "Other pull requests may have been ahead of this one in the queue, and their changes were tested too.".to_owned()
+        });
+        points
+            .into_iter()
+            .chain([behind, retried])
+            .flatten()
+            .collect()
     }
 
     /// Where else a new crash was seen, and why that is no witness.
@@ -63,7 +71,7 @@ impl CrashVerdict {
             (Objection::NoTrunk, None) => "Alibi cannot tell whose code that run tested".to_owned(),
             (Objection::OtherCode, _) => "that run may have checked out other code, even this change".to_owned(),
             (Objection::MergeQueue, _) => {
-                "the merge queue tests several changes together".to_owned()
+                "other pull requests may have been ahead of it in the queue, even this one".to_owned()
             }
             (Objection::Related, _) => "the two may share an author or a commit".to_owned(),
             (Objection::ReportedLater, _) => "this pull request was open by then".to_owned(),
@@ -199,7 +207,7 @@ fn doubted(doubt: &Doubt, site: &Site) -> String {
             code(title)
         ),
         Doubt::UnknownAncestry => {
-            "That issue was closed as fixed, and Alibi could not tell whether the code tested here has the fix.".to_owned()
+            "That crash counts as fixed, and Alibi could not tell whether the code tested here has the fix.".to_owned()
         }
     }
 }
@@ -220,6 +228,9 @@ fn mismatched(mismatch: &Mismatch) -> String {
             "The same test dies with the same message, but it has met several bugs, and no stack shows which this is.".to_owned()
         }
         Mismatch::Alike(reason) => reason.clone(),
+        Mismatch::SameDamage => {
+            "That issue is about damage to the heap, which can show in any test. This may be that damage, or another.".to_owned()
+        }
         Mismatch::Unlike => "Other crashes link the two, but their own reports differ.".to_owned(),
     }
 }

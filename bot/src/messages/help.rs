@@ -25,8 +25,8 @@ fn usage_and_effect(command: CommandName) -> (&'static str, &'static str) {
     match command {
         CommandName::Label => ("label [SIG] a, b", "Labels the signature and its issue"),
         CommandName::Unlabel => ("unlabel [SIG] a, b", "Removes those labels"),
-        CommandName::Merge => ("merge [SIG] into SIG|#N", "Makes two signatures one, and closes the spare issue"),
-        CommandName::Split => ("split SIG|FINGERPRINT", "Undoes a merge, or takes one fingerprint out"),
+        CommandName::Merge => ("merge [SIG|all] into SIG|#N", "Makes signatures one, and closes the spare issue"),
+        CommandName::Split => ("split SIG|FINGERPRINT", "Undoes a merge, takes a crash out of an incident, or takes one fingerprint out"),
         CommandName::Link => ("link [SIG] #N|owner/repo#N", "Tracks it in an existing issue"),
         CommandName::Open => ("open [SIG]", "Opens its issue now"),
         CommandName::Ignore => ("ignore [SIG] [for 30d]", "Keeps counting it, but says nothing"),

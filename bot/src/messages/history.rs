@@ -1,8 +1,8 @@
 //! A signature's history in words.
 
 use super::phrases::issue_link;
-use crate::model::HistoryEntry;
 use crate::model::SignatureChange as Change;
+use crate::model::{HistoryEntry, Sha};
 
 /// What was done, as plain text that follows the name of who did it.
 pub fn history_line(entry: &HistoryEntry) -> String {
@@ -17,12 +17,19 @@ pub fn history_line(entry: &HistoryEntry) -> String {
         Change::LeftAsGuest(number) => {
             format!("took it out of #{number}, which was about another crash")
         }
+        Change::JoinedIncident(number) => format!("counted it as part of the incident #{number}"),
+        Change::LeftIncident(number) => format!("split it from the incident #{number}"),
+        Change::Recovered(fix) => {
+            let commit = fix.real().map(Sha::short).unwrap_or_default();
+            format!("saw the breakage end at {commit}")
+        }
         Change::Adopted(number) => format!("found it pasted in #{number}"),
         Change::NoLongerPasted(number) => format!("found it no longer pasted in #{number}"),
         Change::Withdrawn(number) => format!("let go of #{number}, which its author withdrew"),
         Change::Followed { from, to } => format!("followed #{from} to {}", issue_link(to)),
         Change::Linked(tracker) => format!("linked it to {}", issue_link(tracker)),
         Change::AskedForIssue => "asked for an issue".to_owned(),
+        Change::AskedOnDashboard => "was asked for an issue on the dashboard".to_owned(),
         Change::Labelled(labels) => format!("labelled it {}", labels.join(", ")),
         Change::Unlabelled(labels) => format!("removed the label {}", labels.join(", ")),
         Change::Ignored { until: None } => "ignored it".to_owned(),

@@ -4,21 +4,21 @@ use std::collections::BTreeSet;
 
 use alibi_signatures::Evidence;
 
+use super::closing::{changed, ended};
+use super::companions::{bystanders, guests, incident};
 use super::crash::CrashView;
-use super::markdown::{self, block, code, folded, link, row};
+use super::markdown::{self, block, folded, row};
 use super::marker;
 use super::phrases::{
-    self, FOOTER_END, Site, bullets, counted, date, footer, issue_link, job_link, paragraphs,
-    some_of,
+    self, FOOTER_END, Site, bullets, counted, date, footer, job_link, paragraphs, some_of,
 };
 use super::rates::rates;
-use crate::model::{IssueChange, Origin, Sighting, Signature, Silence, Suspects};
-use crate::rules::{Pattern, Rate};
+use crate::model::{IssueChange, IssueNumber, Origin, Sighting, Signature};
+use crate::rules::Rate;
 
 const MAX_DETAILED: usize = 2;
 pub const MAX_SUMMARIES: usize = 30;
 const MAX_ROWS: usize = 10;
-const MAX_SUSPECT_PULLS: usize = 10;
 const MAX_EXCERPT_CHARS: usize = 8000;
 const MAX_BODY_CHARS: usize = 65_536;
 
@@ -47,16 +47,20 @@ pub fn issue_title(signature: &Signature) -> String {
     markdown::title(&signature.title)
 }
 
-/// The body of an issue that Alibi opened. The first summary is the one that it was opened for.
+/// The body of an issue that Alibi opened. Its lead comes first among the summaries.
 pub fn issue_body(
     summaries: &[SignatureSummary],
     change: Option<&IssueChange>,
+    namesakes: &[IssueNumber],
     site: &Site,
 ) -> String {
+    let mut pointer = Some(named_in(namesakes));
     let sections = about(summaries).take(MAX_DETAILED).map(|summary| {
         let excerpt = block(&summary.view.crash.excerpt, MAX_EXCERPT_CHARS);
         paragraphs([
             summary.summary(),
+            incident(summaries, site),
+            pointer.take().unwrap_or_default(),
             summary.stack(),
             summary.suspects(site),
             format!("### Sightings\n\n{}", summary.table(site)),
@@ -65,6 +69,18 @@ pub fn issue_body(
         ])
     });
     compose(None, summaries, change, sections.collect(), site)
+}
+
+fn named_in(namesakes: &[IssueNumber]) -> String {
+    let listed = some_of(namesakes.iter().map(|it| format!("#{it}")), usize::MAX);
+    let (subject, target) = match namesakes {
+        [] => return String::new(),
+        [only] => (format!("The title of {listed} names"), only.to_string()),
+        _ => (format!("The titles of {listed} name"), "N".to_owned()),
+    };
+    format!(
+        "{subject} this test or function. If that is the same bug, `/alibi link #{target}` tracks it there."
+    )
 }
 
 /// A new body, with whatever a person has added above or below the old one. If that would be too
@@ -94,8 +110,10 @@ pub fn adopted_comment(
     change: Option<&IssueChange>,
     site: &Site,
 ) -> String {
-    let sections = summaries.iter().take(MAX_DETAILED).map(|summary| {
+    let sections = about(summaries).take(MAX_DETAILED).map(|summary| {
+        let recovery = summary.signature.recovery.as_ref();
         paragraphs([
+            recovery.map_or(String::new(), |it| format!("> {}", ended(it, site))),
             format!("CI has hit this crash. {}", summary.summary()),
             summary.suspects(site),
             folded("Sightings", &summary.table(site)),
@@ -142,6 +160,7 @@ fn compose(
             .unwrap_or_default(),
         sections.join("\n\n---\n\n"),
         bullets(others),
+        bystanders(summaries, site),
         guests(summaries, site),
         footer(&format!(
             "Alibi keeps this text up to date{}",
@@ -150,68 +169,9 @@ fn compose(
     ])
 }
 
-/// The signatures that the issue is about: all but its guests.
+/// The signatures that the issue is about: all but its guests and bystanders.
 fn about(summaries: &[SignatureSummary]) -> impl Iterator<Item = &SignatureSummary> {
-    summaries.iter().filter(|it| !it.signature.is_guest)
-}
-
-fn guests(summaries: &[SignatureSummary], site: &Site) -> String {
-    let guests = summaries
-        .iter()
-        .filter(|it| it.signature.is_guest)
-        .map(|it| {
-            let seen = it
-                .sightings
-                .iter()
-                .find(|it| matches!(it.origin, Origin::Trunk(_)));
-            format!(
-                "{}: {}{}",
-                site.signature(it.signature.id),
-                it.view.headline(it.view.crash.test.as_deref()),
-                seen.map(|it| format!(", in {}", job_link(it)))
-                    .unwrap_or_default()
-            )
-        });
-    match bullets(guests) {
-        list if list.is_empty() => list,
-        list => format!(
-            "### Perhaps the same bug\n\nThese die the same way, but no stack shows where. \
-             `/alibi open SIGNATURE` gives one an issue of its own.\n\n{list}"
-        ),
-    }
-}
-
-fn changed(change: &IssueChange, site: &Site) -> String {
-    match change {
-        IssueChange::ReopenReturned { commit } => {
-            format!(
-                "**Reopened:** it crashed again at {}, in code from after this issue was closed.",
-                site.commit(commit)
-            )
-        }
-        IssueChange::ReopenSplit => {
-            "**Reopened:** a maintainer found that this is a bug of its own.".to_owned()
-        }
-        IssueChange::CloseDuplicate { of } => {
-            format!("**Closed:** now tracked in {}.", issue_link(of))
-        }
-        IssueChange::CloseSilent(Silence {
-            days,
-            clean_runs,
-            old_crashes,
-            old_runs,
-            chance,
-        }) => format!(
-            "**Closed, since it seems to be gone:** no crash in {days} days and {clean_runs} clean runs. \
-             At its old rate, {old_crashes} of {old_runs} runs, that has a chance of {} by luck. \
-             The issue reopens if it comes back.",
-            if *chance < 0.0001 {
-                "under 0.01%".to_owned()
-            } else {
-                format!("{:.2}%", chance * 100.0)
-            }
-        ),
-    }
+    summaries.iter().filter(|it| it.signature.leads_its_issue())
 }
 
 impl SignatureSummary {
@@ -244,40 +204,6 @@ impl SignatureSummary {
             true => self.view.stack(),
             false => format!("### Stack\n\n{}", self.view.stack()),
         }
-    }
-
-    fn suspects(&self, site: &Site) -> String {
-        let Some(Suspects {
-            job,
-            last_green,
-            first_crash,
-            commits,
-            pulls,
-            ..
-        }) = &self.signature.suspects
-        else {
-            return String::new();
-        };
-        let range = format!("{}/compare/{last_green}...{first_crash}", site.repo_url);
-        let mut text = format!(
-            "{} last passed at {} and first crashed at {}: {}.",
-            code(job),
-            site.commit(last_green),
-            site.commit(first_crash),
-            link(&counted(*commits, "commit"), Some(&range))
-        );
-        if !pulls.is_empty() {
-            let pulls = pulls.iter().map(|number| format!("#{number}"));
-            text += &format!(
-                " Merged in that range: {}.",
-                some_of(pulls, MAX_SUSPECT_PULLS)
-            );
-        }
-        let is_certain = |rate: &Rate| rate.job == *job && rate.pattern == Pattern::Broken;
-        if !self.rates.iter().any(is_certain) {
-            text += "\n\nThis range is uncertain: a crash that does not happen on every run may be older than a green one.";
-        }
-        format!("### Suspect commits\n\n{text}")
     }
 
     /// One row for each commit and origin, newest first.
@@ -348,7 +274,7 @@ impl SignatureSummary {
 fn linked_place(origin: &Origin) -> String {
     match origin {
         Origin::Pull { number, .. } => format!("#{number}"),
-        Origin::MergeQueue { number } => format!("#{number} in the merge queue"),
+        Origin::MergeQueue { number, .. } => format!("#{number} in the merge queue"),
         Origin::Trunk(_) | Origin::Other => phrases::place(origin),
     }
 }

@@ -8,6 +8,7 @@ pub const PULL_REQUEST: &str = "<!-- alibi:pull-request -->";
 pub const OVERFLOW: &str = "<!-- alibi:overflow -->";
 /// Alibi's one comment on a person's issue.
 pub const TRACKING: &str = "<!-- alibi:tracking -->";
+pub const BACKPORTS: &str = "<!-- alibi:backports -->";
 pub const POINTER: &str = "<!-- alibi:pointer -->";
 
 const SIGNATURE_START: &str = "<!-- alibi:signature ";

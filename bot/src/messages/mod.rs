@@ -2,7 +2,10 @@
 //!
 //! Text from a log, a job or a person enters only through [`markdown`], which keeps it inert.
 
+mod backports;
+mod closing;
 mod comment;
+mod companions;
 mod crash;
 mod dry_run;
 mod evidence;
@@ -14,12 +17,15 @@ mod markdown;
 pub mod marker;
 mod next_step;
 mod notices;
+mod overflow;
 mod phrases;
 mod rates;
 mod reply;
+mod suspects;
 mod unexplained;
 mod verdicts;
 
+pub use backports::{Backports, backports_comment};
 pub use comment::{PullView, pull_comment};
 pub use crash::CrashView;
 pub use dry_run::WriteAction;
@@ -31,9 +37,9 @@ pub use issue::{
     with_notes_of,
 };
 pub use notices::{
-    OVERFLOW_TITLE, SETTINGS_CHECK, broken_settings_summary, broken_settings_title,
-    no_longer_tracked, overflow_body, pointer,
+    SETTINGS_CHECK, broken_settings_summary, broken_settings_title, no_longer_tracked, pointer,
 };
+pub use overflow::{MAX_OVERFLOW_ROWS, OVERFLOW_TITLE, Overflow, overflow_body};
 pub use phrases::Site;
 pub use reply::{fix_awaits_closing, linked_unseen, refusal, reply, rerun_refused, taken_out};
 pub use verdicts::{CrashVerdict, VerdictContext};

@@ -5,7 +5,7 @@ use alibi_signatures::Kind;
 use super::markdown::code;
 use super::phrases::{issue_link, job_run_link};
 use super::verdicts::{CrashVerdict, VerdictContext};
-use crate::rules::{Doubt, Mismatch, Pattern, Verdict};
+use crate::rules::{Ancestry, Doubt, Mismatch, Pattern, Verdict};
 
 impl CrashVerdict {
     /// A sentence that follows "Next:".
@@ -13,15 +13,14 @@ impl CrashVerdict {
         let base = code(context.base);
         match &self.verdict {
             Verdict::Known(..) => self.after_known(&base),
-            Verdict::Fixed(..) if self.fix.needs_backport => {
-                format!(
-                    "{base} needs a backport of the fix. Ask a maintainer for it, then update your branch."
-                )
-            }
-            Verdict::Fixed(..) => format!("update your branch from {base}, to get the fix."),
+            Verdict::Fixed(..) => self.to_get_the_fix(&base, ", to get the fix"),
             Verdict::Possible(Doubt::UnknownAncestry, _) => {
-                format!("update your branch from {base}, and see whether it still crashes.")
+                self.to_get_the_fix(&base, ", and see whether it still crashes")
             }
+            Verdict::Possible(Doubt::Lookalike(_, Err(Mismatch::SameDamage)), _) => format!(
+                "run {} with AddressSanitizer, and see whether the bad write is in your change.",
+                self.what_to_run()
+            ),
             Verdict::Possible(Doubt::Mismatch(Mismatch::ChangesFile(path)), _) => {
                 format!("check your change to {} against the stack.", code(path))
             }
@@ -54,24 +53,45 @@ impl CrashVerdict {
         }
     }
 
+    /// Updating the branch helps only if the base has the fix.
+    fn to_get_the_fix(&self, base: &str, purpose: &str) -> String {
+        let step = self.renew(&format!("update your branch from {base}"));
+        match self.fix.in_base {
+            Ancestry::Has => format!("{step}{purpose}."),
+            Ancestry::Lacks => format!(
+                "{base} needs a backport of the fix. Ask a maintainer for it, then {}.",
+                self.renew("update your branch")
+            ),
+            Ancestry::Unknown => format!("check that {base} has the fix, then {step}."),
+        }
+    }
+
+    /// The merge queue takes the base as it is at each entry.
+    fn renew(&self, update: &str) -> String {
+        match self.in_merge_queue {
+            true => "add this pull request to the merge queue again".to_owned(),
+            false => update.to_owned(),
+        }
+    }
+
     fn after_known(&self, base: &str) -> String {
-        let is_broken = self
-            .rate
-            .as_ref()
-            .is_some_and(|it| it.pattern == Pattern::Broken);
-        if is_broken {
-            let issue = self
-                .tracker
-                .as_ref()
-                .map(|it| format!(" (follow {})", issue_link(it)));
-            let then = match self.in_merge_queue {
-                true => "add this pull request to the merge queue again",
-                false => "update your branch",
-            };
-            return format!(
-                "wait for a fix on {base}{}, then {then}. A re-run would most likely crash again.",
-                issue.unwrap_or_default()
-            );
+        match self.rate.as_ref().map(|it| &it.pattern) {
+            Some(Pattern::Broken) => {
+                let issue = self.tracker.as_ref();
+                let issue = issue.map(|it| format!(" (follow {})", issue_link(it)));
+                return format!(
+                    "wait for a fix on {base}{}, then {}. A re-run would most likely crash again.",
+                    issue.unwrap_or_default(),
+                    self.renew("update your branch")
+                );
+            }
+            Some(Pattern::Stopped(commit)) if !self.in_merge_queue => {
+                return format!(
+                    "if the code tested here lacks {}, update your branch from {base}. Otherwise run the job again.",
+                    code(commit.short())
+                );
+            }
+            _ => {}
         }
         let step = if self.in_merge_queue {
             "add this pull request to the merge queue again."

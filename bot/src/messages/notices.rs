@@ -1,48 +1,13 @@
-//! The overflow issue, the pointer to an older issue, and the report on broken settings.
+//! The pointer to an older issue, and the report on broken settings.
 
 use alibi_config::RepoSettings;
 
-use super::markdown::{block, code, row};
+use super::markdown::block;
 use super::marker;
-use super::phrases::{Site, counted, date, footer, issue_link, paragraphs};
-use crate::model::{Signature, Tracker};
+use super::phrases::{issue_link, paragraphs};
+use crate::model::Tracker;
 
-pub const OVERFLOW_TITLE: &str = "Many new crashes at once";
 pub const SETTINGS_CHECK: &str = "Alibi settings";
-
-const MAX_OVERFLOW_ROWS: usize = 100;
-
-pub fn overflow_body(signatures: &[Signature], site: &Site) -> String {
-    let listed = || signatures.iter().take(MAX_OVERFLOW_ROWS);
-    let markers = std::iter::once(marker::OVERFLOW.to_owned())
-        .chain(listed().map(|it| marker::signature(it.id)));
-    let rows = listed().map(|it| {
-        row(&[
-            site.signature(it.id),
-            code(&it.title.replace('`', "")),
-            date(it.created_at),
-        ])
-    });
-    let table = ["| Signature | Crash | First seen |\n| --- | --- | --- |".to_owned()]
-        .into_iter()
-        .chain(rows);
-    paragraphs([
-        markers.collect::<Vec<_>>().join("\n"),
-        "**More new crashes arrived than Alibi opens issues for**, so the rest are tracked here. \
-         When many come at once, they often have one cause."
-            .to_owned(),
-        match signatures {
-            [] => "All of them have moved to other issues, so this one can be closed.".to_owned(),
-            _ => table.collect::<Vec<_>>().join("\n"),
-        },
-        match signatures.len().saturating_sub(MAX_OVERFLOW_ROWS) as u64 {
-            0 => String::new(),
-            more => format!("Not shown: {}.", counted(more, "more signature")),
-        },
-        "`/alibi open SIGNATURE` gives one an issue of its own, and `/alibi explain SIGNATURE` shows its stack.".to_owned(),
-        footer("Alibi keeps this text up to date"),
-    ])
-}
 
 pub fn pointer(tracker: &Tracker, is_closed: bool) -> String {
     let issue = issue_link(tracker);

@@ -16,7 +16,7 @@ pub(super) fn rate(rate: &Rate) -> String {
         streak,
         ..
     } = *rate;
-    match rate.pattern {
+    match &rate.pattern {
         Pattern::Broken if crashes < runs => {
             format!("Broken: {job} has crashed {streak} times on {place} since it last passed.")
         }
@@ -25,6 +25,10 @@ pub(super) fn rate(rate: &Rate) -> String {
                 "Broken: {job} has crashed {crashes} times on {place} in {days}, and not passed."
             )
         }
+        Pattern::Stopped(commit) => format!(
+            "{job} crashed in every run on {place} for a while, and has passed from {} on.",
+            code(commit.short())
+        ),
         Pattern::Flaky => {
             format!("Flaky: it crashed in {crashes} of {runs} runs of {job} on {place} in {days}.")
         }

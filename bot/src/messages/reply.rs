@@ -84,7 +84,7 @@ fn reason(refusal: &Refusal) -> String {
         Refusal::AlreadyTracked(tracker) => format!("It is already tracked in {}.", issue_link(tracker)),
         Refusal::IssuesAreOff => "Issues are turned off in this repository.".to_owned(),
         Refusal::NotMerged(id) => format!(
-            "Signature `{id}` was not merged into another. Name the one that was, or a fingerprint: `/alibi explain {id}` shows both."
+            "Signature `{id}` was not merged into another, and is in no incident. Name the one that was, or a fingerprint: `/alibi explain {id}` shows both."
         ),
         Refusal::OnlyFingerprint => "That is its signature's only fingerprint.".to_owned(),
         Refusal::NoSuchCommit => "This repository has no such commit.".to_owned(),

@@ -6,7 +6,7 @@ use alibi_signatures::SignatureId;
 use super::crash::CrashView;
 use super::markdown::{code, folded};
 use super::phrases::{Site, bullets, issue_link, job_run_link, paragraphs, some_of};
-use crate::model::{JobRun, Pull, Repo, Tracker};
+use crate::model::{Fix, JobRun, Pull, Recovery, Repo, Tracker};
 use crate::rules::{self, Doubt, FixAdvice, Objection, Rate, Verdict, Witness};
 
 const MAX_JOBS: usize = 3;
@@ -25,6 +25,8 @@ pub struct CrashVerdict {
     /// At least one.
     pub jobs: Vec<JobRun>,
     pub in_merge_queue: bool,
+    /// Other entries may have been ahead of it there.
+    pub was_behind_others: bool,
     pub passed_on_retry: bool,
     /// It crashed more than once, over all jobs and attempts.
     pub crashed_again: bool,
@@ -32,6 +34,8 @@ pub struct CrashVerdict {
     pub changed_file: Option<String>,
     pub rate: Option<Rate>,
     pub fix: FixAdvice,
+    /// The end of its breakage, if that is the fix.
+    pub recovery: Option<Recovery>,
     /// For a new crash, where else it was seen, and why that is no witness.
     pub nearest_miss: Option<(Witness, Objection)>,
 }
@@ -110,15 +114,27 @@ impl CrashVerdict {
             Verdict::Unfixed => format!(
                 "This pull request says that it fixes {named}, but that crash still happens."
             ),
-            Verdict::Returned => {
-                format!("This change may bring back {named}, which was closed as fixed.")
-            }
-            Verdict::Fixed(..) => match &self.fix.commit {
-                Some(commit) => format!(
+            Verdict::Returned => match &self.recovery {
+                Some(recovery) => format!(
+                    "This change may bring back {}, which {}.",
+                    issue.as_deref().unwrap_or("a crash"),
+                    until(recovery, context.site)
+                ),
+                None => format!("This change may bring back {named}, which was closed as fixed."),
+            },
+            Verdict::Fixed(..) => match (&self.recovery, &self.fix.commit) {
+                (Some(recovery), _) => format!(
+                    "This crash {}{}. The code tested here lacks that commit.",
+                    issue
+                        .map(|it| format!("is {it}, which "))
+                        .unwrap_or_default(),
+                    until(recovery, context.site)
+                ),
+                (None, Some(commit)) => format!(
                     "This crash is {named}, which was fixed by {}. The code tested here lacks that fix.",
                     context.site.commit(commit)
                 ),
-                None => format!(
+                (None, None) => format!(
                     "This crash is {named}, which was closed as fixed after the code tested here."
                 ),
             },
@@ -144,4 +160,19 @@ impl CrashVerdict {
         };
         folded(summary, &self.view.stack())
     }
+}
+
+/// Such as "broke `master` until the revert `3fa94c1`".
+fn until(recovery: &Recovery, site: &Site) -> String {
+    let commit = recovery
+        .fix
+        .real()
+        .map(|it| site.commit(it))
+        .unwrap_or_default();
+    let revert = if matches!(recovery.fix, Fix::Revert(_)) {
+        "the revert "
+    } else {
+        ""
+    };
+    format!("broke {} until {revert}{commit}", code(&recovery.branch))
 }

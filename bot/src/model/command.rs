@@ -12,6 +12,8 @@ pub const MAX_COMMANDS: usize = 10;
 pub enum Command {
     /// Without an id, it is about the thread's one signature.
     On(Option<SignatureId>, SignatureCommand),
+    /// Merges every signature of the thread.
+    MergeAll(MergeTarget),
     SplitSignature(SignatureId),
     SplitFingerprint(FingerprintId),
     Retry,

@@ -4,7 +4,7 @@ use alibi_signatures::redact;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{JobId, RunId, Sha, github};
+use crate::model::{CherryPick, JobId, RunId, Sha, github};
 
 const MAX_NAME_CHARS: usize = 200;
 
@@ -18,6 +18,12 @@ pub enum Event {
         at: Timestamp,
     },
     JobEnded(ReportedJobRun),
+    /// An Actions job was cancelled, so its family has not passed.
+    JobCancelled {
+        run: RunId,
+        commit: Sha,
+        name: String,
+    },
     Run(github::Run),
     Pull(github::Pull),
     /// Its base changed.
@@ -51,6 +57,7 @@ pub enum Action {
     Closed,
     Assigned,
     Unassigned,
+    Labeled,
     Transferred,
     Synchronize,
     Unlocked,
@@ -68,6 +75,8 @@ pub struct Push {
     pub may_change_settings: bool,
     /// Each reverting commit, with the title that it reverts.
     pub reverts: Vec<(Sha, String)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cherry_picks: Vec<CherryPick>,
 }
 
 /// A job run as GitHub reports it, passed or failed. One that was cancelled or skipped says nothing.

@@ -4,7 +4,7 @@ use alibi_signatures::{FingerprintId, SignatureId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{IssueNumber, Sha, Tracker};
+use crate::model::{Fix, IssueNumber, Sha, Tracker};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HistoryEntry {
@@ -25,6 +25,11 @@ pub enum SignatureChange {
     ListedAsGuest(IssueNumber),
     /// The issue that it was a guest in has ended.
     LeftAsGuest(IssueNumber),
+    /// It joined the incident that this issue tracks.
+    JoinedIncident(IssueNumber),
+    LeftIncident(IssueNumber),
+    /// Its breakage ended with this fix.
+    Recovered(Fix),
     /// A person's issue became its tracker, since the crash is pasted there.
     Adopted(IssueNumber),
     NoLongerPasted(IssueNumber),
@@ -37,6 +42,7 @@ pub enum SignatureChange {
     },
     Linked(Tracker),
     AskedForIssue,
+    AskedOnDashboard,
     Labelled(Vec<String>),
     Unlabelled(Vec<String>),
     Ignored {

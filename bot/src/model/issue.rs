@@ -6,7 +6,9 @@ use alibi_signatures::{FingerprintId, SignatureId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CommentId, Fix, IssueNumber, Sha, Signature, SourceLine, Tracker, github};
+use crate::model::{
+    CommentId, Fix, IssueNumber, Recovery, Sha, Signature, SourceLine, Tracker, github,
+};
 
 /// An issue that tracks signatures, or once did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,6 +72,9 @@ pub enum IssueChange {
         of: Tracker,
     },
     CloseSilent(Silence),
+    CloseRecovered(Recovery),
+    /// An overflow issue has no crash left.
+    CloseEmpty,
 }
 
 /// The numbers that say that a crash is gone.
@@ -132,6 +137,32 @@ impl Issue {
             self.labels_to_remove.insert(label.clone());
         }
     }
+}
+
+/// The title of a person's issue.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IssueTitle {
+    /// The row outlives the issue for a while, so that a late webhook cannot bring it back.
+    pub while_open: Option<String>,
+    pub updated_at: Timestamp,
+}
+
+/// A text with only a crash's message, or only its stack. The same person may give the rest in another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PastedHalf {
+    pub half: Half,
+    pub author: github::User,
+    pub url: String,
+    pub written_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+/// The lines of each.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Half {
+    Message(String),
+    Stack(String),
 }
 
 /// The crashes in an issue's body or in one of its comments.

@@ -64,6 +64,10 @@ pub enum Task {
     Retire,
     /// Opens or reopens the signature's issue, if that is due.
     PublishSignature(SignatureId),
+    /// Somebody asked on the dashboard for the signature's issue.
+    OpenIssue(SignatureId),
+    /// Sees whether the signature's breakage has ended.
+    CheckBreakage(SignatureId),
     PublishIssue(IssueNumber),
     PublishPull(IssueNumber),
     #[serde(rename = "remark")]
@@ -149,6 +153,8 @@ pub enum PastIssuesStep {
     Comments(github::PageLink),
     /// The comments of an issue that was reopened. It is no part of the first reading.
     Thread(Thread),
+    /// The titles alone, for a repository whose first reading did not keep them.
+    Titles(Option<github::PageLink>),
 }
 
 /// One step of reading what happened on the trunks before the installation.

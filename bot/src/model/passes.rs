@@ -1,25 +1,40 @@
-//! Passing runs, kept as one small row for each job and day.
+//! Passing runs, kept as one small row for each family of jobs and day.
+
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::Sha;
+use crate::model::{CiJob, Sha};
 
 /// Runs that are counted together.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Scope {
     Trunk(String),
+    /// The merge queue's runs too.
     Pulls,
 }
 
-const RUNS_KEPT_A_DAY: usize = 16;
+impl Scope {
+    /// On a trunk, the order of passes and crashes tells a breakage from a flaky crash.
+    fn runs_kept_a_day(&self) -> usize {
+        match self {
+            Self::Trunk(_) => 100,
+            Self::Pulls => 16,
+        }
+    }
+}
 
-/// How often one job passed on one day.
+/// How often one family passed on one day.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DailyPasses {
     pub passed: u32,
-    /// The day's last few passing runs, oldest first.
+    /// The day's last passing runs, oldest first.
     pub greens: Vec<PassingRun>,
+    /// The common name of the jobs that passed, if they have numbers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub jobs: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,12 +44,40 @@ pub struct PassingRun {
 }
 
 impl DailyPasses {
-    pub fn count(&mut self, run: PassingRun) {
+    pub fn count(&mut self, scope: &Scope, run: PassingRun) {
         self.passed += 1;
         self.greens.push(run);
         self.greens.sort_by_key(|run| run.began);
-        if self.greens.len() > RUNS_KEPT_A_DAY {
+        if self.greens.len() > scope.runs_kept_a_day() {
             self.greens.remove(0);
         }
+    }
+
+    pub fn take_back(&mut self, run: &PassingRun) {
+        self.passed = self.passed.saturating_sub(1);
+        if let Some(position) = self.greens.iter().position(|it| it == run) {
+            self.greens.remove(position);
+        }
+    }
+}
+
+/// One run of a family whose jobs have numbers, over all its attempts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FamilyRun {
+    /// Any one of its jobs.
+    pub job: CiJob,
+    pub run: PassingRun,
+    /// Known from the first job that passes.
+    pub scope: Option<Scope>,
+    /// How often each job has passed, by name. One that failed or was cancelled is listed too.
+    pub passes: BTreeMap<String, u32>,
+    /// How many passes of the family have been counted for it.
+    pub counted: u32,
+}
+
+impl FamilyRun {
+    /// The family passed as often as all of its jobs did.
+    pub fn passed(&self) -> u32 {
+        self.passes.values().copied().min().unwrap_or_default()
     }
 }

@@ -6,7 +6,7 @@ use alibi_signatures::SignatureId;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{IssueNumber, RepoId, Sha, github};
+use crate::model::{CherryPick, IssueNumber, RepoId, Sha, github};
 
 const MOST_EARLIER_COMMITS: usize = 20;
 
@@ -22,6 +22,9 @@ pub struct Pull {
     pub head_repo: Option<RepoId>,
     pub head_branch: String,
     pub open: bool,
+    /// The commit that brought it to its base.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged_as: Option<Sha>,
     pub created_at: Timestamp,
     /// GitHub's time for the fields above, by which a late webhook is told from a new one.
     pub updated_at: Timestamp,
@@ -32,6 +35,9 @@ pub struct Pull {
     pub authorship: Authorship,
     /// The issues that its commit messages close.
     pub closed_by_commits: Vec<IssueNumber>,
+    /// Those among its present commits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cherry_picks: Vec<CherryPick>,
     /// The present head's latest time in the merge queue.
     pub queued: Option<QueueEntry>,
     /// The commits of its last few earlier times there, oldest first.
@@ -60,6 +66,7 @@ impl Pull {
             head_repo: seen.head.repo.as_ref().map(|repo| repo.id),
             head_branch: seen.head.branch.clone(),
             open: seen.state == github::State::Open,
+            merged_as: seen.merged_as().cloned(),
             created_at: seen.created_at,
             updated_at: seen.updated_at,
             pushed_at: seen.created_at,
@@ -69,6 +76,7 @@ impl Pull {
                 ..Authorship::default()
             },
             closed_by_commits: Vec::new(),
+            cherry_picks: Vec::new(),
             retargeted_at: None,
             queued: None,
             earlier_queued: Vec::new(),
@@ -96,6 +104,7 @@ impl Pull {
             title: seen.title.clone(),
             base: seen.base.branch.clone(),
             open: seen.state == github::State::Open,
+            merged_as: seen.merged_as().cloned(),
             updated_at: seen.updated_at,
             ..self
         }

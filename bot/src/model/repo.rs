@@ -26,6 +26,9 @@ pub struct Repo {
     /// No issue opens while people's issues are still being read.
     #[serde(rename = "importing")]
     pub reading_past_issues: bool,
+    /// Whether the titles of its open issues have been read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_issue_titles: bool,
     /// The digest of the rules that made the stored fingerprints.
     pub fingerprinted_with: String,
     /// The issues that count against the budget.
@@ -53,6 +56,7 @@ impl Repo {
             settings_are_stale: false,
             reported_settings: None,
             reading_past_issues: true,
+            has_issue_titles: false,
             fingerprinted_with: String::new(),
             openings: Vec::new(),
             overflow: None,

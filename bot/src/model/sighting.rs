@@ -47,8 +47,11 @@ pub enum Origin {
         number: IssueNumber,
         base: Option<String>,
     },
+    /// With a base, no other entry was ahead of it, and it counts as the pull request's own run.
     MergeQueue {
         number: IssueNumber,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        base: Option<String>,
     },
     Other,
 }
@@ -58,8 +61,28 @@ impl Origin {
     pub fn scope(&self) -> Option<Scope> {
         match self {
             Self::Trunk(branch) => Some(Scope::Trunk(branch.clone())),
-            Self::Pull { .. } => Some(Scope::Pulls),
-            Self::MergeQueue { .. } | Self::Other => None,
+            Self::Pull { .. } | Self::MergeQueue { .. } => Some(Scope::Pulls),
+            Self::Other => None,
+        }
+    }
+
+    pub fn trunk(&self) -> Option<&String> {
+        match self {
+            Self::Trunk(branch) => Some(branch),
+            _ => None,
+        }
+    }
+
+    pub fn is_behind_others(&self) -> bool {
+        matches!(self, Self::MergeQueue { base: None, .. })
+    }
+
+    /// The pull request whose change was tested, with no other's beside it.
+    pub fn pull(&self) -> Option<IssueNumber> {
+        match self {
+            Self::Pull { number, .. } => Some(*number),
+            Self::MergeQueue { number, base } => base.is_some().then_some(*number),
+            Self::Trunk(_) | Self::Other => None,
         }
     }
 }

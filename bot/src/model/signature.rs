@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    CommentId, Day, Fixes, HistoryEntry, IssueNumber, Origin, Sha, Sighting, SignatureChange,
+    CommentId, Day, FirstSuspect, Fixes, HistoryEntry, IssueNumber, Origin, Recovery, Sha,
+    Sighting, SignatureChange, Suspects,
 };
 
 const MAX_HISTORY: usize = 200;
@@ -39,6 +40,10 @@ pub struct Signature {
     /// Its issue is about another signature, and only lists this one as perhaps the same bug.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_guest: bool,
+    /// It is one of several signs of the heap damage that first showed at this commit. Another of
+    /// them leads its issue.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bystander_at: Option<Sha>,
     /// The maintainer who chose the tracker.
     pub linked_by: Option<String>,
     /// Set by `/alibi open`, or when a locked issue needs a successor.
@@ -49,7 +54,15 @@ pub struct Signature {
     pub ignore: Option<Ignore>,
     /// The commits that `/alibi fixed-by` named.
     pub fixes: Vec<Sha>,
+    /// Set from the end of its breakage until it comes back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<Recovery>,
+    /// While it is fixed: the trunks that have crashed and lack the fix, each with its last crash.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unfixed_on: BTreeMap<String, Timestamp>,
     pub suspects: Option<Suspects>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_suspect: Option<FirstSuspect>,
     /// If it came back after a fix, the time of that fix. Older crashes name no suspects.
     pub fixed_at: Option<Timestamp>,
     /// The last few closings as completed, newest first. What was seen before a fix is no witness
@@ -87,23 +100,13 @@ pub struct Ignore {
     pub until: Option<Timestamp>,
 }
 
-/// The commits between a job's last green run on a trunk and its first crash there.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Suspects {
-    pub job: String,
-    pub last_green: Sha,
-    pub green_at: Timestamp,
-    pub first_crash: Sha,
-    pub crash_at: Timestamp,
-    pub commits: u64,
-    pub pulls: Vec<IssueNumber>,
-}
-
 /// Running totals, so that a list of signatures needs no sighting.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SignatureTotals {
     pub sightings: u64,
     pub last_seen: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_on_trunk: Option<Timestamp>,
     /// Whether CI has shown it since the installation. If not, Alibi says nothing about it.
     pub live: bool,
     pub pulls: BTreeSet<IssueNumber>,
@@ -132,13 +135,17 @@ impl Signature {
             apart: BTreeSet::new(),
             tracker: None,
             is_guest: false,
+            bystander_at: None,
             linked_by: None,
             wants_own_issue: false,
             predecessor: None,
             labels: BTreeSet::new(),
             ignore: None,
             fixes: Vec::new(),
+            recovery: None,
+            unfixed_on: BTreeMap::new(),
             suspects: None,
+            first_suspect: None,
             fixed_at: None,
             past_fixes: Vec::new(),
             declared: BTreeSet::new(),
@@ -188,7 +195,24 @@ impl Signature {
         self.fixed_at = Some(fixes.closed_at);
         self.remember_fixes([fixes]);
         self.fixes.clear();
-        self.suspects = None;
+        self.recovery = None;
+        self.unfixed_on.clear();
+        self.forget_suspects();
+    }
+
+    pub fn forget_suspects(&mut self) {
+        (self.suspects, self.first_suspect) = (None, None);
+    }
+
+    /// When it was last fixed, if it has come back or lost that issue since.
+    pub fn last_fixed_at(&self) -> Option<Timestamp> {
+        let listed = self.past_fixes.first().map(|it| it.closed_at);
+        listed.max(self.fixed_at)
+    }
+
+    /// Whether its issue is about it, and does not only list it.
+    pub fn leads_its_issue(&self) -> bool {
+        !self.is_guest && self.bystander_at.is_none()
     }
 
     pub fn remember_fixes(&mut self, fixes: impl IntoIterator<Item = Fixes>) {
@@ -220,9 +244,11 @@ impl SignatureTotals {
             .last_seen
             .map_or(sighting.began, |at| at.max(sighting.began));
         self.last_seen = Some(last_seen);
+        self.last_on_trunk =
+            (self.last_on_trunk).max(sighting.origin.trunk().map(|_| sighting.began));
         self.sightings += 1;
         self.live |= !sighting.historical;
-        if let Origin::Pull { number, .. } | Origin::MergeQueue { number } = sighting.origin
+        if let Origin::Pull { number, .. } | Origin::MergeQueue { number, .. } = sighting.origin
             && self.pulls.len() < MAX_PULLS_COUNTED
         {
             self.pulls.insert(number);

@@ -17,6 +17,9 @@ pub struct WorkflowRun {
     pub head_owner: Option<String>,
     pub began: Timestamp,
     pub attempt: u32,
+    /// Its first attempt has, so it will show no further jobs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_ended: bool,
 }
 
 impl From<&github::Run> for WorkflowRun {
@@ -30,6 +33,7 @@ impl From<&github::Run> for WorkflowRun {
             head_owner: head.map(|repo| repo.owner.login.clone()),
             began: run.created_at,
             attempt: run.run_attempt,
+            has_ended: run.run_attempt > 1 || run.status == github::RunStatus::Completed,
         }
     }
 }

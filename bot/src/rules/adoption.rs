@@ -1,4 +1,5 @@
-//! Which person's issue tracks a signature: the oldest open one in which its crash is pasted.
+//! Which person's issue tracks a signature: of the open ones in which its crash is pasted, a
+//! maintainer's, and then the oldest.
 
 use jiff::Timestamp;
 
@@ -11,7 +12,7 @@ pub fn paste_may_adopt(text: PastedIn, stored: Option<&Issue>) -> bool {
 }
 
 /// Whether the issue `candidate`, which has held the crash since `pasted_at`, takes the signature
-/// from its `current` issue.
+/// from its `current` issue, unless the two are rivals.
 pub fn should_adopt(
     signature: &Signature,
     current: Option<&Issue>,
@@ -22,10 +23,26 @@ pub fn should_adopt(
         None => signature.tracker.is_none(),
         Some(current) if current.state == IssueState::Gone => true,
         Some(current) if signature.linked_by.is_some() || candidate >= current.number => false,
-        Some(current) if current.kind == IssueKind::Adopted => current.is_open(),
+        Some(current) if current.kind == IssueKind::Adopted => false,
         // Alibi would not have opened its own, had the news of this paste come in time.
         Some(current) => current.is_open() && pasted_at < current.created_at,
     }
+}
+
+/// Whether [`adoption_rank`] decides between the signature's issue and the `candidate`.
+pub fn are_rivals(signature: &Signature, current: &Issue, candidate: IssueNumber) -> bool {
+    signature.linked_by.is_none() && is_open_to_adoption(current) && current.number != candidate
+}
+
+/// The lowest tracks the crash.
+pub fn adoption_rank(number: IssueNumber, is_a_maintainers: bool) -> (bool, IssueNumber) {
+    (!is_a_maintainers, number)
+}
+
+/// Whether a maintainer has labelled an issue. Only they can label another person's, but its
+/// template labels it in the author's name, and bots label everything.
+pub fn is_labelled_by_maintainer(author: &str, labellers: &[github::User]) -> bool {
+    (labellers.iter()).any(|it| !it.is_bot() && !it.login.is_empty() && it.login != author)
 }
 
 /// Whether a stored issue can take on a signature that has lost its own.
@@ -80,10 +97,14 @@ mod tests {
     }
 
     #[test]
-    fn the_older_of_two_open_issues_wins() {
-        assert!(takes_from(&issue(7, Adopted), 3, 1));
-        assert!(!takes_from(&issue(7, Adopted), 8, 9));
+    fn of_two_open_issues_a_maintainers_wins_and_then_the_older() {
+        let are_rivals = |it: Issue| are_rivals(&tracked_in(&it), &it, IssueNumber(3));
+        assert!(are_rivals(issue(7, Adopted)));
+        assert!(!are_rivals(completed(Adopted, None)));
         assert!(!takes_from(&completed(Adopted, None), 3, 9));
+
+        let rank = |number, is_a_maintainers| adoption_rank(IssueNumber(number), is_a_maintainers);
+        assert!(rank(7, true) < rank(3, false) && rank(3, false) < rank(7, false));
     }
 
     #[test]

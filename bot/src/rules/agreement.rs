@@ -52,6 +52,8 @@ pub enum Mismatch {
     SeveralBugs,
     /// With the sentence that says how.
     Alike(String),
+    /// Both found the heap damaged, and the witness's crash is part of an incident.
+    SameDamage,
     Unlike,
 }
 

@@ -1,9 +1,10 @@
 //! Whether some code has a commit.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ancestry {
     Has,
     Lacks,
+    #[default]
     Unknown,
 }
 

@@ -111,6 +111,7 @@ mod tests {
             head_owner: None,
             began: now(),
             attempt: 1,
+            has_ended: true,
         };
         claim_of_run(&run, HOME, |branch| branch == "master")
     }

@@ -98,7 +98,12 @@ fn with_arguments(name: CommandName, words: &[&str]) -> Option<Command> {
     match name {
         CommandName::Label => on(words, |rest| labels(rest).map(Label)),
         CommandName::Unlabel => on(words, |rest| labels(rest).map(Unlabel)),
-        CommandName::Merge => on(words, merge),
+        CommandName::Merge => match words {
+            ["all", rest @ ..] => merge_target(rest).map(Command::MergeAll),
+            _ => on(words, |rest| {
+                merge_target(rest).map(SignatureCommand::Merge)
+            }),
+        },
         CommandName::Split => split(words),
         CommandName::Link => on(words, link),
         CommandName::Open => on(words, |rest| rest.is_empty().then_some(Open)),
@@ -147,14 +152,13 @@ fn labels(words: &[&str]) -> Option<Vec<String>> {
     (!labels.is_empty()).then_some(labels)
 }
 
-fn merge(words: &[&str]) -> Option<SignatureCommand> {
+fn merge_target(words: &[&str]) -> Option<MergeTarget> {
     let ["into", target] = words else {
         return None;
     };
     number(target)
         .map(MergeTarget::Issue)
         .or_else(|| id(target).map(MergeTarget::Signature))
-        .map(SignatureCommand::Merge)
 }
 
 fn split(words: &[&str]) -> Option<Command> {

@@ -91,6 +91,8 @@ pub fn pull() -> Pull {
         head_repo: None,
         head_branch: "topic".to_owned(),
         open: true,
+        merged_as: None,
+        cherry_picks: Vec::new(),
         created_at: days_ago(2),
         updated_at: days_ago(2),
         pushed_at: days_ago(2),
@@ -127,6 +129,7 @@ pub fn workflow_run(event: github::RunEvent) -> WorkflowRun {
         head_owner: None,
         began: days_ago(1),
         attempt: 1,
+        has_ended: true,
     }
 }
 
@@ -322,9 +325,14 @@ pub fn job_stats(story: &str) -> JobStats {
                     began: days_ago(age),
                 }];
                 let passed = run.to_digit(10).unwrap_or(1);
-                stats
-                    .passes
-                    .push((Day::of(days_ago(age)), DailyPasses { passed, greens }));
+                stats.passes.push((
+                    Day::of(days_ago(age)),
+                    DailyPasses {
+                        passed,
+                        greens,
+                        jobs: None,
+                    },
+                ));
             }
         }
     }

@@ -2,8 +2,14 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Fix, Fixes, Issue, IssueKind, IssueState, Sha, Sighting, Signature, Tested};
+use crate::model::{
+    CherryPick, Fix, Fixes, Issue, IssueKind, IssueState, Recovery, Sha, Sighting, Signature,
+    Tested,
+};
 use crate::rules::{Ancestry, CommitGraph, Hit, Question, base_of, unstated_ancestry};
+
+/// Each costs a call whenever some code is checked for the fix.
+const MOST_NAMED: usize = 20;
 
 /// The code that one job run tested.
 pub struct TestedCode<'a> {
@@ -29,21 +35,49 @@ impl<'a> TestedCode<'a> {
 pub struct FixAdvice {
     /// None if the issue was closed without a commit.
     pub commit: Option<Sha>,
-    /// Whether its base lacks the fix too.
-    pub needs_backport: bool,
+    /// Whether its base has the fix, so that updating the branch can help.
+    pub in_base: Ancestry,
 }
 
 impl Fixes {
+    /// The fixes that stand: those of its recovery, or of its issue's closing.
+    pub fn present(signature: &Signature, issue: Option<&Issue>) -> Option<Self> {
+        let recovered = signature.recovery.as_ref();
+        (recovered.map(|it| Self::at_recovery(signature, it)))
+            .or_else(|| Self::of(signature, issue?))
+    }
+
+    pub fn at_recovery(signature: &Signature, recovery: &Recovery) -> Self {
+        Self {
+            closed_at: recovery.at,
+            closing: Some(recovery.fix.clone()),
+            named: signature.fixes.clone(),
+        }
+    }
+
     /// The fixes of a signature whose issue is closed as completed.
     /// None for an overflow issue, whose closing says nothing about any one of its signatures.
     pub fn of(signature: &Signature, issue: &Issue) -> Option<Self> {
-        match &issue.state {
-            IssueState::Completed { at, fix } if issue.kind != IssueKind::Overflow => Some(Self {
+        let IssueState::Completed { at, fix } = &issue.state else {
+            return None;
+        };
+        (issue.kind != IssueKind::Overflow).then(|| match &signature.recovery {
+            Some(recovery) => Self::at_recovery(signature, recovery),
+            None => Self {
                 closed_at: *at,
                 closing: fix.clone(),
                 named: signature.fixes.clone(),
-            }),
-            _ => None,
+            },
+        })
+    }
+
+    /// Counts the cherry-picks of a fix as fixes too.
+    pub fn add_backports(&mut self, picks: &[CherryPick]) {
+        for CherryPick { original, commit } in picks {
+            let is_of_a_fix = (self.real()).any(|it| it.as_str().starts_with(original.as_str()));
+            if is_of_a_fix && self.named.len() < MOST_NAMED && self.real().all(|it| it != commit) {
+                self.named.push(commit.clone());
+            }
         }
     }
 
@@ -107,30 +141,33 @@ impl Fixes {
             Tested::Unstated { base_at_least } => {
                 let then = base_at_least.as_ref().map(|base| self.within(graph, base));
                 let then = then.transpose()?;
-                let tip = code.base.map(|base| graph.tip(base)).transpose()?.flatten();
-                let now = tip.map_or(Ok(Ancestry::Unknown), |tip| self.within(graph, tip))?;
+                let now = code
+                    .base
+                    .map_or(Ok(Ancestry::Unknown), |it| self.on_branch(graph, it))?;
                 unstated_ancestry(then, now, self.landed_after(code.checked_out_at))
             }
         }))
     }
 
+    /// Whether the branch has the fix today.
+    pub fn on_branch(&self, graph: &CommitGraph, branch: &str) -> Result<Ancestry, Question> {
+        (graph.tip(branch)?).map_or(Ok(Ancestry::Unknown), |tip| self.within(graph, tip))
+    }
+
     /// Prefers a fix that the base has, such as a backport.
     pub fn advice(&self, graph: &CommitGraph, base: &str) -> Result<FixAdvice, Question> {
-        let mut advice = FixAdvice {
-            commit: self.real().next().cloned(),
-            needs_backport: false,
-        };
-        let Some(tip) = graph.tip(base)? else {
-            return Ok(advice);
-        };
-        for fix in self.real() {
-            if graph.contains(tip, fix)? == Ancestry::Has {
-                advice.commit = Some(fix.clone());
-                return Ok(advice);
+        let in_base = self.on_branch(graph, base)?;
+        let mut commit = self.real().next();
+        if let Some(tip) = graph.tip(base)? {
+            for fix in self.real() {
+                if graph.contains(tip, fix)? == Ancestry::Has {
+                    commit = Some(fix);
+                    break;
+                }
             }
         }
-        advice.needs_backport = self.within(graph, tip)? == Ancestry::Lacks;
-        Ok(advice)
+        let commit = commit.cloned();
+        Ok(FixAdvice { commit, in_base })
     }
 
     /// Only a commit that closed the issue is known to have landed at the closing.
@@ -150,7 +187,7 @@ impl Fixes {
         }
         let stand_in = match &self.closing {
             Some(Fix::StandIn(head)) => Some(head),
-            Some(Fix::Commit(_)) | None => None,
+            _ => None,
         };
         let mut found = Ancestry::Lacks;
         for fix in self.real().chain(stand_in) {
@@ -162,13 +199,25 @@ impl Fixes {
     }
 
     /// The commits that may be called the fix.
-    fn real(&self) -> impl Iterator<Item = &Sha> {
-        let closing = match &self.closing {
-            Some(Fix::Commit(commit)) => Some(commit),
-            Some(Fix::StandIn(_)) | None => None,
-        };
-        closing.into_iter().chain(&self.named)
+    pub fn real(&self) -> impl Iterator<Item = &Sha> {
+        self.closing.iter().filter_map(Fix::real).chain(&self.named)
     }
+}
+
+/// Whether `base` is another branch, which never had the breakage. It lacks the fix only because it
+/// needs none, and a pull request that crashes there may be bringing the faulty change along.
+pub fn is_beside_breakage(
+    recovery: &Recovery,
+    graph: &CommitGraph,
+    base: &str,
+) -> Result<bool, Question> {
+    if recovery.branch == base {
+        return Ok(false);
+    }
+    Ok(match graph.tip(base)? {
+        Some(tip) => graph.contains(tip, &recovery.first_crash)? != Ancestry::Has,
+        None => true,
+    })
 }
 
 #[cfg(test)]
@@ -253,7 +302,7 @@ mod tests {
     fn advice_names_a_fix_that_the_base_has_or_asks_for_a_backport() {
         let advice = |fixes: Fixes| {
             let advice = fixes.advice(&straight_history(6), "master").unwrap();
-            (advice.commit, advice.needs_backport)
+            (advice.commit, advice.in_base == Lacks)
         };
         assert_eq!(advice(fixed_by(8)), (Some(sha(8)), true));
         assert_eq!(

@@ -43,12 +43,6 @@ pub fn host(mut kin: Vec<(Kinship, Signature, Issue)>) -> Option<Issue> {
     (*kinship == Kinship::SameCommit || is_only).then(|| first.clone())
 }
 
-/// The signatures that an issue is about.
-pub fn without_guests(mut tracked: Vec<Signature>) -> Vec<Signature> {
-    tracked.retain(|it| !it.is_guest);
-    tracked
-}
-
 #[cfg(test)]
 mod tests {
     use super::Kinship::{Likeness, SameCommit};

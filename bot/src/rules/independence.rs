@@ -23,6 +23,7 @@ pub enum Objection {
     IssueClosed,
     NoTrunk,
     OtherCode,
+    /// Other entries may have been ahead of it.
     MergeQueue,
     /// The other pull request has an author or a commit title in common, or nobody knows.
     Related,
@@ -50,20 +51,24 @@ pub fn objection_to_run(
     };
     Some(match &sighting.origin {
         _ if is_own(sighting, pull) => Objection::Own,
-        Origin::MergeQueue { .. } => Objection::MergeQueue,
+        Origin::MergeQueue { base: None, .. } => Objection::MergeQueue,
         Origin::Other if sighting.tested == Tested::OtherCode => Objection::OtherCode,
         Origin::Other => Objection::NoTrunk,
-        Origin::Pull { number, .. } if !is_unrelated(number) => Objection::Related,
+        Origin::Pull { number, .. } | Origin::MergeQueue { number, .. }
+            if !is_unrelated(number) =>
+        {
+            Objection::Related
+        }
         _ if base_of(sighting) != Some(&pull.base) => Objection::OtherBase,
         _ if sighting.began <= now - EVIDENCE_WINDOW => Objection::TooOld,
-        Origin::Trunk(_) | Origin::Pull { .. } => return None,
+        Origin::Trunk(_) | Origin::Pull { .. } | Origin::MergeQueue { .. } => return None,
     })
 }
 
 /// Whether a sighting is of the pull request's own code.
 pub fn is_own(sighting: &Sighting, pull: &Pull) -> bool {
     let is_on_it = match sighting.origin {
-        Origin::Pull { number, .. } | Origin::MergeQueue { number } => number == pull.number,
+        Origin::Pull { number, .. } | Origin::MergeQueue { number, .. } => number == pull.number,
         Origin::Trunk(_) | Origin::Other => false,
     };
     is_on_it || pull.had_head(&sighting.commit)
@@ -92,8 +97,8 @@ pub fn are_independent(one: &Authorship, other: &Authorship) -> bool {
 pub fn base_of(sighting: &Sighting) -> Option<&String> {
     match &sighting.origin {
         Origin::Trunk(branch) => Some(branch),
-        Origin::Pull { base, .. } => base.as_ref(),
-        Origin::MergeQueue { .. } | Origin::Other => None,
+        Origin::Pull { base, .. } | Origin::MergeQueue { base, .. } => base.as_ref(),
+        Origin::Other => None,
     }
 }
 
@@ -167,9 +172,18 @@ mod tests {
     }
 
     #[test]
-    fn the_merge_queue_and_stray_runs_are_no_witnesses() {
-        let number = IssueNumber(2);
-        assert_eq!(seen_on(Origin::MergeQueue { number }), Some(MergeQueue));
+    fn a_queue_entry_counts_as_its_pull_unless_another_was_ahead() {
+        let queued = |number, base: Option<&str>| {
+            let (number, base) = (IssueNumber(number), base.map(str::to_owned));
+            seen_on(Origin::MergeQueue { number, base })
+        };
+        assert_eq!(queued(2, Some("master")), None);
+        assert_eq!(queued(3, Some("master")), Some(Related));
+        assert_eq!(queued(2, None), Some(MergeQueue));
+    }
+
+    #[test]
+    fn a_stray_run_is_no_witness() {
         assert_eq!(seen_on(Origin::Other), Some(NoTrunk));
     }
 

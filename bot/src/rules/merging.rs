@@ -26,7 +26,9 @@ pub fn lead_rank(is_on_trunk: bool, evidence: Evidence) -> impl Ord {
 
 /// Whether an issue only holds a signature until it gets a better one.
 pub fn is_stopgap(signature: &Signature, issue: &Issue) -> bool {
-    signature.is_guest || issue.kind == IssueKind::Overflow || issue.state == IssueState::Gone
+    !signature.leads_its_issue()
+        || issue.kind == IssueKind::Overflow
+        || issue.state == IssueState::Gone
 }
 
 /// The signature that an `original` issue is about, which its duplicates' signatures merge into.

@@ -3,7 +3,7 @@
 use alibi_config::OpenIssue;
 use jiff::Timestamp;
 
-use crate::model::{Opening, Origin, Repo, Sha, Sighting, days};
+use crate::model::{Opening, Origin, Repo, Sha, Sighting, Signature, days};
 use crate::rules::{Authors, EVIDENCE_WINDOW, are_independent, base_of};
 
 const ISSUES_A_COMMIT: usize = 3;
@@ -18,6 +18,15 @@ pub struct LatestSightings {
 /// Whether issues may open at all. While people's own are unread, one could be a duplicate.
 pub fn may_open_issues(repo: &Repo) -> bool {
     repo.has_issues && !repo.reading_past_issues
+}
+
+/// Whether a trunk has shown it, and it is neither tracked, fixed nor ignored. So it is with a
+/// crash from before the installation, for which Alibi opens nothing unasked.
+pub fn needs_issue(signature: &Signature) -> bool {
+    signature.totals.last_on_trunk > signature.last_fixed_at()
+        && signature.tracker.is_none()
+        && signature.recovery.is_none()
+        && signature.ignore.is_none()
 }
 
 /// The sighting that opens, or reopens, an issue. `sightings` are newest first.
@@ -42,12 +51,9 @@ pub fn warrants_issue<'a>(
 }
 
 fn are_unrelated(one: &Sighting, other: &Sighting, authors: &Authors) -> bool {
-    let authorship = |sighting: &Sighting| match &sighting.origin {
-        Origin::Pull {
-            number,
-            base: Some(_),
-        } if sighting.specific => authors.get(number),
-        _ => None,
+    let authorship = |sighting: &Sighting| {
+        let counts = sighting.specific && base_of(sighting).is_some();
+        authors.get(&sighting.origin.pull().filter(|_| counts)?)
     };
     let pair = authorship(one).zip(authorship(other));
     base_of(one) == base_of(other) && pair.is_some_and(|(one, other)| are_independent(one, other))

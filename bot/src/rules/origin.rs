@@ -5,7 +5,8 @@ use jiff::Timestamp;
 
 use crate::model::github::RunEvent;
 use crate::model::{
-    Claim, EndedJobRun, Head, Origin, Pull, Repo, RepoId, Scope, Sha, Tested, WorkflowRun, github,
+    Claim, EndedJobRun, Head, IssueNumber, JobRun, Origin, Pull, Repo, RepoId, Scope, Sha, Tested,
+    WorkflowRun, github,
 };
 use crate::rules::Ancestry;
 
@@ -19,6 +20,8 @@ pub enum OriginCheck<'a> {
     Pull {
         or_trunk: Option<&'a str>,
     },
+    /// It is this pull request's own if no other entry was ahead of it.
+    MergeQueue(IssueNumber),
 }
 
 pub fn is_trunk(branch: &str, repo: &Repo, settings: &RepoSettings) -> bool {
@@ -60,7 +63,7 @@ pub fn origin_check<'a>(ended: &'a EndedJobRun, default_branch: &'a str) -> Orig
             OriginCheck::Trunk(branch)
         }
         Claim::Trunk(branch) => OriginCheck::Settled(Origin::Trunk(branch.clone())),
-        &Claim::MergeQueue(number) => OriginCheck::Settled(Origin::MergeQueue { number }),
+        &Claim::MergeQueue(number) => OriginCheck::MergeQueue(number),
         Claim::Head => OriginCheck::Pull { or_trunk: None },
         Claim::Unstated => OriginCheck::Pull {
             or_trunk: Some(ended.stated_branch.as_deref().unwrap_or(default_branch)),
@@ -127,6 +130,23 @@ pub fn origin_on_pull(
     }
 }
 
+/// The origin of a merge queue's job run, given what its commit `adds` to the base. An entry ahead
+/// of it shows there as a commit that is not the pull request's.
+pub fn origin_in_queue(pull: &Pull, job_run: &JobRun, adds: Option<&github::Comparison>) -> Origin {
+    let is_its_own = |it: &github::Commit| {
+        let title = it.message.lines().next().unwrap_or_default();
+        it.sha == job_run.commit || pull.authorship.commit_titles.contains(title)
+    };
+    let is_first = adds.is_some_and(|it| {
+        it.commits.len() == it.total_commits as usize && it.commits.iter().all(is_its_own)
+    });
+    let is_unchanged = pull.retargeted_at.max(Some(pull.pushed_at)) <= Some(job_run.began);
+    Origin::MergeQueue {
+        number: pull.number,
+        base: (is_first && is_unchanged).then(|| pull.base.clone()),
+    }
+}
+
 /// The code that a job run on a pull request built: as its log `stated`, or as its trigger implies.
 pub fn tested_on_pull(ended: &EndedJobRun, stated: Option<Tested>, head: Option<Head>) -> Tested {
     let stated = stated.filter(|it| *it != Tested::OtherCode);
@@ -147,7 +167,8 @@ pub fn scope_of_pass(ended: &EndedJobRun, heads_a_pull: bool) -> Option<Scope> {
     match &ended.claim {
         Claim::Trunk(branch) => Some(Scope::Trunk(branch.clone())),
         Claim::Head | Claim::Unstated => is_on_a_pull.then_some(Scope::Pulls),
-        Claim::MergeQueue(_) | Claim::Nobody => None,
+        Claim::MergeQueue(_) => Some(Scope::Pulls),
+        Claim::Nobody => None,
     }
 }
 
@@ -317,7 +338,7 @@ mod tests {
         assert_eq!(scope_of_pass(&pushed, true), Some(Scope::Pulls));
         let on_a_pull = ended(Claim::Head, Some(RunEvent::PullRequest));
         assert_eq!(scope_of_pass(&on_a_pull, false), Some(Scope::Pulls));
-        let queued = ended(Claim::MergeQueue(IssueNumber(1)), None);
+        let queued = ended(Claim::MergeQueue(IssueNumber(1)), Some(Scope::Pulls));
         assert_eq!(scope_of_pass(&queued, true), None);
     }
 }

@@ -13,7 +13,10 @@ pub fn needed_role(command: &Command) -> Role {
         // `retry` has a rule of its own, since a pull request's author may use it too.
         Command::Help | Command::Retry | Command::On(_, SignatureCommand::Explain) => Role::None,
         Command::On(_, SignatureCommand::Label(_) | SignatureCommand::Unlabel(_)) => Role::Triage,
-        Command::On(..) | Command::SplitSignature(_) | Command::SplitFingerprint(_) => Role::Write,
+        Command::On(..)
+        | Command::MergeAll(_)
+        | Command::SplitSignature(_)
+        | Command::SplitFingerprint(_) => Role::Write,
     }
 }
 

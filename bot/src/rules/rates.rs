@@ -1,49 +1,59 @@
-//! How often a crash happens, and whether it has stopped.
+//! How often a crash happens in a family of jobs.
 //!
 //! A run counts if it passed or had this crash. One that failed otherwise may have ended before
 //! the crash could happen, so it proves nothing.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::iter::Sum;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use crate::model::{
-    CiJob, DailyPasses, Day, Issue, IssueKind, JobRun, PassingRun, Scope, Sighting, Sightings,
-    Signature, Silence, days,
+    CiJob, DailyPasses, Day, JobRun, PassingRun, Scope, Sha, Sighting, Sightings, Signature,
 };
-use crate::rules::Witness;
+use crate::rules::{Witness, common_name, family_of, shared_start};
 
 pub const RATE_DAYS: i64 = 14;
-const SHORTEST_SILENCE: SignedDuration = days(14);
 /// Below this chance, something is not put down to luck.
 pub const UNLIKELY: f64 = 0.01;
 /// So many crashes with no pass between turn even a once flaky job into a broken one.
 const BROKEN_STREAK: usize = 5;
 
-/// One job's crashes and passes, on one trunk or on pull requests.
+/// One family's crashes and passes, on one trunk or on pull requests.
 #[derive(Clone, Debug)]
 pub struct JobStats {
     pub scope: Scope,
+    /// One of its jobs.
     pub job: CiJob,
-    /// Oldest first.
+    /// One for each job run, oldest first.
     pub crashes: Vec<Sighting>,
     /// Oldest first.
     pub passes: Vec<(Day, DailyPasses)>,
     /// Where older crashes were not loaded, the first day that has them all.
     pub complete_from: Option<Day>,
+    /// The runs before this time have been dropped.
+    start: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rate {
     pub scope: Scope,
+    /// The common name of the family's jobs.
     pub job: String,
     pub crashes: u32,
     pub runs: u32,
     pub days: i64,
-    /// The crashes since the last pass.
+    /// The crashed runs since the last pass.
     pub streak: u32,
     pub pattern: Pattern,
+}
+
+impl Rate {
+    /// Whether the family is known to pass in spite of the crash.
+    pub fn has_passed_since(&self) -> bool {
+        matches!(self.pattern, Pattern::Flaky | Pattern::Stopped(_))
+    }
 }
 
 /// So many of so many runs crashed.
@@ -62,37 +72,41 @@ impl Sum for Tally {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Pattern {
     /// Every run has crashed since it began.
     Broken,
+    /// It was broken, and every run from this commit on has passed.
+    Stopped(Sha),
     Flaky,
     /// One crash, and no run since.
     Unclear,
 }
 
 impl JobStats {
-    /// One for each job and scope, in the order in which they first crashed, as yet without passes.
+    /// One for each family and scope, in the order in which they first crashed, as yet without passes.
     pub fn split(sightings: &Sightings) -> Vec<Self> {
-        let mut all_stats: Vec<Self> = Vec::new();
+        let mut all_stats: Vec<(CiJob, Self)> = Vec::new();
         for sighting in &sightings.list {
             let Some(scope) = sighting.origin.scope() else {
                 continue;
             };
-            let is_its_own = |stats: &&mut Self| stats.job == sighting.job && stats.scope == scope;
-            match all_stats.iter_mut().find(is_its_own) {
-                Some(stats) => stats.crashes.push(sighting.clone()),
-                None => all_stats.push(Self {
-                    crashes: vec![sighting.clone()],
-                    complete_from: sightings.complete_from,
-                    ..Self::new(scope, sighting.job.clone())
-                }),
+            let family = family_of(&sighting.job);
+            match (all_stats.iter_mut()).find(|(theirs, it)| *theirs == family && it.scope == scope)
+            {
+                Some((_, stats)) => stats.crashes.push(sighting.clone()),
+                None => {
+                    let mut stats = Self::new(scope, sighting.job.clone());
+                    stats.crashes.push(sighting.clone());
+                    stats.complete_from = sightings.complete_from;
+                    all_stats.push((family, stats));
+                }
             }
         }
-        all_stats
+        all_stats.into_iter().map(|(_, stats)| stats).collect()
     }
 
-    /// A job without crashes, as yet without passes.
+    /// The job's family without crashes, as yet without passes.
     pub fn new(scope: Scope, job: CiJob) -> Self {
         Self {
             scope,
@@ -100,7 +114,19 @@ impl JobStats {
             crashes: Vec::new(),
             passes: Vec::new(),
             complete_from: None,
+            start: None,
         }
+    }
+
+    pub fn includes(&self, job: &CiJob) -> bool {
+        self.job == *job || family_of(&self.job) == family_of(job)
+    }
+
+    /// The common name of the jobs that it counts.
+    pub fn name(&self) -> String {
+        let crashed = self.crashes.iter().map(|it| it.job.name.as_str());
+        let passed = self.passes.iter().filter_map(|(_, it)| it.jobs.as_deref());
+        common_name(&self.job.name, crashed.chain(passed))
     }
 
     /// The runs of the last 14 days.
@@ -117,7 +143,7 @@ impl JobStats {
         let (today, Tally { crashes, runs }) = (Day::of(now), self.tally(now));
         (crashes > 0).then(|| Rate {
             scope: self.scope.clone(),
-            job: self.job.name.clone(),
+            job: self.name(),
             crashes,
             runs,
             days: today.0 - self.window_ending(today).0 + 1,
@@ -129,6 +155,7 @@ impl JobStats {
     /// Drops the runs that began before `start`, or at `end` or later.
     pub fn keep_between(&mut self, start: Option<Timestamp>, end: Option<Timestamp>) {
         let is_kept = |time| start <= Some(time) && end.is_none_or(|end| time < end);
+        self.start = self.start.max(start);
         self.crashes.retain(|crash| is_kept(crash.began));
         self.passes.retain(|&(day, _)| {
             start.map(Day::of) <= Some(day) && end.is_none_or(|end| day <= Day::of(end))
@@ -139,8 +166,19 @@ impl JobStats {
         }
     }
 
+    /// If the signature has come back here after a fix, drops the runs from before that.
+    pub fn keep_since_fix(&mut self, signature: &Signature) {
+        if self.crashes.last().map(|it| it.began) >= signature.fixed_at {
+            self.keep_between(signature.fixed_at, None);
+        }
+    }
+
+    pub fn newest_pass(&self) -> Option<&PassingRun> {
+        self.greens().next_back()
+    }
+
     pub fn last_pass(&self) -> Option<Timestamp> {
-        self.greens().next_back().map(|green| green.began)
+        self.newest_pass().map(|green| green.began)
     }
 
     /// The last passing run before the first crash.
@@ -153,6 +191,42 @@ impl JobStats {
             .rfind(|green| green.began < first.began && green.commit != first.commit)
     }
 
+    /// The passes after the last crash, if there was none between the crashes. None, too, if a
+    /// commit that crashed has passed since, or if a day had too many passes to know their order.
+    pub fn passes_after_a_streak(&self) -> Option<Vec<&PassingRun>> {
+        let (first, last) = (self.crashes.first()?.began, self.crashes.last()?.began);
+        let later: Vec<&PassingRun> = self.greens().filter(|it| it.began >= first).collect();
+        let has_crashed = |commit: &Sha| self.crashes.iter().any(|it| it.commit == *commit);
+        let days = Day::of(first)..=Day::of(later.first().map_or(last, |it| it.began));
+        let hides_a_pass = |(day, it): &(Day, DailyPasses)| {
+            let is_cut = it.passed as usize > it.greens.len();
+            is_cut && days.contains(day) && it.greens.first().is_none_or(|it| it.began >= first)
+        };
+        let is_after = |pass: &&PassingRun| pass.began > last && !has_crashed(&pass.commit);
+        let is_streak = later.iter().all(is_after) && !self.passes.iter().any(hides_a_pass);
+        is_streak.then_some(later)
+    }
+
+    /// One crash for each run. Shards that crash side by side are one run, and a re-run is another.
+    pub fn crashed_runs(&self) -> impl Iterator<Item = &Sighting> {
+        let (mut of_job, mut of_run) = (HashMap::<_, u32>::new(), HashMap::<_, u32>::new());
+        self.crashes.iter().filter(move |&crash| {
+            let run = (&crash.commit, shared_start(&crash.job, crash.began));
+            let attempt = of_job.entry((run, &crash.job.name)).or_default();
+            *attempt += 1;
+            let counted = of_run.entry(run).or_default();
+            let is_another = *attempt > *counted;
+            *counted = (*counted).max(*attempt);
+            is_another
+        })
+    }
+
+    /// The job runs that have crashed since the family last passed.
+    pub fn crashes_since_a_pass(&self) -> usize {
+        let last_pass = self.last_pass();
+        (self.crashes.iter().filter(|it| Some(it.began) > last_pass)).count()
+    }
+
     fn pattern(&self, recent_crashes: u32, recent_passes: u32) -> Pattern {
         if recent_passes == 0 {
             return match recent_crashes {
@@ -160,14 +234,19 @@ impl JobStats {
                 _ => Pattern::Unclear,
             };
         }
-        let streak = self.streak();
-        let passed_after_a_crash = streak < self.crashes.len();
+        let (streak, crashed_runs) = (self.streak(), self.crashed_runs().count());
+        let first_green = self
+            .passes_after_a_streak()
+            .and_then(|it| it.first().copied());
         match streak {
             // Other pull requests pass with other code, and this may be one change's own bug.
             _ if self.scope == Scope::Pulls && !self.spans_origins() => Pattern::Unclear,
             _ if self.scope == Scope::Pulls => Pattern::Flaky,
             BROKEN_STREAK.. => Pattern::Broken,
-            _ if passed_after_a_crash => Pattern::Flaky,
+            _ if streak < crashed_runs => match first_green {
+                Some(pass) if crashed_runs > 1 => Pattern::Stopped(pass.commit.clone()),
+                _ => Pattern::Flaky,
+            },
             1 => Pattern::Unclear,
             _ => Pattern::Broken,
         }
@@ -175,38 +254,42 @@ impl JobStats {
 
     fn streak(&self) -> usize {
         let last_pass = self.last_pass();
-        (self.crashes.iter().filter(|it| Some(it.began) > last_pass)).count()
+        (self.crashed_runs().filter(|it| Some(it.began) > last_pass)).count()
     }
 
     fn spans_origins(&self) -> bool {
         let mut pairs = self.crashes.windows(2);
-        pairs.any(|pair| pair[0].origin != pair[1].origin)
+        pairs.any(|pair| pair[0].origin.pull() != pair[1].origin.pull())
     }
 
     fn greens(&self) -> impl DoubleEndedIterator<Item = &PassingRun> {
         self.passes.iter().flat_map(|(_, total)| &total.greens)
     }
 
-    fn window_ending(&self, last: Day) -> Day {
+    pub(super) fn window_ending(&self, last: Day) -> Day {
         let first = Day(last.0 - RATE_DAYS + 1);
-        self.complete_from
-            .map_or(first, |complete| complete.clamp(first, last))
+        let known_from = self.complete_from.max(self.start.map(Day::of));
+        known_from.map_or(first, |known| known.clamp(first, last))
     }
 
-    fn crashes_from(&self, first: Day) -> u32 {
-        self.crashes
-            .iter()
-            .filter(|crash| Day::of(crash.began) >= first)
-            .count() as u32
+    pub(super) fn crashes_from(&self, first: Day) -> u32 {
+        (self.crashed_runs().filter(|it| Day::of(it.began) >= first)).count() as u32
     }
 
-    fn passes_in(&self, first: Day, last: Day) -> u32 {
+    pub(super) fn passes_in(&self, first: Day, last: Day) -> u32 {
         let within = self
             .passes
             .iter()
             .filter(|(day, _)| (first..=last).contains(day));
         within.map(|(_, total)| total.passed).sum()
     }
+}
+
+pub fn since_last_fix(signature: &Signature, mut all_stats: Vec<JobStats>) -> Vec<JobStats> {
+    all_stats
+        .iter_mut()
+        .for_each(|it| it.keep_since_fix(signature));
+    all_stats
 }
 
 /// The rates that an issue shows, worst first. Pull requests count only if no trunk has a rate.
@@ -221,7 +304,7 @@ pub fn issue_rates(all_stats: &[JobStats], now: Timestamp) -> Vec<Rate> {
 
 /// Whether a passing run would outdate a text with these rates.
 pub fn awaits_a_pass(rates: &[Rate]) -> bool {
-    rates.iter().any(|rate| rate.pattern != Pattern::Flaky)
+    rates.iter().any(|rate| !rate.has_passed_since())
 }
 
 /// The jobs where the witness was seen, those first that `crashed` on the pull request too.
@@ -236,55 +319,14 @@ pub fn stats_of_witness(
         (None, Witness::Report(_)) => None,
     };
     all_stats.retain(|stats| Some(&stats.scope) == scope.as_ref());
-    all_stats.sort_by_key(|stats| crashed.iter().all(|run| run.job != stats.job));
+    all_stats.sort_by_key(|stats| crashed.iter().all(|run| !stats.includes(&run.job)));
     all_stats
-}
-
-/// Whether Alibi may close the issue once its crashes are gone: only its own, with nobody assigned.
-pub fn may_close_when_silent(issue: &Issue) -> bool {
-    issue.kind == IssueKind::Own && issue.is_open() && !issue.assigned
-}
-
-/// Since when the open issue has had no sighting of the signature, if that is long enough to close it.
-pub fn long_quiet_since(signature: &Signature, issue: &Issue, now: Timestamp) -> Option<Timestamp> {
-    let since =
-        (signature.totals.last_seen).map_or(issue.open_since, |it| it.max(issue.open_since));
-    (now >= since + SHORTEST_SILENCE).then_some(since)
-}
-
-/// Whether the crash is gone: nothing since `quiet_since`, over too many runs for luck to explain.
-pub fn silence(all_stats: &[JobStats], quiet_since: Timestamp, now: Timestamp) -> Option<Silence> {
-    let days = now.duration_since(quiet_since).as_hours() / 24;
-    let last_day = Day::of(quiet_since);
-    let mut silence = Silence {
-        days,
-        clean_runs: 0,
-        old_crashes: 0,
-        old_runs: 0,
-        chance: 1.0,
-    };
-    for stats in all_stats {
-        let Some(last_crash) = stats.crashes.last() else {
-            continue;
-        };
-        let first = stats.window_ending(Day::of(last_crash.began));
-        let crashes = stats.crashes_from(first);
-        let runs = crashes + stats.passes_in(first, last_day);
-        let clean_runs = stats.passes_in(Day(last_day.0 + 1), Day::of(now));
-        silence.old_crashes += crashes;
-        silence.old_runs += runs;
-        silence.clean_runs += clean_runs;
-        // One more run in the divisor, so that a single crash in a single run is no certainty.
-        let rate = f64::from(crashes) / f64::from(runs + 1);
-        silence.chance *= (1.0 - rate).powf(f64::from(clean_runs));
-    }
-    (now >= quiet_since + SHORTEST_SILENCE && silence.chance < UNLIKELY).then_some(silence)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::examples::{days_ago, job_stats, now, sha};
+    use crate::rules::examples::{days_ago, job_stats, now, sha, sighting, trunk};
 
     fn rate(story: &str) -> Rate {
         job_stats(story).rate(now()).unwrap()
@@ -304,25 +346,31 @@ mod tests {
         assert_eq!(rate("...xx").pattern, Pattern::Broken);
         assert_eq!(rate("..x.xx").pattern, Pattern::Flaky);
         assert_eq!(rate(".x.xxxxx").pattern, Pattern::Broken);
+        assert_eq!(rate(".x..").pattern, Pattern::Flaky);
+        assert_eq!(rate(".xx..").pattern, Pattern::Stopped(sha(1)));
+        assert_eq!(rate("x.xx..").pattern, Pattern::Flaky);
+    }
+
+    #[test]
+    fn shards_that_crash_together_are_one_run_and_a_rerun_is_another() {
+        let in_shard = |shard: &u8| {
+            let mut crash = sighting(trunk("master"), 0);
+            crash.job.name = format!("test ({shard}, 6)");
+            crash
+        };
+        let rate = |shards: &[u8]| {
+            let sightings = Sightings::new(shards.iter().map(in_shard).collect(), false);
+            let rate = JobStats::split(&sightings)[0].rate(now()).unwrap();
+            (rate.crashes, rate.job)
+        };
+        assert_eq!(rate(&[1, 2, 3]), (1, "test (*, 6)".to_owned()));
+        assert_eq!(rate(&[1, 2, 2, 1]).0, 2);
     }
 
     #[test]
     fn the_last_green_run_is_the_one_before_the_first_crash() {
         assert_eq!(job_stats(".. x.x").last_green().unwrap().commit, sha(4));
         assert_eq!(job_stats("x..").last_green(), None);
-    }
-
-    #[test]
-    fn silence_needs_both_time_and_runs() {
-        let gone =
-            |story: &str, quiet_days| silence(&[job_stats(story)], days_ago(quiet_days), now());
-        assert_eq!(gone("x.x9999999999999", 13), None);
-        assert_eq!(gone("9999x..............", 14), None);
-        let silence = gone("x.x..............", 14).unwrap();
-        assert_eq!(
-            (silence.old_crashes, silence.old_runs, silence.clean_runs),
-            (2, 3, 14)
-        );
     }
 
     #[test]

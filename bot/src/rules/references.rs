@@ -5,10 +5,14 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::Regex;
 
-use crate::model::IssueNumber;
+use crate::model::{CherryPick, IssueNumber, Sha, github};
 
 /// Stands for what was taken out of a text, so that the words around it do not join up.
 const GAP: &str = "…";
+
+static REVERTS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^This reverts commit ([0-9a-f]{7,64})\b").expect("the pattern is valid")
+});
 
 /// The issues of `repo` that a description or a commit message closes by GitHub's keywords.
 pub fn closed_issues(text: &str, repo: &str) -> Vec<IssueNumber> {
@@ -81,8 +85,46 @@ fn without_comments(mut html: &str) -> String {
 pub fn reverted_title(message: &str) -> Option<&str> {
     let (_, quoted) = message.lines().next()?.split_once("Revert \"")?;
     let (title, _) = quoted.rsplit_once('"')?;
-    let title = squashed(title).map_or(title, |(title, _)| title).trim();
-    (!title.is_empty()).then_some(title)
+    Some(without_number(title)).filter(|it| !it.is_empty())
+}
+
+fn without_number(title: &str) -> &str {
+    squashed(title).map_or(title, |(title, _)| title).trim()
+}
+
+pub fn is_revert(message: &str) -> bool {
+    reverted_title(message).is_some() || REVERTS.is_match(message)
+}
+
+/// Whether a commit's message says that it reverts one of these commits, or a change of this title.
+pub fn reverts_any(message: &str, commits: &[github::Commit], titles: &[String]) -> bool {
+    let mut hashes = REVERTS.captures_iter(message);
+    let by_hash =
+        hashes.any(|hash| (commits.iter()).any(|it| it.sha.as_str().starts_with(&hash[1])));
+    let firsts = commits.iter().filter_map(|it| it.message.lines().next());
+    let mut titles = firsts
+        .chain(titles.iter().map(String::as_str))
+        .map(without_number);
+    by_hash || reverted_title(message).is_some_and(|it| titles.any(|title| title == it))
+}
+
+/// The lines that `git cherry-pick -x` has added to a commit's message.
+pub fn cherry_picks(commit: &Sha, message: &str) -> Vec<CherryPick> {
+    let pick = |line: &str| {
+        let hash = line.trim().strip_prefix("(cherry picked from commit ")?;
+        Some(CherryPick {
+            original: hash.strip_suffix(')')?.parse().ok()?,
+            commit: commit.clone(),
+        })
+    };
+    message.lines().filter_map(pick).collect()
+}
+
+pub fn cherry_picks_in(commits: &[github::Commit]) -> Vec<CherryPick> {
+    (commits
+        .iter()
+        .flat_map(|it| cherry_picks(&it.sha, &it.message)))
+    .collect()
 }
 
 /// Whether `text` holds `title` as whole words, in any case.

@@ -50,9 +50,10 @@ pub fn still_applies(change: &IssueChange, state: &IssueState) -> bool {
     match change {
         IssueChange::ReopenReturned { .. } => matches!(state, IssueState::Completed { .. }),
         IssueChange::ReopenSplit => *state == IssueState::Duplicate,
-        IssueChange::CloseDuplicate { .. } | IssueChange::CloseSilent(_) => {
-            *state == IssueState::Open
-        }
+        IssueChange::CloseDuplicate { .. }
+        | IssueChange::CloseSilent(_)
+        | IssueChange::CloseRecovered(_)
+        | IssueChange::CloseEmpty => *state == IssueState::Open,
     }
 }
 

@@ -3,9 +3,7 @@
 use jiff::Timestamp;
 
 use crate::model::{CiJob, Fixes, RecordedJobRun, Scope, Sha, Signature};
-use crate::rules::{
-    Ancestry, CommitGraph, Hit, JobStats, Pattern, Question, Retention, Tally, UNLIKELY,
-};
+use crate::rules::{Ancestry, CommitGraph, Hit, JobStats, Question, Retention, Tally, UNLIKELY};
 
 /// How often a pull request crashed, beside the usual rate.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,7 +108,7 @@ pub fn too_often(
     let pools = [(&trunk, true), (&trunk, false), (&Scope::Pulls, true)];
     let (scope, usual) = pools.into_iter().find_map(|(scope, same_jobs)| {
         let stats = all_stats.iter().filter(|it| it.scope == *scope);
-        let stats = stats.filter(|it| !same_jobs || jobs.contains(&it.job));
+        let stats = stats.filter(|it| !same_jobs || jobs.iter().any(|job| it.includes(job)));
         let usual: Tally = stats.map(|it| it.tally(now)).sum();
         (usual.runs > 0).then_some((scope, usual))
     })?;
@@ -129,13 +127,13 @@ pub fn too_often(
 fn is_broken(on_trunk: &[&JobStats], jobs: &[CiJob], now: Timestamp) -> bool {
     let (mut crashes, mut last_crash) = (0, None);
     for stats in on_trunk {
-        if let Some(rate) = stats.rate(now).filter(|it| it.pattern != Pattern::Flaky) {
-            crashes += rate.streak;
+        if stats.rate(now).is_some_and(|it| !it.has_passed_since()) {
+            crashes += stats.crashes_since_a_pass();
             last_crash = last_crash.max(stats.crashes.last().map(|it| it.began));
         }
     }
     let has_passed_since =
-        |job: &CiJob| (on_trunk.iter()).any(|it| it.job == *job && it.last_pass() > last_crash);
+        |job: &CiJob| (on_trunk.iter()).any(|it| it.includes(job) && it.last_pass() > last_crash);
     crashes >= 2 && !jobs.iter().all(has_passed_since)
 }
 
@@ -180,10 +178,9 @@ mod tests {
     }
 
     fn in_another_job(story: &str) -> JobStats {
-        JobStats {
-            job: job_run(2).job,
-            ..job_stats(story)
-        }
+        let mut stats = job_stats(story);
+        stats.job = job_run(2).job;
+        stats
     }
 
     #[test]
@@ -238,10 +235,8 @@ mod tests {
     fn a_job_that_the_trunk_lacks_is_held_against_its_other_jobs_or_other_pulls() {
         assert!(speak_against(3, 3, &[in_another_job("x99")]));
         assert!(!speak_against(3, 3, &[in_another_job("x.x.")]));
-        let on_pulls = JobStats {
-            scope: Scope::Pulls,
-            ..job_stats("x99")
-        };
+        let mut on_pulls = job_stats("x99");
+        on_pulls.scope = Scope::Pulls;
         assert!(speak_against(3, 3, &[on_pulls]));
     }
 

@@ -13,6 +13,8 @@ pub struct Retention {
     pub runs: Timestamp,
     /// For a passing job's own row, which outlasts any redelivery. After that it is only a count.
     pub passes: Timestamp,
+    /// For cherry-picks, which matter as long as a release branch lives.
+    pub backports: Timestamp,
 }
 
 impl Retention {
@@ -21,6 +23,7 @@ impl Retention {
             history: now - days(90),
             runs: now - days(35),
             passes: now - days(7),
+            backports: now - days(730),
         }
     }
 

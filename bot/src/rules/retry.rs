@@ -44,7 +44,8 @@ pub fn jobs_to_retry<'a>(
 
 /// Whether a crash is known and may pass next time.
 pub fn is_known_flake(verdict: &Verdict, rate: Option<&Rate>) -> bool {
-    verdict.kind() == VerdictKind::Known && rate.is_none_or(|rate| rate.pattern != Pattern::Broken)
+    verdict.kind() == VerdictKind::Known
+        && rate.is_none_or(|rate| matches!(rate.pattern, Pattern::Flaky | Pattern::Unclear))
 }
 
 /// Whether the `retry` setting re-runs a workflow run with these failed jobs: only if they failed of

@@ -1,15 +1,59 @@
-//! The suspect commits: those between a job's last pass on a trunk and its first crash there.
+//! The suspects: a pull request on which the crash showed first, and the commits between a family's
+//! last pass on a trunk and its first crash there.
 
 use std::collections::HashMap;
 
-use crate::model::{IssueNumber, PassingRun, Scope, Sha, Sighting, Signature, Suspects, github};
-use crate::rules::{JobStats, merged_pull};
+use crate::model::{
+    IssueNumber, PassingRun, Scope, Sha, Sighting, Signature, Suspect, Suspects, github,
+};
+use crate::rules::{Authors, JobStats, are_independent, first_trunk_crash, merged_pull};
 
-/// Two runs of one job whose commits are to be compared.
+/// Two runs of one family whose commits are to be compared.
 #[derive(Debug, PartialEq)]
 pub struct SuspectRange {
+    pub job: String,
     pub last_pass: PassingRun,
     pub first_crash: Sighting,
+}
+
+/// The first crash on a trunk, and the pull requests that showed it before, each with its first
+/// sighting. Those unrelated to the earliest are left out: they only met what was there already.
+pub fn before_any_trunk<'a>(
+    signature: &Signature,
+    sightings: &'a [Sighting],
+    authors: &Authors,
+) -> Option<(&'a Sighting, Vec<(IssueNumber, &'a Sighting)>)> {
+    let on_trunk = first_trunk_crash(signature, sightings)?;
+    let span = signature.fixed_at..Some(on_trunk.began);
+    let mut pulls: Vec<(IssueNumber, _)> = Vec::new();
+    for sighting in sightings.iter().filter(|it| span.contains(&Some(it.began))) {
+        let is_unlisted = |number: &_| pulls.iter().all(|(listed, _)| listed != number);
+        let number = sighting.origin.pull().filter(is_unlisted);
+        pulls.extend(number.map(|number| (number, sighting)));
+    }
+    let earliest = authors.get(&pulls.first()?.0);
+    pulls.retain(|(number, _)| {
+        let pair = earliest.zip(authors.get(number));
+        pair.is_none_or(|(one, other)| !are_independent(one, other))
+    });
+    Some((on_trunk, pulls))
+}
+
+/// The changes that a comparison holds, each once. `merged_by` has the pull request of each commit
+/// for which the ledger knows one; the others are read from their titles.
+pub fn changes_in(
+    comparison: &github::Comparison,
+    merged_by: &HashMap<Sha, IssueNumber>,
+) -> Vec<Suspect> {
+    let mut changes = Vec::new();
+    for commit in &comparison.commits {
+        let pull = (merged_by.get(&commit.sha).copied()).or_else(|| merged_pull(&commit.message));
+        let change = pull.map_or_else(|| Suspect::Commit(commit.sha.clone()), Suspect::Pull);
+        if !changes.contains(&change) {
+            changes.push(change);
+        }
+    }
+    changes
 }
 
 /// The stored suspects if they still stand, and a better range if there is one. They stand unless
@@ -22,8 +66,7 @@ pub fn choose_suspects(
     for stats in &mut all_stats {
         (stats.crashes).retain(|crash| Some(crash.began) >= signature.fixed_at);
     }
-    let firsts =
-        || (all_stats.iter()).filter_map(|it| Some((it.crashes.first()?, it.last_green())));
+    let firsts = || (all_stats.iter()).filter_map(|it| Some((it.crashes.first()?, it)));
     let Some(earliest) = firsts().map(|(crash, _)| crash.began).min() else {
         return (signature.suspects.clone(), None);
     };
@@ -32,9 +75,10 @@ pub fn choose_suspects(
         .clone()
         .filter(|it| it.crash_at <= earliest);
     let mut ranges = firsts().filter(|(crash, _)| crash.began == earliest);
-    let range = ranges.find_map(|(crash, pass)| {
+    let range = ranges.find_map(|(crash, family)| {
         Some(SuspectRange {
-            last_pass: pass?.clone(),
+            job: family.name(),
+            last_pass: family.last_green()?.clone(),
             first_crash: crash.clone(),
         })
     });
@@ -47,29 +91,25 @@ pub fn choose_suspects(
 }
 
 impl SuspectRange {
-    /// None unless the crash's commit descends from the pass's. `merged_by` has the pull request of
-    /// each commit for which the ledger knows one; the others are read from their titles.
+    /// None unless the crash's commit descends from the pass's.
     pub fn suspects(
         self,
         comparison: &github::Comparison,
-        merged_by: &HashMap<Sha, IssueNumber>,
+        changes: &[Suspect],
     ) -> Option<Suspects> {
-        let mut pulls = Vec::new();
-        for commit in &comparison.commits {
-            let pull = merged_by
-                .get(&commit.sha)
-                .copied()
-                .or_else(|| merged_pull(&commit.message));
-            pulls.extend(pull.filter(|pull| !pulls.contains(pull)));
-        }
+        let pulls = changes.iter().filter_map(|change| match change {
+            Suspect::Pull(number) => Some(*number),
+            Suspect::Commit(_) => None,
+        });
         (comparison.status == github::CompareStatus::Ahead).then_some(Suspects {
-            job: self.first_crash.job.name,
+            job: self.job,
             last_green: self.last_pass.commit,
             green_at: self.last_pass.began,
             first_crash: self.first_crash.commit,
             crash_at: self.first_crash.began,
             commits: comparison.total_commits.into(),
-            pulls,
+            pulls: pulls.collect(),
+            touching: Vec::new(),
         })
     }
 }
@@ -110,7 +150,7 @@ mod tests {
         let (_, range) = choose_suspects(&signature(1), vec![job_stats(story)]);
         let suspects = range
             .unwrap()
-            .suspects(&comparison(CompareStatus::Ahead), &HashMap::new());
+            .suspects(&comparison(CompareStatus::Ahead), &[]);
         Signature {
             suspects,
             ..signature(1)
@@ -128,10 +168,8 @@ mod tests {
 
     #[test]
     fn pull_requests_give_no_range() {
-        let on_pulls = JobStats {
-            scope: Scope::Pulls,
-            ..job_stats("..x")
-        };
+        let mut on_pulls = job_stats("..x");
+        on_pulls.scope = Scope::Pulls;
         assert_eq!(choose_suspects(&signature(1), vec![on_pulls]), (None, None));
     }
 
@@ -158,7 +196,8 @@ mod tests {
     fn a_range_names_each_pull_once_and_needs_a_straight_line() {
         let suspects = |status| {
             let (_, range) = choose_suspects(&signature(1), vec![job_stats(".x")]);
-            range?.suspects(&comparison(status), &[(sha(2), IssueNumber(13))].into())
+            let changes = changes_in(&comparison(status), &[(sha(2), IssueNumber(13))].into());
+            range?.suspects(&comparison(status), &changes)
         };
         assert_eq!(
             suspects(CompareStatus::Ahead).unwrap().pulls,

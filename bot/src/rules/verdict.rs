@@ -110,11 +110,10 @@ pub fn could_change_verdict(posted: &PostedVerdict, origin: &Origin) -> bool {
     match (posted.verdict, origin) {
         // It says where else the crash was seen, witness or not.
         (Some(VerdictKind::New), _) => true,
-        (_, Origin::MergeQueue { .. } | Origin::Other) => false,
+        (_, Origin::MergeQueue { base: None, .. } | Origin::Other) => false,
         (None, _) => posted.mentioned,
-        (Some(VerdictKind::Known), Origin::Trunk(_)) => !posted.seen_on_base,
-        (Some(VerdictKind::Known), Origin::Pull { .. }) => false,
-        (Some(_), Origin::Trunk(_) | Origin::Pull { .. }) => true,
+        (Some(VerdictKind::Known), _) => origin.trunk().is_some() && !posted.seen_on_base,
+        (Some(_), _) => true,
     }
 }
 

@@ -3,7 +3,7 @@
 use alibi_signatures::{Fingerprint, FingerprintId};
 use jiff::Timestamp;
 
-use crate::model::{Fixes, Origin, Pull, Sighting};
+use crate::model::{Fixes, Origin, Pull, Sha, Sighting};
 use crate::rules::{
     Ancestry, Authors, CommitGraph, ComparedCrash, Comparer, Ground, Hit, IssueReport, Mismatch,
     Objection, Question, objection_to_report, objection_to_run,
@@ -104,6 +104,13 @@ impl WitnessCandidates {
         });
         let (witness, objection) = misses.min_by_key(|(it, why)| (*why, it.trunk().is_none()))?;
         (objection != Objection::Own).then(|| (witness.clone(), objection))
+    }
+
+    /// Whether the commit was a merge queue entry that may have had others ahead of it.
+    pub fn was_behind_others(&self, commit: &Sha) -> bool {
+        self.list.iter().any(|(witness, _)| {
+            matches!(witness, Witness::Run(it) if it.commit == *commit && it.origin.is_behind_others())
+        })
     }
 
     fn objection(&self, witness: &Witness, pull: &Pull, now: Timestamp) -> Option<Objection> {

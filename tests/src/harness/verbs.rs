@@ -56,6 +56,31 @@ impl TestBot {
         self.run(TRUNK, outcome).await
     }
 
+    /// So many new commits on the default branch, whose runs all end this way.
+    pub async fn trunk_runs(&self, times: usize, outcome: impl Into<Outcome>) {
+        let outcome = outcome.into();
+        for _ in 0..times {
+            self.trunk_run(outcome.clone()).await;
+        }
+    }
+
+    /// Merges a new pull request. Gives its number.
+    pub async fn land(&self, pull: impl Into<Proposal>) -> Number {
+        let pull = self.open_pull(pull).await;
+        self.merge(pull).await;
+        pull
+    }
+
+    /// Merges the revert of a pull request. Gives the commit.
+    pub async fn revert(&self, pull: Number) -> Sha {
+        let title = format!("Revert \"{}\"", self.thread(pull).title);
+        (self.merge(
+            self.open_pull(Proposal::by(MAINTAINER).titled(&title))
+                .await,
+        ))
+        .await
+    }
+
     /// A new pull request, and its run.
     pub async fn pull_run(&self, pull: impl Into<Proposal>, outcome: impl Into<Outcome>) -> Number {
         let pull = self.open_pull(pull).await;

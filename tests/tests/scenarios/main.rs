@@ -4,23 +4,29 @@
 // Lets the helpers here unwrap, as the tests themselves may.
 #![cfg(test)]
 
+mod adoption;
 mod agreement;
+mod backports;
+mod breakages;
 mod budget;
 mod commands;
 mod config_command;
 mod deliveries;
 mod doctor;
+mod families;
 mod faults;
 mod fixes;
 mod floods;
 mod formats;
 mod guests;
 mod import;
+mod incidents;
 mod installations;
 mod issue_fates;
 mod issues;
 mod logs;
 mod matching;
+mod merge_queue;
 mod operators;
 mod origins;
 mod outages;
@@ -38,6 +44,7 @@ mod scan;
 mod settings;
 mod setup;
 mod simulation;
+mod suspects;
 mod untrusted_text;
 mod verdicts;
 mod web;

@@ -120,31 +120,6 @@ async fn a_status_on_a_commit_that_the_trunk_has_moved_past_is_the_trunks() {
 }
 
 #[tokio::test]
-async fn a_merge_queue_crash_is_reported_on_its_pull_request() {
-    let bot = TestBot::start().await;
-    let issue = bot.track(LEDGER).await;
-    let pull = bot.pull_run("alice", Outcome::Passed).await;
-
-    let build = bot.run(Trigger::MergeQueue(pull), LEDGER).await;
-
-    bot.assert_known(pull, issue);
-    bot.comment(pull).has(bot.run_url(&build));
-}
-
-#[tokio::test]
-async fn a_merge_queue_crash_is_no_witness() {
-    let bot = TestBot::start().await;
-    let queued = bot.open_pull("alice").await;
-    bot.run(Trigger::MergeQueue(queued), LEDGER).await;
-    assert_eq!(bot.verdicts(queued), [New]);
-
-    let other = bot.pull_run("bob", LEDGER).await;
-
-    assert_eq!(bot.verdicts(other), [New]);
-    assert_eq!(bot.issues(), []);
-}
-
-#[tokio::test]
 async fn jenkins_and_a_base_with_a_slash_work_in_the_merge_queue() {
     let bot = with_release_branch().await;
     let pull = bot.open_pull(Proposal::by("alice").against(RELEASE)).await;

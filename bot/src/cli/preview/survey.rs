@@ -64,12 +64,13 @@ impl<'a> Survey<'a> {
         let threads = stream::iter(&issues).map(|issue| client.comments(issue.number, None));
         let mut threads = threads.buffered(AT_ONCE).zip(stream::iter(&issues));
         while let Some((comments, issue)) = threads.next().await {
-            for comment in unless_gone(comments)?.unwrap_or_default() {
-                results.add_paste(
-                    issue,
-                    &rules::pasted_crashes(&comment.body, settings),
-                    &settings.rules,
-                );
+            let comments = unless_gone(comments)?.unwrap_or_default();
+            let mut texts = vec![(&issue.user, issue.body.as_str())];
+            texts.extend(comments.iter().map(|it| (&it.user, it.body.as_str())));
+            let wholes = rules::whole_reports(&texts, &settings.rules);
+            for text in comments.iter().map(|it| &it.body).chain(&wholes) {
+                let crashes = rules::pasted_crashes(text, settings);
+                results.add_paste(issue, &crashes, &settings.rules);
             }
             bar.inc(1);
         }

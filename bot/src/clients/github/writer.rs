@@ -75,6 +75,10 @@ impl RepoWriter {
         self.update_issue(number, json!({ "body": body })).await
     }
 
+    pub async fn retitle_issue(&self, number: IssueNumber, title: &str) -> Result<Issue> {
+        self.update_issue(number, json!({ "title": title })).await
+    }
+
     pub async fn reopen_issue(&self, number: IssueNumber) -> Result<Issue> {
         let fields = json!({ "state": "open", "state_reason": "reopened" });
         self.update_issue(number, fields).await

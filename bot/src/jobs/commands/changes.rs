@@ -7,8 +7,7 @@ use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::announce;
 use crate::messages;
 use crate::model::{
-    Deferred, FixTarget, Ignore, Issue, IssueKind, IssueState, Refusal, Signature, SignatureChange,
-    Task,
+    Deferred, FixTarget, Fixes, Ignore, Issue, IssueKind, Refusal, Signature, SignatureChange, Task,
 };
 use crate::rules;
 
@@ -149,9 +148,7 @@ pub async fn fixed_by(
                 ctx.github.pull(number).await,
                 Refusal::NotAMergedPull(number),
             )?;
-            pull.merged_at
-                .and(pull.merge_commit_sha)
-                .ok_or(Refusal::NotAMergedPull(number))?
+            (pull.merged_as().cloned()).ok_or(Refusal::NotAMergedPull(number))?
         }
     };
     let change = SignatureChange::NamedFix(fix.clone());
@@ -159,7 +156,7 @@ pub async fn fixed_by(
         signature.fixes.push(fix);
     }
     let issue = ctx.ledger.issue_of(&signature).await?;
-    let counts = issue.is_some_and(|it| matches!(it.state, IssueState::Completed { .. }));
+    let counts = Fixes::present(&signature, issue.as_ref()).is_some();
     noted(ctx, request, signature, change).await?;
     Ok((!counts).then(messages::fix_awaits_closing))
 }

@@ -9,10 +9,11 @@ use alibi_signatures::SignatureId;
 
 use crate::clients::github::GitHubError;
 use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::announce;
 use crate::messages;
 use crate::model::{
     Action, Command, CommentId, Event, HandledComment, IssueNumber, Refusal, Reply, Signature,
-    SignatureCommand, Task, github,
+    SignatureChange, SignatureCommand, Task, github,
 };
 use crate::rules;
 use crate::store::kv::StoreError;
@@ -49,6 +50,21 @@ pub async fn run_in(ctx: &mut RepoContext<'_>, event: &Event) -> JobResult {
         } if !comment.user.is_bot() => run_comment(ctx, issue, comment).await,
         _ => Ok(()),
     }
+}
+
+/// `/alibi open`, as the operator gives it with a button.
+pub async fn open_from_dashboard(ctx: &mut RepoContext<'_>, id: SignatureId) -> JobResult {
+    let untracked = ctx
+        .ledger
+        .signature(id)
+        .await?
+        .filter(|it| it.tracker.is_none());
+    let Some(mut signature) = untracked else {
+        return Ok(());
+    };
+    signature.wants_own_issue = true;
+    signature.note(ctx.now, None, SignatureChange::AskedOnDashboard);
+    announce(ctx, &signature).await
 }
 
 /// The changes, the note that they were made and the queued reply are one commit.
@@ -110,6 +126,7 @@ async fn carry_out(ctx: &mut RepoContext<'_>, request: &Request<'_>, command: Co
     match command {
         Command::Help => Ok(Some(messages::help())),
         Command::Retry => queries::retry(ctx, request).await,
+        Command::MergeAll(target) => regrouping::merge_all(ctx, request, target).await,
         Command::SplitSignature(id) => regrouping::split_signature(ctx, request, id).await,
         Command::SplitFingerprint(id) => regrouping::split_fingerprint(ctx, request, id).await,
         Command::On(id, action) => {
@@ -155,25 +172,31 @@ async fn named(ctx: &RepoContext<'_>, id: SignatureId) -> Result<Signature, Stop
         .ok_or(Refusal::NoSuchSignature(id))?)
 }
 
-/// An issue that was closed as a duplicate still stands for the signature that it had.
+/// An issue that was closed as a duplicate still stands for the signatures that it had.
+async fn signatures_on(ctx: &RepoContext<'_>, thread: IssueNumber) -> JobResult<Vec<Signature>> {
+    Ok(
+        match (
+            ctx.ledger.issue(thread).await?,
+            ctx.ledger.pull(thread).await?,
+        ) {
+            (Some(issue), _) if issue.is_open() => ctx.ledger.tracked_by(&issue).await?,
+            (Some(issue), _) => ctx.ledger.signatures(&issue.signatures).await?,
+            (None, Some(pull)) if pull.signatures.is_empty() => {
+                ctx.ledger.signatures(&pull.suspected).await?
+            }
+            (None, Some(pull)) => ctx.ledger.signatures(&pull.signatures).await?,
+            (None, None) => Vec::new(),
+        },
+    )
+}
+
+/// An issue's own guests and bystanders do not count.
 async fn only_signature_on(
     ctx: &RepoContext<'_>,
     thread: IssueNumber,
 ) -> Result<Option<Signature>, Stop> {
-    let mut signatures = match (
-        ctx.ledger.issue(thread).await?,
-        ctx.ledger.pull(thread).await?,
-    ) {
-        (Some(issue), _) if issue.is_open() => {
-            rules::without_guests(ctx.ledger.tracked_by(&issue).await?)
-        }
-        (Some(issue), _) => ctx.ledger.signatures(&issue.signatures).await?,
-        (None, Some(pull)) if pull.signatures.is_empty() => {
-            ctx.ledger.signatures(&pull.suspected).await?
-        }
-        (None, Some(pull)) => ctx.ledger.signatures(&pull.signatures).await?,
-        (None, None) => Vec::new(),
-    };
+    let mut signatures = signatures_on(ctx, thread).await?;
+    signatures.retain(|it| it.leads_its_issue() || it.issue() != Some(thread));
     match signatures.len() {
         0 | 1 => Ok(signatures.pop()),
         _ => {

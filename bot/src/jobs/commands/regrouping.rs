@@ -2,7 +2,7 @@
 
 use alibi_signatures::{FingerprintId, SignatureId};
 
-use super::{Answer, Request, Stop, found, named, only_signature_on};
+use super::{Answer, Request, Stop, found, named, only_signature_on, signatures_on};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{announce, crashes_on, tracking};
 use crate::messages;
@@ -38,6 +38,33 @@ pub async fn merge(
     Ok(None)
 }
 
+/// The first may only be linked, if the target is an issue without a signature. The rest then merge into it.
+pub async fn merge_all(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    target: MergeTarget,
+) -> Answer {
+    let kept = match target {
+        MergeTarget::Signature(id) => Some(named(ctx, id).await?),
+        MergeTarget::Issue(number) => only_signature_on(ctx, number).await?,
+    };
+    let mut all = signatures_on(ctx, request.thread.number).await?;
+    let refusal = match all.is_empty() {
+        true => Refusal::NoSignatureHere,
+        false => Refusal::AlreadyOne,
+    };
+    all.retain(|it| kept.as_ref().is_none_or(|kept| kept.id != it.id));
+    if all.is_empty() {
+        return Err(refusal.into());
+    }
+    for signature in all {
+        // An earlier merge may have moved it.
+        let signature = named(ctx, signature.id).await?;
+        merge(ctx, request, signature, target).await?;
+    }
+    Ok(None)
+}
+
 pub async fn link(
     ctx: &mut RepoContext<'_>,
     request: &Request<'_>,
@@ -56,7 +83,7 @@ pub async fn link(
     };
     declare(ctx, request, &mut signature).await?;
     if let Some(issue) = issue.as_ref().filter(|it| it.kind != IssueKind::Overflow) {
-        let others = rules::without_guests(ctx.ledger.tracked_by(issue).await?).into_iter();
+        let others = rules::leads(ctx.ledger.tracked_by(issue).await?).into_iter();
         for mut other in others.filter(|other| other.id != signature.id) {
             declare(ctx, request, &mut other).await?;
             announce(ctx, &other).await?;
@@ -116,10 +143,16 @@ pub async fn split_signature(
     request: &Request<'_>,
     id: SignatureId,
 ) -> Answer {
-    named(ctx, id).await?;
-    let restorable = tracking::restorable(ctx, id).await?;
-    let (merged, holder) = restorable.ok_or(Refusal::NotMerged(id))?;
-    tracking::restore(ctx, merged, holder, Some(request.by)).await?;
+    let signature = named(ctx, id).await?;
+    if let Some((merged, holder)) = tracking::restorable(ctx, id).await? {
+        tracking::restore(ctx, merged, holder, Some(request.by)).await?;
+        return Ok(None);
+    }
+    let members = tracking::incident_of(ctx, &signature).await?;
+    if members.len() == 1 || signature.id != id {
+        return Err(Refusal::NotMerged(id).into());
+    }
+    tracking::leave_incident(ctx, signature, members, request.by).await?;
     Ok(None)
 }
 

@@ -2,12 +2,14 @@
 //!
 //! Events come in any order, so one that matters is only a reason to read the present state.
 
+use alibi_signatures::redact;
+
 use super::pastes;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::tracking;
 use crate::messages::marker;
 use crate::model::{
-    Action, Issue, IssueKind, PastIssuesStep, PastedIn, Task, Thread, digest, github,
+    Action, Issue, IssueKind, IssueTitle, PastIssuesStep, PastedIn, Task, Thread, digest, github,
 };
 use crate::rules;
 
@@ -18,7 +20,12 @@ pub async fn issue_changed(
 ) -> JobResult {
     let is_tracker = ctx.ledger.issue(issue.number).await?.is_some();
     let is_own = ctx.is_own(&issue.user).await?;
+    if !is_own {
+        note_title(ctx, issue, action != Action::Deleted).await?;
+    }
     match action {
+        Action::Labeled if is_own => return Ok(()),
+        Action::Labeled => return pastes::offer_issue(ctx, issue).await,
         Action::Created | Action::Deleted if is_own && !is_tracker => {
             return heard_of_own(ctx, action, issue).await;
         }
@@ -41,6 +48,24 @@ pub async fn issue_changed(
         Action::Created | Action::Edited | Action::Reopened => read_body(ctx, action, issue).await,
         _ => Ok(()),
     }
+}
+
+/// Keeps the titles of people's issues, since one may name a crash's test.
+pub async fn note_title(
+    ctx: &mut RepoContext<'_>,
+    issue: &github::Issue,
+    is_here: bool,
+) -> JobResult {
+    let stored = ctx.ledger.issue_title(issue.number).await?;
+    if !is_here || stored.is_none_or(|it| it.updated_at <= issue.updated_at) {
+        let is_open = is_here && issue.state == github::State::Open;
+        let title = IssueTitle {
+            while_open: is_open.then(|| redact(&issue.title).into_owned()),
+            updated_at: issue.updated_at,
+        };
+        ctx.ledger.save_issue_title(issue.number, &title);
+    }
+    Ok(())
 }
 
 /// An issue of Alibi's that the ledger lacks: one whose creation seemed to fail, or a spare copy.
@@ -92,7 +117,7 @@ pub async fn comment_changed(
         return own_comment_changed(ctx, action, comment).await;
     }
     if action == Action::Deleted {
-        return pastes::withdraw(ctx, issue.number, PastedIn::Comment(comment.id)).await;
+        return pastes::withdraw(ctx, &Thread::of(issue), PastedIn::Comment(comment.id)).await;
     }
     if issue.state == github::State::Open
         && !issue.is_pull_request()

@@ -2,13 +2,13 @@
 
 use jiff::Timestamp;
 
-use super::{origin, passes};
+use super::{families, origin, passes};
 use crate::clients::github::GitHubError;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages::SETTINGS_CHECK;
 use crate::model::{
     CiJob, EndedJobRun, Event, External, JobId, JobRun, LogSource, PendingStatus, ReportedJobRun,
-    RunId, Sha, Source, Task, Timing, WorkflowRun, github,
+    RunId, Sha, Source, Task, Timing, WorkflowId, WorkflowRun, github,
 };
 use crate::rules;
 
@@ -28,8 +28,13 @@ pub async fn job_ended(
         return passes::job_passed(ctx, ended).await;
     }
     let JobRun {
-        commit, job, id, ..
+        commit,
+        job,
+        id,
+        began,
+        ..
     } = &ended.job_run;
+    families::job_has_not_passed(ctx, job, commit, *began).await?;
     let siblings = ctx.ledger.runs_of_job(job, commit).await?;
     if rules::is_copy_among(&ended, &siblings) {
         return Ok(());
@@ -81,10 +86,7 @@ async fn of_actions(
             ctx.ledger.park_job_run(run_id, job_id, &reported);
             return Ok(None);
         }
-        None => {
-            let run = ctx.github.run(run_id).await?;
-            remember_run(ctx, &run).await?
-        }
+        None => fetch_run(ctx, run_id).await?,
     };
     let job = CiJob {
         workflow: Some(run.workflow),
@@ -175,7 +177,39 @@ pub async fn job_started(
     let (first, last) = earlier.map_or((at, at), |it| (it.first.min(at), it.last.max(at)));
     ctx.ledger
         .save_pending_status(commit, name, PendingStatus { first, last });
-    Ok(())
+    note_unfinished(ctx, None, name, commit, first).await
+}
+
+pub async fn job_cancelled(
+    ctx: &mut RepoContext<'_>,
+    run: RunId,
+    commit: &Sha,
+    name: &str,
+) -> JobResult {
+    let run = match ctx.ledger.workflow_run(run).await? {
+        Some(run) => run,
+        None => fetch_run(ctx, run).await?,
+    };
+    note_unfinished(ctx, Some(run.workflow), name, commit, run.began).await
+}
+
+async fn note_unfinished(
+    ctx: &mut RepoContext<'_>,
+    workflow: Option<WorkflowId>,
+    name: &str,
+    commit: &Sha,
+    began: Timestamp,
+) -> JobResult {
+    if ctx.settings.ignore_jobs.matches(name) {
+        return Ok(());
+    }
+    let name = name.to_owned();
+    families::job_has_not_passed(ctx, &CiJob { workflow, name }, commit, began).await
+}
+
+async fn fetch_run(ctx: &mut RepoContext<'_>, id: RunId) -> JobResult<WorkflowRun> {
+    let run = ctx.github.run(id).await?;
+    remember_run(ctx, &run).await
 }
 
 pub async fn run_changed(ctx: &mut RepoContext<'_>, run: &github::Run) -> JobResult {
@@ -190,14 +224,20 @@ pub async fn run_changed(ctx: &mut RepoContext<'_>, run: &github::Run) -> JobRes
 
 /// Stores a workflow run, and lets the job runs that were waiting for it go on.
 pub async fn remember_run(ctx: &mut RepoContext<'_>, run: &github::Run) -> JobResult<WorkflowRun> {
-    let stored = ctx.ledger.workflow_run(run.id).await?;
-    if let Some(stored) = stored.filter(|stored| stored.attempt >= run.run_attempt) {
+    let (stored, shown) = (
+        ctx.ledger.workflow_run(run.id).await?,
+        WorkflowRun::from(run),
+    );
+    let progress = |run: &WorkflowRun| (run.attempt, run.has_ended);
+    if let Some(stored) = stored.filter(|stored| progress(stored) >= progress(&shown)) {
         return Ok(stored);
     }
-    let stored = WorkflowRun::from(run);
-    ctx.ledger.save_workflow_run(run.id, &stored);
+    ctx.ledger.save_workflow_run(run.id, &shown);
+    if shown.has_ended {
+        families::run_ended(ctx, &run.head_sha, &shown).await?;
+    }
     for reported in ctx.ledger.take_parked_job_runs(run.id).await? {
         ctx.enqueue(Task::Event(Box::new(Event::JobEnded(reported))));
     }
-    Ok(stored)
+    Ok(shown)
 }

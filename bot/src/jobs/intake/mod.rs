@@ -1,6 +1,7 @@
 //! Takes events, logs and a repository's past into the ledger, and queues the publishing that they
 //! call for.
 
+mod families;
 mod filing;
 mod issues;
 mod job_runs;
@@ -34,6 +35,9 @@ pub async fn take_in(ctx: &mut RepoContext<'_>, event: &Event) -> JobResult {
             job_runs::job_started(ctx, commit, name, *at).await
         }
         Event::JobEnded(reported) => job_runs::job_ended(ctx, reported.clone(), Timing::Live).await,
+        Event::JobCancelled { run, commit, name } => {
+            job_runs::job_cancelled(ctx, *run, commit, name).await
+        }
         Event::Run(run) => job_runs::run_changed(ctx, run).await,
         Event::Pull(pull) => pulls::pull_changed(ctx, pull).await,
         Event::Retargeted(pull) => pulls::pull_retargeted(ctx, pull).await,
@@ -45,6 +49,7 @@ pub async fn take_in(ctx: &mut RepoContext<'_>, event: &Event) -> JobResult {
             is_private,
         } => {
             let to = to.clone().filter(|_| ctx.repo.private || !is_private);
+            issues::note_title(ctx, issue, false).await?;
             tracking::issue_left(ctx, issue.number, to).await
         }
         Event::Comment {

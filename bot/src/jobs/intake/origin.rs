@@ -3,7 +3,8 @@
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{contains, read_authorship, read_former_head, remember_pull};
 use crate::model::{
-    Claim, EndedJobRun, External, JobRun, Origin, Pull, Sha, Tested, WorkflowRun, github,
+    Claim, EndedJobRun, External, IssueNumber, JobRun, Origin, Pull, Sha, Tested, WorkflowRun,
+    github,
 };
 use crate::rules;
 use crate::rules::{Ancestry, Clues, OriginCheck};
@@ -48,16 +49,11 @@ pub async fn tested_by(
 
 /// Checks a job run's claim, asking GitHub where the ledger does not know.
 async fn origin_of(ctx: &mut RepoContext<'_>, ended: &EndedJobRun) -> JobResult<Origin> {
-    if let Claim::MergeQueue(number) = ended.claim
-        && ctx.ledger.pull(number).await?.is_none()
-    {
-        let pull = ctx.github.pull(number).await?;
-        remember_pull(ctx, &pull).await?;
-    }
     let (commit, default_branch) = (&ended.job_run.commit, ctx.repo.default_branch.clone());
     match rules::origin_check(ended, &default_branch) {
         OriginCheck::Settled(origin) => Ok(origin),
         OriginCheck::Trunk(branch) => trunk_origin(ctx, branch, commit).await,
+        OriginCheck::MergeQueue(number) => queue_origin(ctx, number, &ended.job_run).await,
         OriginCheck::Pull { or_trunk } => match (pull_origin(ctx, ended).await?, or_trunk) {
             (Some(origin), _) => Ok(origin),
             (None, Some(branch)) => trunk_origin(ctx, branch, commit).await,
@@ -76,6 +72,26 @@ async fn trunk_origin(ctx: &RepoContext<'_>, branch: &str, commit: &Sha) -> JobR
         Ancestry::Unknown
     };
     Ok(rules::origin_on_trunk(branch, ancestry))
+}
+
+async fn queue_origin(
+    ctx: &mut RepoContext<'_>,
+    number: IssueNumber,
+    job_run: &JobRun,
+) -> JobResult<Origin> {
+    let mut pull = match ctx.ledger.pull(number).await? {
+        Some(pull) => pull,
+        None => {
+            let shown = ctx.github.pull(number).await?;
+            remember_pull(ctx, &shown).await?
+        }
+    };
+    read_authorship(ctx, &mut pull).await?;
+    let adds = match ctx.github.branch_head(&pull.base).await? {
+        Some(tip) => ctx.if_available(ctx.github.compare(&tip, &job_run.commit).await)?,
+        None => None,
+    };
+    Ok(rules::origin_in_queue(&pull, job_run, adds.as_ref()))
 }
 
 async fn pull_origin(ctx: &mut RepoContext<'_>, ended: &EndedJobRun) -> JobResult<Option<Origin>> {

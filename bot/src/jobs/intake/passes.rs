@@ -1,14 +1,13 @@
 //! Counts the jobs that passed. That costs no call, unless the job may have tested other code.
 
-use super::pulls;
 use super::rate_limit::require_spare_calls;
+use super::{families, pulls};
 use crate::clients::github::{GitHubError, RepoClient};
 use crate::clients::logs::read_opening;
 use crate::jobs::app::App;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::model::{
-    Claim, EndedJobRun, Job, JobId, JobRunResult, PassingRun, RecordedJobRun, RepoTarget, Task,
-    Timing,
+    Claim, EndedJobRun, Job, JobId, JobRunResult, RecordedJobRun, RepoTarget, Task, Timing,
 };
 use crate::rules;
 use crate::store::ledger::Ledger;
@@ -84,11 +83,7 @@ pub async fn record_pass(ctx: &mut RepoContext<'_>, ended: EndedJobRun) -> JobRe
         .await?
         .is_empty();
     if let Some(scope) = rules::scope_of_pass(&ended, heads_a_pull) {
-        let run = PassingRun {
-            commit: job_run.commit.clone(),
-            began: job_run.began,
-        };
-        ctx.ledger.count_pass(&scope, &job_run.job, run).await?;
+        families::job_passed(ctx, scope, job_run).await?;
     }
     let requeued = pulls::note_queue_run(ctx, claim, job_run).await?;
     let follows_a_failure = siblings.iter().any(|sibling| sibling.failure().is_some());

@@ -1,5 +1,6 @@
 //! Reads the crashes in a repository's open issues, a call at a time, so that it can resume anywhere.
 
+use super::issues::note_title;
 use super::rate_limit::require_spare_calls;
 use super::{past_runs, pastes};
 use crate::clients::github::{GitHubError, Page};
@@ -20,6 +21,12 @@ pub async fn read_past_issues(ctx: &mut RepoContext<'_>, step: PastIssuesStep) -
             read_comments(ctx, page).await?
         }
         PastIssuesStep::Thread(thread) => return read_thread(ctx, &thread).await,
+        PastIssuesStep::Titles(page) => {
+            if let Some(next) = open_issues(ctx, page).await?.and_then(|it| it.next) {
+                ctx.enqueue(Task::PastIssues(PastIssuesStep::Titles(Some(next))));
+            }
+            return Ok(());
+        }
     };
     match next {
         Some(step) => ctx.enqueue(Task::PastIssues(step)),
@@ -32,15 +39,10 @@ async fn read_issues(
     ctx: &mut RepoContext<'_>,
     link: Option<github::PageLink>,
 ) -> JobResult<Option<PastIssuesStep>> {
-    let page = match &link {
-        Some(link) => ctx.github.next_page(link).await,
-        None => ctx.github.open_issues().await,
+    let Some(page) = open_issues(ctx, link).await? else {
+        return Ok(None);
     };
-    let page = match page {
-        Err(GitHubError::Gone) => return Ok(None),
-        page => page?,
-    };
-    for issue in page.items.iter().filter(|issue| !issue.is_pull_request()) {
+    for issue in &page.items {
         pastes::read_body(ctx, issue, issue.created_at).await?;
         if issue.comments > 0 {
             ctx.ledger.mark_unread(&Thread::of(issue));
@@ -50,6 +52,32 @@ async fn read_issues(
         Some(next) => Ok(Some(PastIssuesStep::Issues(Some(next)))),
         None => start_on_comments(ctx).await,
     }
+}
+
+/// A page of open issues, whose titles it notes. Nothing where issues are turned off.
+async fn open_issues(
+    ctx: &mut RepoContext<'_>,
+    link: Option<github::PageLink>,
+) -> JobResult<Option<Page<github::Issue>>> {
+    let page = match &link {
+        Some(link) => ctx.github.next_page(link).await,
+        None => ctx.github.open_issues().await,
+    };
+    let mut page = match page {
+        Err(GitHubError::Gone) => return Ok(None),
+        page => page?,
+    };
+    page.items.retain(|issue| !issue.is_pull_request());
+    for issue in &page.items {
+        if !ctx.is_own(&issue.user).await? {
+            note_title(ctx, issue, true).await?;
+        }
+    }
+    if page.next.is_none() {
+        ctx.repo.has_issue_titles = true;
+        ctx.save_repo();
+    }
+    Ok(Some(page))
 }
 
 /// Takes the cheaper way: a call for each issue, or one for each hundred comments ever made.

@@ -7,7 +7,7 @@ use super::rate_limit::require_spare_calls;
 use crate::clients::github::{GitHubError, Page};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::model::{
-    Claim, PastRunsStep, ReportedJobRun, Revert, RunId, Task, Timing, days, github,
+    Claim, PastRunsStep, ReportedJobRun, Revert, RunId, Task, Timing, days, github, job_name,
 };
 use crate::rules;
 use crate::rules::EVIDENCE_WINDOW;
@@ -74,6 +74,8 @@ async fn read_jobs(ctx: &mut RepoContext<'_>, run: RunId) -> JobResult {
     for job in &jobs {
         if let Some(reported) = ReportedJobRun::of_job(job) {
             job_runs::job_ended(ctx, reported, Timing::Historical).await?;
+        } else if job.conclusion == Some(github::Conclusion::Cancelled) {
+            job_runs::job_cancelled(ctx, run, &job.head_sha, &job_name(&job.name)).await?;
         }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Reads the crashes that people pasted in open issues. The oldest such issue tracks a crash.
+//! Reads the crashes that people pasted in open issues.
 
 use jiff::Timestamp;
 
@@ -8,10 +8,13 @@ use crate::jobs::shared::{republish_pulls, tracking};
 use crate::messages;
 use crate::messages::marker;
 use crate::model::{
-    Issue, IssueKind, IssueNumber, Paste, Pasted, PastedIn, Reply, Signature, SignatureChange,
-    Task, Thread, Tracker, github,
+    Half, Issue, IssueKind, IssueNumber, Paste, Pasted, PastedHalf, PastedIn, Reply, Signature,
+    SignatureChange, Task, Thread, Tracker, github,
 };
 use crate::rules;
+
+/// How many of one person's halves in a thread are read. Each new one has them all read again.
+const MOST_HALVES: usize = 20;
 
 struct Text<'a> {
     id: PastedIn,
@@ -22,7 +25,7 @@ struct Text<'a> {
     updated_at: Timestamp,
 }
 
-/// Whether a text holds a crash, or did.
+/// Whether a text holds a crash or half of one, or did.
 pub async fn matters(
     ctx: &RepoContext<'_>,
     thread: IssueNumber,
@@ -30,11 +33,51 @@ pub async fn matters(
     text: &str,
 ) -> JobResult<bool> {
     let earlier = ctx.ledger.paste(thread, id).await?;
-    Ok(earlier.is_some() || !rules::pasted_crashes(text, &ctx.settings).is_empty())
+    Ok(earlier.is_some()
+        || ctx.ledger.half(thread, id).await?.is_some()
+        || !rules::pasted_crashes(text, &ctx.settings).is_empty()
+        || rules::half_in(text, &ctx.settings.rules).is_some())
 }
 
 /// Takes back what a deleted text said.
-pub async fn withdraw(ctx: &mut RepoContext<'_>, thread: IssueNumber, id: PastedIn) -> JobResult {
+pub async fn withdraw(ctx: &mut RepoContext<'_>, thread: &Thread, id: PastedIn) -> JobResult {
+    if let Some(half) = ctx.ledger.half(thread.number, id).await? {
+        ctx.ledger.set_half(thread.number, id, None);
+        read_stacks_of(ctx, thread, &half.author).await?;
+    }
+    forget_crashes(ctx, thread.number, id).await
+}
+
+/// Weighs an issue again for the crashes pasted in it, since a maintainer may have labelled it.
+pub async fn offer_issue(ctx: &mut RepoContext<'_>, shown: &github::Issue) -> JobResult {
+    let pastes = ctx.ledger.pastes_in(shown.number).await?;
+    if pastes.is_empty() {
+        return Ok(());
+    }
+    let present = ctx.unless_gone(ctx.github.issue(shown.number).await)?;
+    if present.is_none_or(|it| it.state != github::State::Open) {
+        return Ok(());
+    }
+    for pasted in pastes.into_iter().flat_map(|it| it.crashes) {
+        if let Some(mut signature) = ctx.ledger.signature_of(pasted.fingerprint).await? {
+            offer(ctx, &mut signature, &Thread::of(shown), pasted.since).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn offer(
+    ctx: &mut RepoContext<'_>,
+    signature: &mut Signature,
+    thread: &Thread,
+    pasted_at: Timestamp,
+) -> JobResult {
+    let stored = ctx.ledger.issue(thread.number).await?;
+    let issue = stored.unwrap_or_else(|| thread.as_issue());
+    tracking::adopt_if_first(ctx, signature, issue, pasted_at).await
+}
+
+async fn forget_crashes(ctx: &mut RepoContext<'_>, thread: IssueNumber, id: PastedIn) -> JobResult {
     let earlier = ctx.ledger.paste(thread, id).await?;
     ctx.ledger.delete_paste(thread, id);
     reconsider(ctx, thread, earlier).await
@@ -125,6 +168,69 @@ async fn read(
     thread: &Thread,
     text: Text<'_>,
 ) -> JobResult<Vec<Signature>> {
+    let earlier = ctx.ledger.half(thread.number, text.id).await?;
+    if earlier
+        .as_ref()
+        .is_some_and(|it| it.updated_at > text.updated_at)
+    {
+        return Ok(Vec::new());
+    }
+    let half = rules::half_in(text.body, &ctx.settings.rules).map(|half| PastedHalf {
+        written_at: (earlier.as_ref().filter(|it| it.half == half))
+            .map_or(text.written_at, |it| it.written_at),
+        half,
+        author: text.author.clone(),
+        url: text.url.to_owned(),
+        updated_at: text.updated_at,
+    });
+    let (author, mut signatures) = (text.author, Vec::new());
+    let concerns_halves = half.is_some() || earlier.is_some();
+    if concerns_halves {
+        ctx.ledger.set_half(thread.number, text.id, half.as_ref());
+    }
+    if !half.is_some_and(|it| matches!(it.half, Half::Stack(_))) {
+        signatures = read_crashes(ctx, thread, text).await?;
+    }
+    if concerns_halves {
+        signatures.extend(read_stacks_of(ctx, thread, author).await?);
+    }
+    Ok(signatures)
+}
+
+/// Reads each stack that a person has pasted apart, with their message if there is one.
+async fn read_stacks_of(
+    ctx: &mut RepoContext<'_>,
+    thread: &Thread,
+    author: &github::User,
+) -> JobResult<Vec<Signature>> {
+    let mut theirs = ctx.ledger.halves_in(thread.number).await?;
+    theirs.retain(|(_, it)| it.author.login == author.login);
+    let halves: Vec<_> = theirs.iter().map(|(_, it)| it.half.clone()).collect();
+    let mut signatures = Vec::new();
+    for (position, (id, pasted)) in theirs.iter().enumerate().take(MOST_HALVES) {
+        let Half::Stack(stack) = &pasted.half else {
+            continue;
+        };
+        let whole = rules::whole_report(&halves, position, &ctx.settings.rules);
+        let (partner, body) = whole.unwrap_or_else(|| (position, stack.clone()));
+        let text = Text {
+            id: *id,
+            body: &body,
+            author,
+            url: &pasted.url,
+            written_at: pasted.written_at.max(theirs[partner].1.written_at),
+            updated_at: pasted.updated_at,
+        };
+        signatures.extend(read_crashes(ctx, thread, text).await?);
+    }
+    Ok(signatures)
+}
+
+async fn read_crashes(
+    ctx: &mut RepoContext<'_>,
+    thread: &Thread,
+    text: Text<'_>,
+) -> JobResult<Vec<Signature>> {
     let earlier = ctx.ledger.paste(thread.number, text.id).await?;
     if earlier
         .as_ref()
@@ -134,7 +240,7 @@ async fn read(
     }
     let crashes = rules::pasted_crashes(text.body, &ctx.settings);
     if crashes.is_empty() {
-        withdraw(ctx, thread.number, text.id).await?;
+        forget_crashes(ctx, thread.number, text.id).await?;
         return Ok(Vec::new());
     }
     update_fingerprints(ctx).await?;
@@ -157,12 +263,7 @@ async fn read(
             leaked_bytes: crash.crash.leaked_bytes,
         });
         if may_adopt {
-            let issue = ctx
-                .ledger
-                .issue(thread.number)
-                .await?
-                .unwrap_or_else(|| thread.as_issue());
-            tracking::adopt_if_oldest(ctx, &mut filing.signature, issue, since).await?;
+            offer(ctx, &mut filing.signature, thread, since).await?;
         }
         republish_pulls(ctx, &filing.signature, |posted| !posted.seen_on_base).await?;
         signatures.extend(before.is_none().then_some(filing.signature));

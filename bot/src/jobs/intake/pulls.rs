@@ -1,20 +1,17 @@
 //! Takes in changes to pull requests, and has their comments follow their jobs' results.
 
-use super::pushes::landed;
+use super::pushes::{backported, landed};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::remember_pull;
-use crate::model::{Claim, JobRun, QueueEntry, Sha, Task, github};
+use crate::jobs::shared::{read_authorship, remember_pull};
+use crate::model::{CherryPick, Claim, JobRun, Pull, QueueEntry, Sha, Task, github};
 use crate::rules;
 
 pub async fn pull_changed(ctx: &mut RepoContext<'_>, seen: &github::Pull) -> JobResult {
-    let pull = remember_pull(ctx, seen).await?;
-    if let Some(commit) = seen
-        .merge_commit_sha
-        .clone()
-        .filter(|_| seen.merged_at.is_some())
+    let mut pull = remember_pull(ctx, seen).await?;
+    if let Some(commit) = seen.merged_as()
         && ctx.is_trunk(&seen.base.branch)
     {
-        landed(ctx, commit, seen.base.branch.clone(), Some(pull.number)).await?;
+        merged(ctx, &mut pull, commit).await?;
     }
     // A branch's own CI may have crashed before the pull request was opened.
     let job_runs = ctx.ledger.job_runs_on(&seen.head.sha).await?;
@@ -24,6 +21,20 @@ pub async fn pull_changed(ctx: &mut RepoContext<'_>, seen: &github::Pull) -> Job
             .any(|recorded| !recorded.crashes().is_empty())
     {
         ctx.enqueue(Task::PublishPull(pull.number));
+    }
+    Ok(())
+}
+
+async fn merged(ctx: &mut RepoContext<'_>, pull: &mut Pull, commit: &Sha) -> JobResult {
+    landed(ctx, commit.clone(), pull.base.clone(), Some(pull.number)).await?;
+    if pull.base != ctx.repo.default_branch {
+        // A squash need not keep the lines that make it a backport.
+        read_authorship(ctx, pull).await?;
+        let picks = pull.cherry_picks.iter().map(|pick| CherryPick {
+            original: pick.original.clone(),
+            commit: commit.clone(),
+        });
+        backported(ctx, picks.collect()).await?;
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
-//! Takes in pushes: new settings, reverts, and the commits that a trunk pointed to.
+//! Takes in pushes: new settings, reverts, backports, and the commits that a trunk pointed to.
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::refresh;
-use crate::model::{IssueNumber, Push, Revert, Sha, Task, TrunkPush};
+use crate::model::{CherryPick, IssueNumber, Push, Revert, Sha, Task, TrunkPush};
 use crate::rules;
 
 pub async fn pushed(ctx: &mut RepoContext<'_>, push: &Push) -> JobResult {
@@ -20,6 +20,7 @@ pub async fn pushed(ctx: &mut RepoContext<'_>, push: &Push) -> JobResult {
         ctx.ledger
             .save_revert(commit, &Revert { title, at: ctx.now });
     }
+    backported(ctx, push.cherry_picks.clone()).await?;
     landed(ctx, push.head.clone(), push.branch.clone(), None).await
 }
 
@@ -28,6 +29,35 @@ async fn republish_relands(ctx: &mut RepoContext<'_>, reverted: &str) -> JobResu
     for ((_, number), _) in ctx.ledger.all_posted_verdicts().await? {
         let pull = ctx.ledger.pull(number).await?;
         if pull.is_some_and(|pull| rules::relands(&pull, reverted)) {
+            ctx.enqueue(Task::PublishPull(number));
+        }
+    }
+    Ok(())
+}
+
+/// Notes cherry-picks that have landed on a trunk, and follows up whatever waited for one.
+pub async fn backported(ctx: &mut RepoContext<'_>, picks: Vec<CherryPick>) -> JobResult {
+    if picks.is_empty() {
+        return Ok(());
+    }
+    for pick in picks {
+        // A pull request's fix is its merge, but people pick the commit that they wrote.
+        for pull in ctx.ledger.pulls_headed_by(&pick.original).await? {
+            if let Some(original) = pull.merged_as {
+                let commit = pick.commit.clone();
+                (ctx.ledger).save_backport(CherryPick { original, commit }, ctx.now);
+            }
+        }
+        ctx.ledger.save_backport(pick, ctx.now);
+    }
+    for id in ctx.ledger.awaiting_backports().await? {
+        ctx.enqueue(Task::PublishSignature(id));
+    }
+    for ((id, number), _) in ctx.ledger.all_posted_verdicts().await? {
+        if let Some(signature) = ctx.ledger.signature(id).await?
+            && (signature.last_fixed_at().is_some()
+                || ctx.ledger.fixes_of(&signature).await?.is_some())
+        {
             ctx.enqueue(Task::PublishPull(number));
         }
     }

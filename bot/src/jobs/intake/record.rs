@@ -6,7 +6,7 @@ use alibi_signatures::{Finding, FingerprintId};
 use super::filing::{file, update_fingerprints};
 use super::{origin, pulls};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{republish_lookalikes, republish_pulls};
+use crate::jobs::shared::{republish_new, republish_pulls};
 use crate::model::{
     EndedJobRun, Failure, JobRun, JobRunResult, LogGap, LoggedCrash, Origin, RecordedJobRun,
     ReportId, ScannedJobRun, SeenCrash, Sha, Sighting, Signature, SourceLine, Task, Tested, Timing,
@@ -135,6 +135,9 @@ async fn add_sighting(
             finding,
         )
         .await?;
+        // The past comes in any order, and an older crash may show that it is flaky.
+        signature.recovery.take_if(|_| sighting.historical);
+        ctx.enqueue(Task::CheckBreakage(signature.id));
     }
     if (ctx.ledger)
         .save_sighting(filing.fingerprint, &job_run.id, &sighting)
@@ -174,7 +177,10 @@ async fn note_on_trunk(
         .prefer_trunks_crash(signature, id, finding, &crash.fingerprint)
         .await?;
     if ctx.ledger.save_trunk_crash(branch, id, &crash).await? {
-        republish_lookalikes(ctx, &crash.fingerprint).await?;
+        republish_new(ctx, |theirs, _| {
+            rules::resembles(theirs, &crash.fingerprint)
+        })
+        .await?;
     }
     Ok(())
 }

@@ -1,14 +1,16 @@
 //! Makes one tracking issue right: its state, its labels and Alibi's text on it.
 
 use super::comments::{IfAbsent, show_comment};
-use super::summary::summary_of;
+use super::summary::{Summarizer, namesakes_of};
+use super::{backports, overflow};
 use crate::clients::github::{CloseAs, GitHubError};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{silence_of, tracking};
 use crate::messages;
 use crate::messages::WriteAction;
 use crate::model::{
-    Issue, IssueChange, IssueId, IssueKind, IssueNumber, Signature, Task, Tracker, github,
+    Issue, IssueChange, IssueId, IssueKind, IssueNumber, IssueState, Signature, Task, Tracker,
+    github,
 };
 use crate::rules;
 
@@ -31,20 +33,50 @@ pub async fn issue(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult 
         issue.pending = None;
         ctx.ledger.save_issue(&issue);
     }
-    if !issue.is_open() {
-        return Ok(());
+    match issue.state {
+        IssueState::Open => {}
+        IssueState::Completed { .. } => return backports::show_unfixed_trunks(ctx, &issue).await,
+        _ => return Ok(()),
     }
 
     // Worked out afresh each time, so that a crash between two tries keeps the issue open.
-    let silence = silence_of(ctx, &issue).await?.map(IssueChange::CloseSilent);
-    let change = silence.clone().or(issue.reopened_for.clone());
-    show_text(ctx, &mut issue, &shown, change.as_ref()).await?;
-    if let Some(change) = silence
+    let closing = match issue.kind {
+        IssueKind::Overflow => show_overflow(ctx, &issue, &shown).await?,
+        IssueKind::Own | IssueKind::Adopted => {
+            let closing = closing_of(ctx, &issue).await?;
+            show_text(ctx, &mut issue, &shown, closing.as_ref()).await?;
+            closing
+        }
+    };
+    if let Some(change) = closing
         && change_state(ctx, &mut issue, change).await?
     {
         ctx.enqueue(Task::PublishIssue(number));
     }
     Ok(())
+}
+
+/// Why an open issue is to be closed, if it is.
+async fn closing_of(ctx: &RepoContext<'_>, issue: &Issue) -> JobResult<Option<IssueChange>> {
+    Ok(
+        match rules::recovery_of(issue, &ctx.ledger.tracked_by(issue).await?) {
+            Some(recovery) => Some(IssueChange::CloseRecovered(recovery.clone())),
+            None => silence_of(ctx, issue).await?.map(IssueChange::CloseSilent),
+        },
+    )
+}
+
+/// Returns the closing that is due once nothing is left in it.
+async fn show_overflow(
+    ctx: &mut RepoContext<'_>,
+    issue: &Issue,
+    shown: &github::Issue,
+) -> JobResult<Option<IssueChange>> {
+    let left = overflow::left_in(ctx, issue).await?;
+    let closing = rules::closes_overflow(issue, &left).then_some(IssueChange::CloseEmpty);
+    let listing = overflow::listing_of(ctx, left).await?;
+    show_body(ctx, shown, &messages::overflow_body(&listing, &ctx.site())).await?;
+    Ok(closing)
 }
 
 /// Returns whether it was carried out.
@@ -56,7 +88,9 @@ async fn change_state(
     let number = issue.number;
     let closing = match &change {
         IssueChange::ReopenReturned { .. } | IssueChange::ReopenSplit => None,
-        IssueChange::CloseSilent(_) => Some(CloseAs::Completed),
+        IssueChange::CloseSilent(_) | IssueChange::CloseRecovered(_) | IssueChange::CloseEmpty => {
+            Some(CloseAs::Completed)
+        }
         IssueChange::CloseDuplicate { of } => Some(CloseAs::Duplicate {
             of_id: original_id(ctx, issue, of).await?,
         }),
@@ -148,52 +182,60 @@ async fn show_text(
     ctx: &mut RepoContext<'_>,
     issue: &mut Issue,
     shown: &github::Issue,
-    change: Option<&IssueChange>,
+    closing: Option<&IssueChange>,
 ) -> JobResult {
     let mut signatures = ctx.ledger.tracked_by(issue).await?;
-    if issue.kind == IssueKind::Overflow {
-        return show_body(
-            ctx,
-            shown,
-            &messages::overflow_body(&signatures, &ctx.site()),
-        )
-        .await;
-    }
     if issue.kind == IssueKind::Adopted && signatures.is_empty() {
         let former = ctx.ledger.signatures(&issue.signatures).await?;
         let text = messages::no_longer_tracked(former.iter().find_map(|it| it.tracker.as_ref()));
         return show_comment(ctx, issue.number, &text, None, IfAbsent::StaySilent).await;
     }
     let is_news = |signature: &Signature| signature.totals.live && !signature.is_ignored(ctx.now);
-    let is_closing = matches!(change, Some(IssueChange::CloseSilent(_)));
-    if !signatures.iter().any(is_news) && !is_closing {
+    if !signatures.iter().any(is_news) && closing.is_none() {
         return Ok(());
     }
     if issue.kind == IssueKind::Adopted {
         signatures.retain(is_news);
     }
-    let mut summaries = Vec::new();
+    signatures.sort_by_key(|it| !it.leads_its_issue());
+    let (mut summarizer, mut summaries) = (Summarizer::default(), Vec::new());
     for signature in signatures.into_iter().take(messages::MAX_SUMMARIES) {
-        summaries.push(summary_of(ctx, signature).await?);
+        summaries.push(summarizer.summary_of(ctx, signature).await?);
     }
-    issue.awaits_a_pass = summaries
-        .iter()
-        .any(|summary| rules::awaits_a_pass(&summary.rates));
+    let mut leads = summaries.iter().filter(|it| it.signature.leads_its_issue());
+    issue.awaits_a_pass = leads.any(|it| rules::awaits_a_pass(&it.rates));
     ctx.ledger.save_issue(issue);
-    match issue.kind {
-        IssueKind::Adopted => {
-            let text = messages::adopted_comment(&summaries, change, &ctx.site());
-            show_comment(ctx, issue.number, &text, None, IfAbsent::Create).await
-        }
-        IssueKind::Own | IssueKind::Overflow => {
-            show_body(
-                ctx,
-                shown,
-                &messages::issue_body(&summaries, change, &ctx.site()),
-            )
-            .await
+
+    let change = closing.or(issue.reopened_for.as_ref());
+    if issue.kind == IssueKind::Adopted {
+        let text = messages::adopted_comment(&summaries, change, &ctx.site());
+        return show_comment(ctx, issue.number, &text, None, IfAbsent::Create).await;
+    }
+    let namesakes = namesakes_of(ctx, &summaries).await?;
+    let body = messages::issue_body(&summaries, change, &namesakes, &ctx.site());
+    show_body(ctx, shown, &body).await?;
+    show_title(ctx, issue, shown).await
+}
+
+/// Gives the issue its lead's title in place of a former lead's. One that a person chose stays.
+async fn show_title(ctx: &mut RepoContext<'_>, issue: &Issue, shown: &github::Issue) -> JobResult {
+    let given = ctx.ledger.signatures(&issue.signatures).await?;
+    let (leads, former): (Vec<_>, Vec<_>) =
+        (given.iter()).partition(|it| it.issue() == Some(issue.number) && it.leads_its_issue());
+    let is_shown = |it: &&Signature| messages::issue_title(it) == shown.title;
+    if let Some(lead) = leads.first()
+        && !leads.iter().any(is_shown)
+        && former.iter().any(is_shown)
+    {
+        let title = messages::issue_title(lead);
+        if let Some(writer) = ctx
+            .writer(WriteAction::RetitleIssue(issue.number), &title)
+            .await?
+        {
+            writer.retitle_issue(issue.number, &title).await?;
         }
     }
+    Ok(())
 }
 
 async fn show_body(ctx: &mut RepoContext<'_>, shown: &github::Issue, body: &str) -> JobResult {

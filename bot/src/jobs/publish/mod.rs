@@ -3,14 +3,17 @@
 //! Each task reads the present state, decides, renders, and writes only what differs. So a task
 //! can be repeated, and many requests for one coalesce.
 
+mod backports;
 mod comments;
 mod creation;
 mod issue;
+mod overflow;
 mod pull;
 mod rerun;
 mod settings;
 mod signature;
 mod summary;
+mod suspects;
 
 pub use comments::{delete_spare_comments, reply};
 pub use creation::close_spare_issue;

@@ -3,15 +3,16 @@
 use alibi_signatures::{Evidence, SignatureId};
 
 use super::creation::{create, find_created, find_forgotten};
-use super::summary::summary_of;
+use super::summary::{Summarizer, namesakes_of};
+use super::{backports, overflow};
 use crate::clients::github::NewIssue;
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{latest_sightings, refresh, tracking, with_commit_graph};
+use crate::jobs::shared::{announce, latest_sightings, refresh, returned_at, tracking};
 use crate::messages;
 use crate::messages::{SignatureSummary, marker};
 use crate::model::{
-    Deferred, Fixes, Issue, IssueKind, IssueState, Opening, Sighting, Signature, SignatureChange,
-    Task,
+    Deferred, Fixes, Issue, IssueKind, IssueNumber, IssueState, Opening, Sighting, Signature,
+    SignatureChange, Task,
 };
 use crate::rules;
 use crate::rules::Routing;
@@ -36,7 +37,12 @@ pub async fn signature(ctx: &mut RepoContext<'_>, id: SignatureId) -> JobResult 
     if !signature.totals.live || signature.is_ignored(ctx.now) {
         return Ok(());
     }
-    match ctx.ledger.issue_of(&signature).await? {
+    let issue = ctx.ledger.issue_of(&signature).await?;
+    let is_closed_as_fixed = (issue.as_ref()).is_some_and(|it| Fixes::of(&signature, it).is_some());
+    if signature.recovery.is_some() && !is_closed_as_fixed {
+        return reconsider_recovered(ctx, signature).await;
+    }
+    match issue {
         None if signature.tracker.is_some() => Ok(()),
         Some(issue)
             if signature.is_guest && issue.is_open() && signature.evidence == Evidence::Stack =>
@@ -82,7 +88,9 @@ async fn open_if_warranted(
     if let Some(forgotten) = find_forgotten(ctx, &marker::signature(signature.id)).await? {
         return opened(ctx, signature, forgotten).await;
     }
-    if tracking::list_as_guest(ctx, signature, cause).await? {
+    if tracking::join_incident(ctx, signature).await?
+        || tracking::list_as_guest(ctx, signature, cause).await?
+    {
         return Ok(());
     }
     ctx.repo
@@ -94,7 +102,7 @@ async fn open_if_warranted(
         ctx.settings.issues_per_day as usize,
         ctx.now,
     ) {
-        return list_in_overflow(ctx, signature).await;
+        return overflow::list(ctx, signature).await;
     }
     if !ctx.settings.dry_run {
         let opening = Opening {
@@ -109,9 +117,14 @@ async fn open_if_warranted(
 }
 
 async fn open_own(ctx: &mut RepoContext<'_>, signature: &mut Signature) -> JobResult {
-    let summary = summary_of(ctx, signature.clone()).await?;
+    let mut summary = Summarizer::default()
+        .summary_of(ctx, signature.clone())
+        .await?;
     *signature = summary.signature.clone();
-    let new = new_issue(ctx, summary);
+    // In its own issue it is no guest and no bystander.
+    (summary.signature.is_guest, summary.signature.bystander_at) = (false, None);
+    let namesakes = namesakes_of(ctx, std::slice::from_ref(&summary)).await?;
+    let new = new_issue(ctx, summary, &namesakes);
     match create(ctx, new, IssueKind::Own).await? {
         Some(created) => opened(ctx, signature, created).await,
         None => {
@@ -127,48 +140,19 @@ async fn opened(ctx: &mut RepoContext<'_>, signature: &mut Signature, issue: Iss
     tracking::attach(ctx, signature, issue).await
 }
 
-fn new_issue(ctx: &RepoContext<'_>, summary: SignatureSummary) -> NewIssue {
+fn new_issue(
+    ctx: &RepoContext<'_>,
+    summary: SignatureSummary,
+    namesakes: &[IssueNumber],
+) -> NewIssue {
     let frames = (summary.view.crash.place.iter()).chain(summary.view.own_frames());
     let Routing { labels, assignees } = rules::route_issue(&ctx.settings, frames);
     NewIssue {
         title: messages::issue_title(&summary.signature),
-        body: messages::issue_body(&[summary], None, &ctx.site()),
+        body: messages::issue_body(&[summary], None, namesakes, &ctx.site()),
         labels,
         assignees,
     }
-}
-
-async fn list_in_overflow(ctx: &mut RepoContext<'_>, signature: &mut Signature) -> JobResult {
-    let Some(overflow) = overflow_issue(ctx, signature).await? else {
-        return Ok(());
-    };
-    ctx.repo.overflow = Some(overflow.number);
-    ctx.save_repo();
-    signature.note(
-        ctx.now,
-        None,
-        SignatureChange::ListedInOverflow(overflow.number),
-    );
-    tracking::attach(ctx, signature, overflow).await
-}
-
-async fn overflow_issue(ctx: &mut RepoContext<'_>, first: &Signature) -> JobResult<Option<Issue>> {
-    if let Some(number) = ctx.repo.overflow
-        && let Some((issue, _)) = tracking::present_state(ctx, number).await?
-        && issue.is_open()
-    {
-        return Ok(Some(issue));
-    }
-    if let Some(created) = find_created(ctx, marker::OVERFLOW, IssueKind::Overflow).await? {
-        return Ok(Some(created));
-    }
-    let new = NewIssue {
-        title: messages::OVERFLOW_TITLE.to_owned(),
-        body: messages::overflow_body(std::slice::from_ref(first), &ctx.site()),
-        labels: ctx.settings.labels.clone(),
-        assignees: Vec::new(),
-    };
-    create(ctx, new, IssueKind::Overflow).await
 }
 
 async fn reconsider_closed(
@@ -188,21 +172,41 @@ async fn reconsider_closed(
     let (Some(mut signature), &IssueState::Completed { at, .. }) = (signature, &issue.state) else {
         return Ok(());
     };
-    let Some(fixes) = Fixes::of(&signature, &issue) else {
+    let Some(fixes) = ctx.ledger.fixes_of(&signature).await? else {
         return open_if_warranted(ctx, &mut signature, |sighting| sighting.began >= at).await;
     };
-    let seen = latest_sightings(ctx, &signature).await?;
-    let (policy, now) = (ctx.settings.open_issue, ctx.now);
-    let returned_at = |graph: &_| rules::returned_at(&seen, &fixes, graph, policy, now);
-    let Some(commit) = with_commit_graph(ctx, returned_at).await? else {
-        return Ok(());
+    let Some(commit) = returned_at(ctx, &signature, &fixes).await? else {
+        return backports::note_unfixed_trunks(ctx, signature, &fixes).await;
     };
     rules::note_return(&mut signature, &mut issue, fixes, commit);
     ctx.ledger.save_signature(&signature).await?;
     if issue.locked {
-        return open_own(ctx, &mut signature).await;
+        return match tracking::join_incident(ctx, &mut signature).await? {
+            true => Ok(()),
+            false => open_own(ctx, &mut signature).await,
+        };
     }
     ctx.ledger.save_issue(&issue);
     ctx.enqueue(Task::PublishIssue(issue.number));
+    Ok(())
+}
+
+/// For a breakage that has ended with no issue closed for it.
+async fn reconsider_recovered(ctx: &mut RepoContext<'_>, signature: Signature) -> JobResult {
+    let Some(fixes) = ctx.ledger.fixes_of(&signature).await? else {
+        return Ok(());
+    };
+    if returned_at(ctx, &signature, &fixes).await?.is_none() {
+        signature
+            .issue()
+            .into_iter()
+            .for_each(|it| ctx.enqueue(Task::PublishIssue(it)));
+        return backports::note_unfixed_trunks(ctx, signature, &fixes).await;
+    }
+    for mut member in tracking::incident_of(ctx, &signature).await? {
+        member.start_afresh(fixes.clone());
+        announce(ctx, &member).await?;
+        ctx.enqueue(Task::CheckBreakage(member.id));
+    }
     Ok(())
 }

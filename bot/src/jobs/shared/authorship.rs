@@ -13,6 +13,7 @@ pub async fn read_authorship(ctx: &mut RepoContext<'_>, pull: &mut Pull) -> JobR
     let closed =
         |commit: &github::Commit| rules::closed_issues(&commit.message, &ctx.repo.full_name);
     pull.closed_by_commits = commits.iter().flat_map(closed).collect();
+    pull.cherry_picks = rules::cherry_picks_in(&commits);
     pull.authorship.read_at = Some(pull.head.clone());
     let head = pull.head.clone();
     // GitHub lists the present commits, and a force push may not have been heard of yet.

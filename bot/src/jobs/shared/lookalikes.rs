@@ -1,11 +1,13 @@
 //! Finds the other signatures that a pull request's crash resembles. They are a hint, never an excuse.
 
-use alibi_signatures::{Fingerprint, SignatureId};
+use std::cmp::Reverse;
+
+use alibi_signatures::{Crash, Fingerprint, SignatureId};
 
 use super::with_commit_graph;
 use super::witnesses::witness_candidates;
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::model::{Fixes, Signature, Task, VerdictKind};
+use crate::model::{Signature, Task, VerdictKind};
 use crate::rules;
 use crate::rules::{Ancestry, Comparison, Mismatch, PullCrash};
 
@@ -24,37 +26,78 @@ pub(super) async fn witnessed_lookalike(
         ids.extend(ctx.ledger.fingerprint(id).await?.map(|it| it.signature));
     }
     for other in ctx.ledger.signatures(&ids).await? {
-        if other.id == signature.id || other.is_ignored(ctx.now) {
-            continue;
-        }
-        let seen = witness_candidates(ctx, &other).await?;
-        let issue = ctx.ledger.issue_of(&other).await?;
-        let fixes = issue.and_then(|issue| Fixes::of(&other, &issue));
-        let witness = with_commit_graph(ctx, |graph| {
-            let witness = seen.witness(ours, graph, ctx.now)?;
-            let witness = witness.filter(|it| it.outcome != Err(Mismatch::Unlike));
-            match &fixes {
-                Some(fixes) if witness.is_some() => {
-                    let ancestry = fixes.ancestry_of_hits(graph, ours.hits, &ours.pull.base)?;
-                    Ok(witness.filter(|_| ancestry != Ancestry::Has))
-                }
-                _ => Ok(witness),
-            }
-        });
-        if let Some(witness) = witness.await? {
+        if other.id != signature.id
+            && let Some(witness) = witness_of(ctx, &other, ours).await?
+            && witness.outcome != Err(Mismatch::Unlike)
+        {
             return Ok(Some((other.id, witness)));
         }
     }
     Ok(None)
 }
 
-/// Has the pull requests judged again whose `new` crash resembles one that a trunk now has.
-pub async fn republish_lookalikes(ctx: &mut RepoContext<'_>, on_trunk: &Fingerprint) -> JobResult {
+/// A witnessed bystander of an incident on the base. Its damage can show in any other test too.
+pub(super) async fn witnessed_incident(
+    ctx: &RepoContext<'_>,
+    signature: &Signature,
+    ours: PullCrash<'_>,
+) -> JobResult<Option<(SignatureId, Comparison)>> {
+    let mut on_base = ctx.ledger.trunk_crashes(&ours.pull.base).await?;
+    on_base.sort_by_key(|(_, it)| Reverse(it.recorded_at));
+    let mut followed = Vec::new();
+    for (id, _) in on_base {
+        let Some(other) = ctx.ledger.signature_of(id).await? else {
+            continue;
+        };
+        if other.bystander_at.is_none()
+            || followed.contains(&other.bystander_at)
+            || signature.apart.contains(&other.id)
+        {
+            continue;
+        }
+        if let Some(Comparison { witness, .. }) = witness_of(ctx, &other, ours).await? {
+            let outcome = Err(Mismatch::SameDamage);
+            return Ok(Some((other.id, Comparison { witness, outcome })));
+        }
+        followed.push(other.bystander_at);
+    }
+    Ok(None)
+}
+
+/// Another signature's best witness, unless the pull request has its fix.
+async fn witness_of(
+    ctx: &RepoContext<'_>,
+    other: &Signature,
+    ours: PullCrash<'_>,
+) -> JobResult<Option<Comparison>> {
+    if other.is_ignored(ctx.now) {
+        return Ok(None);
+    }
+    let seen = witness_candidates(ctx, other).await?;
+    let fixes = ctx.ledger.fixes_of(other).await?;
+    with_commit_graph(ctx, |graph| {
+        match (seen.witness(ours, graph, ctx.now)?, &fixes) {
+            (Some(witness), Some(fixes)) => {
+                let ancestry = fixes.ancestry_of_hits(graph, ours.hits, &ours.pull.base)?;
+                Ok((ancestry != Ancestry::Has).then_some(witness))
+            }
+            (witness, _) => Ok(witness),
+        }
+    })
+    .await
+}
+
+/// Has the pull requests judged again whose `new` crash may now have a lookalike.
+pub async fn republish_new(
+    ctx: &mut RepoContext<'_>,
+    is_alike: impl Fn(&Fingerprint, &Crash) -> bool,
+) -> JobResult {
     for ((id, number), posted) in ctx.ledger.all_posted_verdicts().await? {
         if posted.verdict == Some(VerdictKind::New)
             && let Some(signature) = ctx.ledger.signature(id).await?
             && let Some(lead) = ctx.ledger.fingerprint(signature.lead).await?
-            && rules::resembles(&lead.fingerprint, on_trunk)
+            && let Some(finding) = ctx.ledger.first_crash(signature.lead).await?
+            && is_alike(&lead.fingerprint, &finding.crash)
         {
             ctx.enqueue(Task::PublishPull(number));
         }

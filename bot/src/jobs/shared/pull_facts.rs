@@ -3,7 +3,7 @@
 use super::crashes::job_runs_on;
 use crate::clients::github::GitHubError;
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::model::{Pull, RecordedJobRun, Signature};
+use crate::model::{CherryPick, Pull, RecordedJobRun, Signature, github};
 use crate::rules;
 use crate::rules::PullCrashes;
 
@@ -16,7 +16,7 @@ pub struct PullFacts<'a> {
     /// On all its heads and merge queue commits, the present ones last.
     pub job_runs: Vec<RecordedJobRun>,
     description: &'a str,
-    relands: Option<Option<String>>,
+    base_commits: Option<Vec<github::Commit>>,
     files: Option<Option<Vec<String>>>,
 }
 
@@ -35,7 +35,7 @@ impl<'a> PullFacts<'a> {
             pull,
             job_runs,
             description,
-            relands: None,
+            base_commits: None,
             files: None,
         })
     }
@@ -66,16 +66,29 @@ impl<'a> PullFacts<'a> {
 
     /// The title of a reverted commit that it brings back.
     pub(super) async fn relands(&mut self, ctx: &RepoContext<'_>) -> JobResult<Option<String>> {
-        if let Some(known) = &self.relands {
-            return Ok(known.clone());
+        let (pull, stored) = (self.pull, ctx.ledger.reverts().await?);
+        let latest = self.base_commits(ctx).await?;
+        Ok(rules::relanded_title(pull, &stored, latest, ctx.now).map(str::to_owned))
+    }
+
+    /// Those among its own commits, and among the latest of its base.
+    pub(super) async fn cherry_picks(
+        &mut self,
+        ctx: &RepoContext<'_>,
+    ) -> JobResult<Vec<CherryPick>> {
+        let on_base = rules::cherry_picks_in(self.base_commits(ctx).await?);
+        Ok([on_base, self.pull.cherry_picks.clone()].concat())
+    }
+
+    /// The base's latest commits, whose own webhook may still be on its way.
+    async fn base_commits(&mut self, ctx: &RepoContext<'_>) -> JobResult<&[github::Commit]> {
+        if self.base_commits.is_none() {
+            let since = rules::reverts_count_from(ctx.now);
+            self.base_commits = match ctx.github.recent_commits(&self.pull.base, since).await {
+                Err(GitHubError::NotFound) => Some(Vec::new()),
+                page => Some(page?.items),
+            };
         }
-        let stored = ctx.ledger.reverts().await?;
-        let since = rules::reverts_count_from(ctx.now);
-        let latest = match ctx.github.recent_commits(&self.pull.base, since).await {
-            Err(GitHubError::NotFound) => Vec::new(),
-            page => page?.items,
-        };
-        let title = rules::relanded_title(self.pull, &stored, &latest, ctx.now);
-        Ok(self.relands.insert(title.map(str::to_owned)).clone())
+        Ok(self.base_commits.as_deref().unwrap_or_default())
     }
 }

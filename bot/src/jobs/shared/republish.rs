@@ -1,7 +1,8 @@
 //! Queues the publishing that a change to a signature calls for.
 
+use super::job_stats_of;
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::model::{PostedVerdict, Signature, Task};
+use crate::model::{Issue, PostedVerdict, Signature, Task};
 use crate::rules;
 
 /// Saves a signature that has changed, and has everything that shows it made right.
@@ -25,6 +26,25 @@ pub async fn republish_pulls(
             }
         }
     }
+    Ok(())
+}
+
+/// Corrects an issue that calls its crash broken, and its pull requests, once the jobs have passed.
+pub async fn renew_if_passing(ctx: &mut RepoContext<'_>, issue: &Issue) -> JobResult {
+    if !issue.awaits_a_pass || !issue.is_open() {
+        return Ok(());
+    }
+    let tracked = ctx.ledger.tracked_by(issue).await?;
+    for signature in tracked.iter().filter(|it| it.leads_its_issue()) {
+        let rates = rules::issue_rates(&job_stats_of(ctx, signature).await?, ctx.now);
+        if rules::awaits_a_pass(&rates) {
+            return Ok(());
+        }
+    }
+    for signature in &tracked {
+        republish_pulls(ctx, signature, |_| true).await?;
+    }
+    ctx.enqueue(Task::PublishIssue(issue.number));
     Ok(())
 }
 

@@ -5,12 +5,14 @@ use crate::model::{CiJob, Issue, Pull, Scope, Signature, Silence};
 use crate::rules;
 use crate::rules::JobStats;
 
+/// If it has come back after a fix, only the runs since count.
 pub async fn job_stats_of(
     ctx: &RepoContext<'_>,
     signature: &Signature,
 ) -> JobResult<Vec<JobStats>> {
     let sightings = ctx.ledger.recent_sightings(signature).await?;
-    Ok(ctx.ledger.job_stats(&sightings).await?)
+    let all_stats = ctx.ledger.job_stats(&sightings).await?;
+    Ok(rules::since_last_fix(signature, all_stats))
 }
 
 /// What a pull request's crashed `jobs` are compared with: the signature's stats without that pull
@@ -22,19 +24,19 @@ pub(super) async fn usual_stats(
     jobs: &[CiJob],
 ) -> JobResult<Vec<JobStats>> {
     let mut sightings = ctx.ledger.recent_sightings(signature).await?;
-    sightings.list.retain(|it| !rules::is_own(it, pull));
+    // An entry behind it in the merge queue has its change too.
+    (sightings.list).retain(|it| !rules::is_own(it, pull) && !it.origin.is_behind_others());
     let mut all_stats = ctx.ledger.job_stats(&sightings).await?;
     for scope in [Scope::Trunk(pull.base.clone()), Scope::Pulls] {
         for job in jobs {
             if !all_stats
                 .iter()
-                .any(|it| it.scope == scope && it.job == *job)
+                .any(|it| it.scope == scope && it.includes(job))
             {
-                all_stats.push(JobStats {
-                    passes: ctx.ledger.passes(&scope, job, usize::MAX).await?,
-                    complete_from: sightings.complete_from,
-                    ..JobStats::new(scope.clone(), job.clone())
-                });
+                let mut stats = JobStats::new(scope.clone(), job.clone());
+                stats.passes = ctx.ledger.passes(&scope, job, usize::MAX).await?;
+                stats.complete_from = sightings.complete_from;
+                all_stats.push(stats);
             }
         }
     }
@@ -48,13 +50,23 @@ pub async fn silence_of(ctx: &RepoContext<'_>, issue: &Issue) -> JobResult<Optio
     }
     let mut first = None;
     for signature in ctx.ledger.tracked_by(issue).await? {
-        let Some(quiet_since) = rules::long_quiet_since(&signature, issue, ctx.now) else {
-            return Ok(None);
-        };
-        match rules::silence(&job_stats_of(ctx, &signature).await?, quiet_since, ctx.now) {
+        match signature_silence(ctx, &signature, issue).await? {
             Some(silence) => first = first.or(Some(silence)),
             None => return Ok(None),
         }
     }
     Ok(first)
+}
+
+/// The numbers, if one signature of an open issue is gone.
+pub async fn signature_silence(
+    ctx: &RepoContext<'_>,
+    signature: &Signature,
+    issue: &Issue,
+) -> JobResult<Option<Silence>> {
+    let Some(quiet_since) = rules::long_quiet_since(signature, issue, ctx.now) else {
+        return Ok(None);
+    };
+    let all_stats = job_stats_of(ctx, signature).await?;
+    Ok(rules::silence(&all_stats, quiet_since, ctx.now))
 }

@@ -4,7 +4,7 @@ use alibi_signatures::Evidence;
 use jiff::Timestamp;
 
 use super::crashes::crash_of;
-use super::lookalikes::witnessed_lookalike;
+use super::lookalikes::{witnessed_incident, witnessed_lookalike};
 use super::stats::usual_stats;
 use super::witnesses::{with_linked, witness_candidates};
 use super::{PullFacts, job_stats_of, with_commit_graph};
@@ -13,8 +13,8 @@ use crate::messages::{CrashVerdict, CrashView};
 use crate::model::{Fixes, IssueState, JobRun, Signature, Tracker, VerdictKind};
 use crate::rules;
 use crate::rules::{
-    Case, CommitGraph, CrashGroup, FixAdvice, Hit, JobStats, OwnRuns, Period, PullCrash, Question,
-    Repeats, Verdict, WitnessCandidates,
+    Case, CommitGraph, CrashGroup, Doubt, FixAdvice, Hit, JobStats, OwnRuns, Period, PullCrash,
+    Question, Repeats, Verdict, WitnessCandidates,
 };
 use crate::store::queue::JobError;
 
@@ -88,6 +88,9 @@ pub async fn verdict_on(
         verdict: shown.verdict,
         view: shown.view,
         in_merge_queue: jobs.iter().all(|job| !pull.had_head(&job.commit)),
+        was_behind_others: jobs
+            .iter()
+            .all(|job| shared.seen.was_behind_others(&job.commit)),
         jobs,
         passed_on_retry: group.passed_on_retry(),
         crashed_again: shared.own_runs.crashed_again(),
@@ -95,6 +98,7 @@ pub async fn verdict_on(
         changed_file: shown.changed_file,
         rate: None,
         fix: FixAdvice::default(),
+        recovery: group.signature.recovery.clone(),
         nearest_miss: None,
     };
     match (&told.verdict, &shared.fixes) {
@@ -103,7 +107,7 @@ pub async fn verdict_on(
             let of_witness = rules::stats_of_witness(all_stats, witness, &told.jobs);
             told.rate = of_witness.iter().find_map(|stats| stats.rate(ctx.now));
         }
-        (Verdict::Fixed(..), Some(fixes)) => {
+        (Verdict::Fixed(..) | Verdict::Possible(Doubt::UnknownAncestry, _), Some(fixes)) => {
             told.fix = with_commit_graph(ctx, |graph| fixes.advice(graph, &pull.base)).await?;
         }
         (Verdict::New, _) => told.nearest_miss = shared.seen.nearest_miss(pull, ctx.now),
@@ -113,17 +117,24 @@ pub async fn verdict_on(
 }
 
 impl Shared {
-    async fn of(ctx: &RepoContext<'_>, facts: &PullFacts<'_>, own: &Signature) -> JobResult<Self> {
+    async fn of(
+        ctx: &RepoContext<'_>,
+        facts: &mut PullFacts<'_>,
+        own: &Signature,
+    ) -> JobResult<Self> {
         let signature = with_linked(ctx, own).await?;
-        let issue = ctx.ledger.issue_of(own).await?;
-        let fixes = issue.and_then(|issue| Fixes::of(own, &issue));
+        let mut seen = witness_candidates(ctx, &signature).await?;
+        let mut fixes = fixes_for(ctx, own, &facts.pull.base).await?;
+        for fixes in fixes.iter_mut().chain(&mut seen.past_fixes) {
+            fixes.add_backports(&facts.cherry_picks(ctx).await?);
+        }
         let own_runs = OwnRuns::among(&facts.job_runs, &signature, ctx.now);
         let usual = match own_runs.crashed_again() {
             true => usual_stats(ctx, &signature, facts.pull, &own_runs.jobs).await?,
             false => Vec::new(),
         };
         Ok(Self {
-            seen: witness_candidates(ctx, &signature).await?,
+            seen,
             claims_to_fix: facts.claims_to_fix(ctx, own).await?,
             signature,
             fixes,
@@ -169,7 +180,12 @@ impl Shared {
         .await?;
         match rules::verdict(&case) {
             Verdict::New => {
-                case.lookalike = witnessed_lookalike(ctx, &self.signature, ours).await?
+                if view.crash.is_heap_damage() {
+                    case.lookalike = witnessed_incident(ctx, &self.signature, ours).await?;
+                }
+                if case.lookalike.is_none() {
+                    case.lookalike = witnessed_lookalike(ctx, &self.signature, ours).await?;
+                }
             }
             Verdict::Possible(..) => {}
             _ => case.relands = facts.relands(ctx).await?,
@@ -196,6 +212,23 @@ impl Shared {
         let period = Period::of(all_fixes, graph, ours.hits, base)?;
         Ok(rules::too_often(&self.own_runs, base, usual, period, now))
     }
+}
+
+/// The fixes that stand, as far as they concern a pull request to `base`.
+async fn fixes_for(
+    ctx: &RepoContext<'_>,
+    signature: &Signature,
+    base: &str,
+) -> JobResult<Option<Fixes>> {
+    if let Some(recovery) = &signature.recovery
+        && with_commit_graph(ctx, |graph| {
+            rules::is_beside_breakage(recovery, graph, base)
+        })
+        .await?
+    {
+        return Ok(None);
+    }
+    Ok(ctx.ledger.fixes_of(signature).await?)
 }
 
 /// The signature's tracker, unless that issue was deleted.

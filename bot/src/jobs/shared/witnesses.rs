@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use alibi_signatures::{Fingerprint, FingerprintId};
 
+use super::with_commit_graph;
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::model::{Fixes, IssueKind, IssueState, Origin, Sighting, Signature};
+use crate::model::{Fixes, IssueKind, IssueState, Sha, Sighting, Signature};
 use crate::rules;
 use crate::rules::{
     Ambiguous, Authors, ComparedCrash, LatestSightings, Witness, WitnessCandidates,
@@ -22,6 +23,20 @@ pub async fn latest_sightings(
         sightings_of(ctx, signature, &ambiguous_in(ctx, signature).await?).await?;
     let sightings = sightings.into_iter().map(|(_, it)| it).collect();
     Ok(LatestSightings { sightings, authors })
+}
+
+/// The commit that shows that the crash is back in spite of these fixes.
+pub async fn returned_at(
+    ctx: &RepoContext<'_>,
+    signature: &Signature,
+    fixes: &Fixes,
+) -> JobResult<Option<Sha>> {
+    let seen = latest_sightings(ctx, signature).await?;
+    let (policy, now) = (ctx.settings.open_issue, ctx.now);
+    with_commit_graph(ctx, |graph| {
+        rules::returned_at(&seen, fixes, graph, policy, now)
+    })
+    .await
 }
 
 pub(super) async fn witness_candidates(
@@ -52,8 +67,14 @@ pub(super) async fn witness_candidates(
         let crash = compared(id, it.specific, it.lines.clone(), it.leaked_bytes);
         list.extend(crash.map(|crash| (Witness::Run(Box::new(it)), Some(crash))));
     }
-    let mut past_fixes = Fixes::past(signature);
     let issue = ctx.ledger.issue_of(signature).await?;
+    // The fixes that stand give verdicts of their own.
+    let present = Fixes::present(signature, issue.as_ref()).map(|it| it.closed_at);
+    let mut past_fixes = Fixes::past(signature);
+    past_fixes.retain(|it| Some(it.closed_at) != present);
+    for fixes in &mut past_fixes {
+        ctx.ledger.add_backports(fixes).await?;
+    }
     if let Some(issue) = issue.filter(|issue| issue.state != IssueState::Gone) {
         let pastes = ctx.ledger.pastes_in(issue.number).await?;
         for (report, pasted) in rules::reports_in(&issue, &pastes, signature, &ctx.repo.html_url) {
@@ -62,9 +83,6 @@ pub(super) async fn witness_candidates(
                 pasted.and_then(|it| compared(it.fingerprint, true, it.lines, it.leaked_bytes));
             list.push((Witness::Report(report), crash));
         }
-        // The present closing gives verdicts of its own.
-        let present = Fixes::of(signature, &issue).map(|it| it.closed_at);
-        past_fixes.retain(|it| Some(it.closed_at) != present);
     }
     let declared = rules::declared_in(signature, founders).into_iter();
     let declared = declared.filter_map(|id| Some((id, fingerprints.get(&id)?.clone())));
@@ -86,9 +104,9 @@ pub(super) async fn with_linked(
     if let Some(issue) =
         issue.filter(|it| it.kind != IssueKind::Overflow && it.signatures.len() > 1)
     {
-        for other in rules::without_guests(ctx.ledger.tracked_by(&issue).await?) {
+        for other in rules::leads(ctx.ledger.tracked_by(&issue).await?) {
             let is_linked = signature.linked_by.is_some() || other.linked_by.is_some();
-            if is_linked && !signature.is_guest && other.id != signature.id {
+            if is_linked && signature.leads_its_issue() && other.id != signature.id {
                 whole.remember_fixes(Fixes::past(&other));
                 whole.fingerprints.extend(other.fingerprints);
                 whole.declared.extend(other.declared);
@@ -110,7 +128,7 @@ async fn sightings_of(
 ) -> JobResult<(Vec<(FingerprintId, Sighting)>, Authors)> {
     let (mut sightings, mut authors) = (Vec::new(), Authors::new());
     for (id, mut sighting) in ctx.ledger.latest_sightings(signature).await? {
-        if let Origin::Pull { number, .. } = sighting.origin
+        if let Some(number) = sighting.origin.pull()
             && !authors.contains_key(&number)
         {
             if authors.len() == MOST_PULLS {

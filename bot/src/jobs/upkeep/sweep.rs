@@ -1,11 +1,8 @@
 //! One repository's share of the hourly round.
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{
-    job_stats_of, republish_pulls, resume_deferred, silence_of, start_past_issues,
-};
-use crate::model::{Issue, PruneStep, Task, VerdictKind, days};
-use crate::rules;
+use crate::jobs::shared::{renew_if_passing, resume_deferred, silence_of, start_past_issues};
+use crate::model::{Issue, PastIssuesStep, PruneStep, Task, VerdictKind, days};
 
 /// Closes the issues whose crash is gone. Once a day it also renews rates and settings, and prunes.
 pub async fn sweep(ctx: &mut RepoContext<'_>) -> JobResult {
@@ -28,37 +25,27 @@ pub async fn sweep(ctx: &mut RepoContext<'_>) -> JobResult {
         // If past issues are still unread, that task has given up, and no issue opens without it.
         if ctx.repo.reading_past_issues {
             start_past_issues(ctx);
+        } else if !ctx.repo.has_issue_titles && ctx.repo.has_issues {
+            ctx.enqueue(Task::PastIssues(PastIssuesStep::Titles(None)));
         }
     }
     Ok(())
 }
 
 async fn sweep_issue(ctx: &mut RepoContext<'_>, issue: &Issue, is_daily: bool) -> JobResult {
-    let has_rates_to_renew =
-        is_daily && (ctx.ledger.tracked_by(issue).await?.iter()).any(|it| it.totals.live);
-    if has_turned_flaky(ctx, issue).await? {
+    renew_if_passing(ctx, issue).await?;
+    if is_daily {
         for signature in ctx.ledger.tracked_by(issue).await? {
-            republish_pulls(ctx, &signature, |_| true).await?;
+            if signature.totals.live {
+                ctx.enqueue(Task::CheckBreakage(signature.id));
+                ctx.enqueue(Task::PublishIssue(issue.number));
+            }
         }
-        ctx.enqueue(Task::PublishIssue(issue.number));
-    } else if has_rates_to_renew || silence_of(ctx, issue).await?.is_some() {
+    }
+    if silence_of(ctx, issue).await?.is_some() {
         ctx.enqueue(Task::PublishIssue(issue.number));
     }
     Ok(())
-}
-
-/// Whether an issue that calls its crash broken should now call it flaky.
-async fn has_turned_flaky(ctx: &RepoContext<'_>, issue: &Issue) -> JobResult<bool> {
-    if !issue.awaits_a_pass {
-        return Ok(false);
-    }
-    for signature in ctx.ledger.tracked_by(issue).await? {
-        let rates = rules::issue_rates(&job_stats_of(ctx, &signature).await?, ctx.now);
-        if rules::awaits_a_pass(&rates) {
-            return Ok(false);
-        }
-    }
-    Ok(true)
 }
 
 pub async fn prune(ctx: &mut RepoContext<'_>, step: PruneStep) -> JobResult {

@@ -27,6 +27,20 @@ pub struct Comparison {
     pub total_commits: u32,
 }
 
+/// A file that a commit or a pull request changes.
+#[derive(Deserialize)]
+pub struct ChangedFile {
+    filename: String,
+    previous_filename: Option<String>,
+}
+
+impl ChangedFile {
+    /// A renamed file has two.
+    pub fn paths(self) -> impl Iterator<Item = String> {
+        std::iter::once(self.filename).chain(self.previous_filename)
+    }
+}
+
 /// How the head stands to the base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -28,6 +28,12 @@ pub struct Pull {
     pub base: PullEnd,
 }
 
+impl Pull {
+    pub fn merged_as(&self) -> Option<&Sha> {
+        self.merged_at.and(self.merge_commit_sha.as_ref())
+    }
+}
+
 /// A pull request's head or base.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PullEnd {

@@ -27,6 +27,8 @@ pub struct SignatureQuery {
     pub label: Option<String>,
     #[param(inline)]
     pub state: Option<SignatureState>,
+    /// Only the crashes that a trunk has shown and no issue tracks.
+    pub needs_issue: Option<bool>,
     /// `pulls` by default.
     #[param(inline)]
     pub order: Option<Order>,
@@ -58,13 +60,22 @@ impl SignatureQuery {
             kind: self.kind,
             label: self.label.clone(),
             state: self.state,
+            needs_issue: self.needs_issue(),
             after: cursor(self.after.as_deref())?,
             limit: limit(self.limit)?,
         })
     }
 
     pub fn is_filtered(&self) -> bool {
-        self.q.is_some() || self.kind.is_some() || self.label.is_some() || self.state.is_some()
+        self.q.is_some()
+            || self.kind.is_some()
+            || self.label.is_some()
+            || self.state.is_some()
+            || self.needs_issue()
+    }
+
+    pub fn needs_issue(&self) -> bool {
+        self.needs_issue == Some(true)
     }
 
     /// A link to this query, changed and from its first page on.

@@ -36,8 +36,8 @@ pub fn jobs_for(name: &str, body: &[u8]) -> Result<Vec<Job>, serde_json::Error> 
 
 fn event(name: &str, action: Action, body: &[u8]) -> Result<Option<Event>, serde_json::Error> {
     use Action::{
-        Assigned, Closed, Completed, Created, Deleted, Edited, Reopened, Synchronize, Transferred,
-        Unassigned, Unlocked,
+        Assigned, Closed, Completed, Created, Deleted, Edited, Labeled, Reopened, Synchronize,
+        Transferred, Unassigned, Unlocked,
     };
     match (name, action) {
         ("check_run", Completed) => job_runs::check_run(body),
@@ -49,7 +49,8 @@ fn event(name: &str, action: Action, body: &[u8]) -> Result<Option<Event>, serde
         ("push", _) => payload::push(body),
         (
             "issues",
-            Created | Edited | Deleted | Reopened | Closed | Assigned | Unassigned | Transferred,
+            Created | Edited | Deleted | Reopened | Closed | Assigned | Unassigned | Labeled
+            | Transferred,
         ) => payload::issue(action, body),
         ("issue_comment", Created | Edited | Deleted) => payload::comment(action, body),
         _ => Ok(None),

@@ -9,6 +9,7 @@ use crate::model::github::Conclusion;
 use crate::model::{
     Branch, Event, External, JobId, ReportedJobRun, RunId, Sha, Source, digest, job_name,
 };
+use crate::rules;
 
 const ACTIONS_APP: &str = "github-actions";
 
@@ -51,12 +52,6 @@ pub fn check_run(body: &[u8]) -> Parsed {
     }
 
     let check = serde_json::from_slice::<Payload>(body)?.check_run;
-    let (Some(passed), Some(completed_at)) = (
-        check.conclusion.and_then(Conclusion::passed),
-        check.completed_at,
-    ) else {
-        return Ok(None);
-    };
     let is_from_actions = check
         .app
         .and_then(|app| app.slug)
@@ -65,6 +60,17 @@ pub fn check_run(body: &[u8]) -> Parsed {
         .into_iter()
         .flatten()
         .find_map(|url| run_and_job(url));
+    if check.conclusion == Some(Conclusion::Cancelled) && is_from_actions {
+        let (commit, name) = (check.head_sha, job_name(&check.name));
+        let job = actions_job.filter(|_| rules::may_have_siblings(&name));
+        return Ok(job.map(|(run, _)| Event::JobCancelled { run, commit, name }));
+    }
+    let (Some(passed), Some(completed_at)) = (
+        check.conclusion.and_then(Conclusion::passed),
+        check.completed_at,
+    ) else {
+        return Ok(None);
+    };
     let texts = check
         .output
         .filter(|_| !passed)

@@ -104,6 +104,9 @@ pub fn push(body: &[u8]) -> Parsed {
         head: push.after,
         may_change_settings: !is_complete || push.commits.iter().any(may_touch_settings),
         reverts: reverts.collect(),
+        cherry_picks: (push.commits.iter())
+            .flat_map(|commit| rules::cherry_picks(&commit.id, &commit.message))
+            .collect(),
     })))
 }
 

@@ -1,8 +1,10 @@
-//! Tracking issues, the crashes that people pasted, and the threads that are still to be read.
+//! Tracking issues, the titles of others, the crashes that people pasted, and the threads that are still to be read.
 
 use super::table::Table;
 use super::{Ledger, Result};
-use crate::model::{CommentId, Issue, IssueNumber, Paste, PastedIn, Signature, Thread};
+use crate::model::{
+    CommentId, Issue, IssueNumber, IssueTitle, Paste, PastedHalf, PastedIn, Signature, Thread,
+};
 use crate::store::kv::{Key, Scan};
 
 impl Table for Issue {
@@ -13,6 +15,16 @@ impl Table for Issue {
 impl Table for Paste {
     const NAME: &'static str = "pastes";
     type Key = (IssueNumber, PastedIn);
+}
+
+impl Table for PastedHalf {
+    const NAME: &'static str = "pasted_halves";
+    type Key = (IssueNumber, PastedIn);
+}
+
+impl Table for IssueTitle {
+    const NAME: &'static str = "issue_titles";
+    type Key = (IssueNumber,);
 }
 
 /// A row is an open issue whose comments have not been read.
@@ -94,6 +106,37 @@ impl Ledger {
 
     pub fn delete_paste(&mut self, issue: IssueNumber, text: PastedIn) {
         self.delete::<Paste>((issue, text));
+    }
+
+    pub async fn half(&self, issue: IssueNumber, text: PastedIn) -> Result<Option<PastedHalf>> {
+        self.get((issue, text)).await
+    }
+
+    /// In the order of the thread.
+    pub async fn halves_in(&self, issue: IssueNumber) -> Result<Vec<(PastedIn, PastedHalf)>> {
+        let rows = self.scan::<PastedHalf>((issue,), Scan::all()).await?;
+        Ok(rows.into_iter().map(|((_, text), it)| (text, it)).collect())
+    }
+
+    pub fn set_half(&mut self, issue: IssueNumber, text: PastedIn, half: Option<&PastedHalf>) {
+        match half {
+            Some(half) => self.put((issue, text), half),
+            None => self.delete::<PastedHalf>((issue, text)),
+        }
+    }
+
+    pub async fn issue_title(&self, number: IssueNumber) -> Result<Option<IssueTitle>> {
+        self.get((number,)).await
+    }
+
+    /// Those of people's open issues, oldest first.
+    pub async fn issue_titles(&self) -> Result<Vec<(IssueNumber, String)>> {
+        let rows = self.scan::<IssueTitle>((), Scan::all()).await?.into_iter();
+        Ok((rows.filter_map(|((number,), it)| Some((number, it.while_open?)))).collect())
+    }
+
+    pub fn save_issue_title(&mut self, number: IssueNumber, title: &IssueTitle) {
+        self.put((number,), title);
     }
 
     pub async fn unread_thread(&self, number: IssueNumber) -> Result<Option<Thread>> {

@@ -1,4 +1,4 @@
-//! Job runs, the workflow runs that they belong to, the counts of passes, and re-runs.
+//! Job runs, the workflow runs that they belong to, and re-runs.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -6,10 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::table::Table;
 use super::{Ledger, Result};
 use crate::model::{
-    CiJob, CountedLog, DailyPasses, Day, JobId, JobRun, PassingRun, PendingStatus, RecordedJobRun,
-    ReportedJobRun, RerunRequest, RunId, Scope, Sha, Sightings, WorkflowId, WorkflowRun, digest,
+    CiJob, CountedLog, JobId, JobRun, PendingStatus, RecordedJobRun, ReportedJobRun, RerunRequest,
+    RunId, Sha, WorkflowId, WorkflowRun, digest,
 };
-use crate::rules::JobStats;
 use crate::store::kv::Scan;
 
 impl Table for RecordedJobRun {
@@ -34,12 +33,6 @@ impl Table for CountedLog {
     const NAME: &'static str = "counted_logs";
     /// The digest of the log's name.
     type Key = (String,);
-}
-
-impl Table for DailyPasses {
-    const NAME: &'static str = "totals";
-    /// The scope, the job and the day.
-    type Key = (String, String, i64);
 }
 
 impl Table for WorkflowRun {
@@ -112,38 +105,6 @@ impl Ledger {
         self.put((digest(log),), counted);
     }
 
-    pub async fn count_pass(&mut self, scope: &Scope, job: &CiJob, run: PassingRun) -> Result {
-        let key = (scope_key(scope), job_key(job), Day::of(run.began).0);
-        let mut passes: DailyPasses = self.get(key.clone()).await?.unwrap_or_default();
-        passes.count(run);
-        self.put(key, &passes);
-        Ok(())
-    }
-
-    /// The last `most` days on which the job passed, oldest first.
-    pub async fn passes(
-        &self,
-        scope: &Scope,
-        job: &CiJob,
-        most: usize,
-    ) -> Result<Vec<(Day, DailyPasses)>> {
-        let prefix = (scope_key(scope), job_key(job));
-        let rows = self
-            .scan::<DailyPasses>(prefix, Scan::last(most))
-            .await?
-            .into_iter();
-        Ok(rows.rev().map(|((.., day), it)| (Day(day), it)).collect())
-    }
-
-    /// The crashes of each job beside its passes, in the order in which the jobs first crashed.
-    pub async fn job_stats(&self, sightings: &Sightings) -> Result<Vec<JobStats>> {
-        let mut all_stats = JobStats::split(sightings);
-        for stats in &mut all_stats {
-            stats.passes = self.passes(&stats.scope, &stats.job, usize::MAX).await?;
-        }
-        Ok(all_stats)
-    }
-
     pub async fn workflow_run(&self, id: RunId) -> Result<Option<WorkflowRun>> {
         self.get((id,)).await
     }
@@ -177,13 +138,6 @@ impl Ledger {
     }
 }
 
-fn job_key(job: &CiJob) -> String {
+pub(super) fn job_key(job: &CiJob) -> String {
     format!("{} {}", job.workflow.map_or(0, |id| id.0), job.name)
-}
-
-fn scope_key(scope: &Scope) -> String {
-    match scope {
-        Scope::Trunk(branch) => branch.clone(),
-        Scope::Pulls => String::new(),
-    }
 }

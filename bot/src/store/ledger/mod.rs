@@ -4,10 +4,12 @@
 //! module. So no caller can build a key, or reach another repository's rows.
 
 mod filing;
+mod fixes;
 mod index;
 mod issues;
 mod job_runs;
 mod listing;
+mod passes;
 mod posted;
 mod prune;
 mod pulls;

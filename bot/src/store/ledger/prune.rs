@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::fixes::{AwaitedPass, Backport};
 use super::job_runs::AutoRerun;
 use super::reports::Report;
 use super::sightings::LatestSighting;
@@ -12,9 +13,10 @@ use super::signatures::FirstCrash;
 use super::table::Table;
 use super::{Ledger, Result};
 use crate::model::{
-    CountedLog, DailyPasses, Day, DryRunWrite, HandledComment, Head, JobRun, PendingStatus,
-    PostedComment, PruneStep, Pull, RecordedJobRun, RepoId, ReportedJobRun, RerunRequest, Revert,
-    Sighting, Signature, StoredFingerprint, TrunkCrash, TrunkPush, WorkflowRun,
+    CountedLog, DailyPasses, Day, DryRunWrite, FamilyRun, HandledComment, Head, IssueTitle, JobRun,
+    PendingStatus, PostedComment, PruneStep, Pull, RecordedJobRun, RepoId, ReportedJobRun,
+    RerunRequest, Revert, Sighting, Signature, StoredFingerprint, TrunkCrash, TrunkPush,
+    WorkflowRun,
 };
 use crate::rules::Retention;
 use crate::store::kv::Scan;
@@ -29,6 +31,7 @@ impl Ledger {
             history,
             runs,
             passes,
+            backports,
         } = kept;
         let mut pruner = Pruner {
             ledger: self,
@@ -39,6 +42,7 @@ impl Ledger {
         (pruner.remove(|_, it: &Sighting| it.began < history)).await?;
         (pruner.remove(|_, LatestSighting(it)| !kept.keeps_latest_sighting(it))).await?;
         (pruner.remove::<DailyPasses>(|(.., day), _| Day(*day) < Day::of(history))).await?;
+        (pruner.remove(|_, it: &FamilyRun| it.run.began < passes)).await?;
         pruner.remove_job_runs(kept).await?;
         pruner.remove(|_, it: &WorkflowRun| it.began < runs).await?;
         (pruner.remove(|_, it: &ReportedJobRun| it.completed_at < passes)).await?;
@@ -61,6 +65,10 @@ impl Ledger {
         pruner
             .remove(|_, it: &TrunkCrash| it.recorded_at < runs)
             .await?;
+        (pruner.remove(|_, it: &IssueTitle| it.while_open.is_none() && it.updated_at < runs))
+            .await?;
+        pruner.remove(|_, AwaitedPass(at)| *at < runs).await?;
+        (pruner.remove(|_, it: &Backport| it.at < backports)).await?;
         pruner.remove_signatures(kept).await?;
         Ok(pruner.paused)
     }

@@ -73,7 +73,7 @@ impl Ledger {
     /// Points the signature's fingerprints at it, and works out again what follows from them.
     async fn regroup(&mut self, signature: &mut Signature) -> Result {
         signature.totals = SignatureTotals::default();
-        signature.suspects = None;
+        signature.forget_suspects();
         for (position, id) in signature.fingerprints.clone().into_iter().enumerate() {
             let Some(mut stored) = self.fingerprint(id).await? else {
                 continue;

@@ -1,5 +1,7 @@
 //! The repository's own row, and what landed on its trunks.
 
+use std::collections::BTreeSet;
+
 use super::table::{Row, Table};
 use super::{Ledger, Result};
 use crate::model::{Repo, Revert, Sha, TrunkPush};
@@ -47,6 +49,12 @@ impl Ledger {
 
     pub async fn trunk_push(&self, commit: &Sha) -> Result<Option<TrunkPush>> {
         self.get((commit.clone(),)).await
+    }
+
+    /// The trunks that have been pushed to lately.
+    pub async fn active_trunks(&self) -> Result<BTreeSet<String>> {
+        let pushes: Vec<TrunkPush> = self.all(()).await?;
+        Ok(pushes.into_iter().flat_map(|it| it.branches).collect())
     }
 
     pub fn save_trunk_push(&mut self, commit: Sha, push: &TrunkPush) {

@@ -136,7 +136,8 @@ fn origin_key(origin: &Origin) -> String {
     match origin {
         Origin::Trunk(branch) => format!("trunk {branch}"),
         Origin::Pull { number, .. } => format!("pull {number}"),
-        Origin::MergeQueue { number } => format!("queue {number}"),
+        Origin::MergeQueue { number, base: None } => format!("queue {number}"),
+        Origin::MergeQueue { number, .. } => format!("queue {number} first"),
         Origin::Other => "other".to_owned(),
     }
 }

@@ -77,7 +77,12 @@ pub fn commits(repo: &Repo, request: &Request) -> Answer {
 
 pub fn commit(repo: &Repo, name: &str) -> Answer {
     let sha = (repo.git.resolve(name)).ok_or_else(|| Reply::invalid("No commit found for SHA"))?;
-    Ok(Reply::ok(repo.commit_json(repo.git.get(sha))))
+    let commit = repo.git.get(sha);
+    let mut shown = repo.commit_json(commit);
+    shown["files"] = repo
+        .files_json(commit.parents.first().unwrap_or(sha), sha)
+        .into();
+    Ok(Reply::ok(shown))
 }
 
 pub fn resolve<'a>(repo: &'a Repo, name: &str) -> Result<&'a Sha, Reply> {

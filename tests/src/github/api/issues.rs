@@ -1,6 +1,7 @@
 //! Issues, with their labels and assignees.
 
 use jiff::Timestamp;
+use serde_json::json;
 
 use crate::github::http::{Answer, Reply, Request, number};
 use crate::github::{BOT, CloseReason, Closer, Fate, Number, Repo, Thread};
@@ -38,6 +39,13 @@ pub fn select<'a>(request: &Request, threads: impl Iterator<Item = &'a Thread>) 
 
 pub fn get(repo: &Repo, request: &Request, n: &str) -> Answer {
     Ok(Reply::ok(repo.issue_json(find(repo, request, n)?)))
+}
+
+/// Only those of labelling.
+pub fn events(repo: &Repo, request: &Request, n: &str) -> Answer {
+    let labellers = find(repo, request, n)?.labellers.iter();
+    Ok(request
+        .page(labellers.map(|it| json!({"event": "labeled", "actor": repo.site.user_json(it)}))))
 }
 
 pub fn create(repo: &mut Repo, request: &Request) -> Answer {

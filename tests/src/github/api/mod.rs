@@ -99,6 +99,7 @@ fn route(repo: &mut Repo, call: &Request, path: &[&str], misconduct: &mut Vec<St
         ("GET", ["issues"]) => issues::list(repo, call),
         ("POST", ["issues"]) => issues::create(repo, call),
         ("GET", ["issues", n]) => issues::get(repo, call, n),
+        ("GET", ["issues", n, "events"]) => issues::events(repo, call, n),
         ("PATCH", ["issues", n]) => issues::update(repo, call, n, misconduct),
         ("POST", ["issues", n, "labels"]) => issues::add_labels(repo, call, n),
         ("DELETE", ["issues", n, "labels", name]) => issues::remove_label(repo, call, n, name),

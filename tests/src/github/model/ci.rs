@@ -28,6 +28,11 @@ pub enum Trigger {
     Tag(String),
     Pull(Number),
     MergeQueue(Number),
+    /// An entry of the merge queue that has another pull request `ahead` of it.
+    QueuedBehind {
+        pull: Number,
+        ahead: Number,
+    },
 }
 
 impl From<&str> for Trigger {
@@ -70,7 +75,7 @@ impl Run {
             Trigger::Push(_) | Trigger::Tag(_) => "push",
             Trigger::Event { event, .. } | Trigger::Detour { event, .. } => event,
             Trigger::Pull(_) => "pull_request",
-            Trigger::MergeQueue(_) => "merge_group",
+            Trigger::MergeQueue(_) | Trigger::QueuedBehind { .. } => "merge_group",
         }
     }
 
@@ -332,15 +337,20 @@ impl Repo {
                 let pull = self.pull(*number);
                 (pull.head.clone(), pull.branch.clone())
             }
-            Trigger::MergeQueue(number) => {
-                let base = &self.pull(*number).base;
-                let (tip, change) = (self.tip(base), self.squashed(*number));
-                let branch = format!("gh-readonly-queue/{base}/pr-{}-{tip}", number.0);
-                let head = self.git.commit(&self.site, &[tip], change);
-                self.git.branches.insert(branch.clone(), head.clone());
-                (head, branch)
+            &Trigger::MergeQueue(pull) => self.enqueue(pull, self.tip(&self.pull(pull).base)),
+            &Trigger::QueuedBehind { pull, ahead } => {
+                let (parent, _) = self.check_out(&Trigger::MergeQueue(ahead));
+                self.enqueue(pull, parent)
             }
         }
+    }
+
+    fn enqueue(&mut self, number: Number, parent: Sha) -> (Sha, String) {
+        let (base, change) = (&self.pull(number).base, self.squashed(number));
+        let branch = format!("gh-readonly-queue/{base}/pr-{}-{parent}", number.0);
+        let head = self.git.commit(&self.site, &[parent], change);
+        self.git.branches.insert(branch.clone(), head.clone());
+        (head, branch)
     }
 
     fn start_attempt(&mut self, id: RunId, jobs: Vec<Job>) {

@@ -22,6 +22,8 @@ pub struct Thread {
     pub title: String,
     pub body: String,
     pub labels: BTreeSet<String>,
+    /// Who has added a label, in order.
+    pub labellers: Vec<String>,
     pub assignees: BTreeSet<String>,
     pub comments: Vec<Comment>,
     pub locked: bool,
@@ -163,6 +165,7 @@ impl Repo {
     pub fn label(&mut self, number: Number, by: &str, label: &str) {
         self.labels.insert(label.into());
         if self.thread_mut(number).labels.insert(label.into()) {
+            self.thread_mut(number).labellers.push(by.into());
             let change = json!({"action": "labeled", "label": {"name": label}});
             self.announce_thread(number, by, change);
         }
@@ -269,6 +272,7 @@ impl Repo {
             title: title.into(),
             body: body.into(),
             labels: BTreeSet::new(),
+            labellers: Vec::new(),
             assignees: BTreeSet::new(),
             comments: Vec::new(),
             locked: false,

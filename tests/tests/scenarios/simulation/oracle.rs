@@ -99,7 +99,9 @@ impl Accused<'_> {
             Trigger::Push(branch) if [TRUNK, RELEASE].contains(&&**branch) => {
                 Some((run, &**branch))
             }
-            Trigger::Pull(other) if self.repo.thread(*other).author != self.pull.author => {
+            Trigger::Pull(other) | Trigger::MergeQueue(other)
+                if self.repo.thread(*other).author != self.pull.author =>
+            {
                 Some((run, &*self.repo.pull(*other).base))
             }
             _ => None,

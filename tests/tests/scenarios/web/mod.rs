@@ -5,6 +5,7 @@ mod api;
 mod browser;
 mod chromium;
 mod pages;
+mod triage;
 
 use reqwest::{Method, RequestBuilder, StatusCode};
 

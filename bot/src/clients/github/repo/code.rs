@@ -11,6 +11,7 @@ use crate::clients::github::transport::unreadable;
 use crate::clients::github::{Commit, Comparison, GitHubError, Page, Result};
 use crate::clients::outbound::escape;
 use crate::model::Sha;
+use crate::model::github::ChangedFile;
 
 impl RepoClient {
     /// A file's text on the default branch.
@@ -76,6 +77,19 @@ impl RepoClient {
         let request = self.get(&format!("commits/{}", escape_each(revision)));
         // What is paged is the list of changed files, with their patches.
         no_commit_is_not_found(self.session.fetch(request.query("per_page", "1")).await)
+    }
+
+    /// The first 300 paths that a commit changes.
+    pub async fn commit_files(&self, commit: &Sha) -> Result<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Changes {
+            #[serde(default)]
+            files: Vec<ChangedFile>,
+        }
+
+        let request = self.get(&format!("commits/{commit}"));
+        let Changes { files } = self.session.fetch(request).await?;
+        Ok(files.into_iter().flat_map(ChangedFile::paths).collect())
     }
 
     /// Newest first.

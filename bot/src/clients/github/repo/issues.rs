@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
+use serde::Deserialize;
 
 use super::{RepoClient, to_the_second};
 use crate::clients::github::transport::Request;
 use crate::clients::github::{Comment, Issue, Page, Result};
+use crate::model::github::User;
 use crate::model::{CommentId, IssueNumber};
 
 impl RepoClient {
@@ -43,6 +45,20 @@ impl RepoClient {
     pub async fn issues_by(&self, login: &str) -> Result<Vec<Issue>> {
         let request = self.get("issues?state=all").query("creator", login);
         self.session.all_pages(request).await
+    }
+
+    /// Who has added a label to it, among its first hundred events.
+    pub async fn labellers(&self, number: IssueNumber) -> Result<Vec<User>> {
+        #[derive(Deserialize)]
+        struct Event {
+            event: String,
+            actor: Option<User>,
+        }
+
+        let request = self.get(&format!("issues/{number}/events"));
+        let events: Page<Event> = self.session.first_page(request).await?;
+        let labelled = events.items.into_iter().filter(|it| it.event == "labeled");
+        Ok(labelled.filter_map(|it| it.actor).collect())
     }
 
     pub async fn comment(&self, id: CommentId) -> Result<Comment> {

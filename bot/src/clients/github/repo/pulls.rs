@@ -1,10 +1,9 @@
 //! Pull requests.
 
-use serde::Deserialize;
-
 use super::RepoClient;
 use crate::clients::github::{Commit, Page, Pull, Result};
 use crate::model::IssueNumber;
+use crate::model::github::ChangedFile;
 
 impl RepoClient {
     pub async fn pull(&self, number: IssueNumber) -> Result<Pull> {
@@ -21,16 +20,9 @@ impl RepoClient {
 
     /// The paths that it changes, a renamed file under both. GitHub lists 3,000 at most.
     pub async fn pull_files(&self, number: IssueNumber) -> Result<Vec<String>> {
-        #[derive(Deserialize)]
-        struct File {
-            filename: String,
-            previous_filename: Option<String>,
-        }
-
         let request = self.get(&format!("pulls/{number}/files"));
-        let files: Vec<File> = self.session.all_pages(request).await?;
-        let names = |file: File| [Some(file.filename), file.previous_filename];
-        Ok(files.into_iter().flat_map(names).flatten().collect())
+        let files: Vec<ChangedFile> = self.session.all_pages(request).await?;
+        Ok(files.into_iter().flat_map(ChangedFile::paths).collect())
     }
 
     /// The latest hundred from one branch of this repository or a fork, open or not, newest first.

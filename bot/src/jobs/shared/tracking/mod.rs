@@ -2,12 +2,14 @@
 
 mod adoption;
 mod guests;
+mod incidents;
 mod state;
 
 use alibi_signatures::SignatureId;
 
-pub use adoption::{adopt_if_oldest, release};
+pub use adoption::{adopt_if_first, release};
 pub use guests::list_as_guest;
+pub use incidents::{incident_of, join_incident, leave_incident};
 pub use state::{issue_left, note_closing, present_state};
 
 use crate::jobs::context::{JobResult, RepoContext};
@@ -45,6 +47,8 @@ pub async fn set_tracker(
     signature.tracker = tracker;
     signature.wants_own_issue = false;
     signature.is_guest = false;
+    signature.bystander_at = None;
+    signature.unfixed_on.clear();
     announce(ctx, signature).await
 }
 
@@ -133,7 +137,7 @@ pub async fn restore(
     announce(ctx, &holder).await
 }
 
-/// Closes an issue as a duplicate if it no longer tracks anything.
+/// Closes an issue as a duplicate if it is no longer about anything.
 pub async fn close_if_spare(
     ctx: &mut RepoContext<'_>,
     issue: Option<Issue>,
@@ -144,9 +148,10 @@ pub async fn close_if_spare(
     };
     if issue.kind != IssueKind::Overflow
         && issue.is_open()
-        && rules::without_guests(ctx.ledger.tracked_by(&issue).await?).is_empty()
+        && rules::leads(ctx.ledger.tracked_by(&issue).await?).is_empty()
     {
         guests::release_guests(ctx, &issue).await?;
+        incidents::move_bystanders(ctx, &issue, &of).await?;
         issue.pending = Some(IssueChange::CloseDuplicate { of });
         ctx.ledger.save_issue(&issue);
     }

@@ -6,8 +6,8 @@ use crate::clients::github::GitHubError;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{announce, republish_pulls};
 use crate::model::{
-    Fix, Fixes, Issue, IssueChange, IssueKind, IssueNumber, IssueState, SignatureChange, Tracker,
-    github,
+    Fix, Fixes, Issue, IssueChange, IssueKind, IssueNumber, IssueState, SignatureChange, Task,
+    Tracker, github,
 };
 use crate::rules;
 
@@ -122,7 +122,10 @@ async fn changed(
         && ctx.github.role(&issue.author).await? < github::Role::Write;
     for mut signature in ctx.ledger.tracked_by(issue).await? {
         match Fixes::of(&signature, &issue.in_state(before)) {
-            Some(fixes) if issue.is_open() => signature.start_afresh(fixes),
+            Some(fixes) if issue.is_open() => {
+                signature.start_afresh(fixes);
+                ctx.enqueue(Task::CheckBreakage(signature.id));
+            }
             fixes => signature.remember_fixes(fixes),
         }
         if is_withdrawn {
@@ -170,14 +173,14 @@ async fn follow_duplicate(ctx: &mut RepoContext<'_>, duplicate: &Issue) -> JobRe
     let Some(shown) = ctx.unless_gone(ctx.github.issue(original.number).await)? else {
         return Ok(());
     };
-    for mut signature in tracked {
+    for mut signature in rules::leads(tracked) {
         let stored = ctx.ledger.issue(shown.number).await?;
         let original = stored.unwrap_or_else(|| Issue::of(&shown, IssueKind::Adopted));
         // Two issues may each have been closed as a duplicate of the other.
         if original.state == IssueState::Duplicate {
-            continue;
+            return Ok(());
         }
-        let theirs = rules::without_guests(ctx.ledger.tracked_by(&original).await?);
+        let theirs = rules::leads(ctx.ledger.tracked_by(&original).await?);
         match rules::sole_signature(&original, theirs) {
             Some(kept) => super::merge(ctx, signature, kept, None).await?,
             None => {
@@ -194,7 +197,7 @@ async fn follow_duplicate(ctx: &mut RepoContext<'_>, duplicate: &Issue) -> JobRe
             }
         }
     }
-    Ok(())
+    super::incidents::move_bystanders(ctx, duplicate, &Tracker::Here(shown.number)).await
 }
 
 /// The issue was deleted, or transferred `to` another repository.

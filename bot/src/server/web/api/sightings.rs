@@ -68,7 +68,7 @@ impl Sighting {
         let (origin, branch, pull) = match sighting.origin {
             model::Origin::Trunk(branch) => (Origin::Trunk, Some(branch), None),
             model::Origin::Pull { number, base } => (Origin::PullRequest, base, Some(number)),
-            model::Origin::MergeQueue { number } => (Origin::MergeQueue, None, Some(number)),
+            model::Origin::MergeQueue { number, .. } => (Origin::MergeQueue, None, Some(number)),
             model::Origin::Other => (Origin::Other, None, None),
         };
         Self {

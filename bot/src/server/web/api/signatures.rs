@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use super::Listing;
 use crate::model;
 use crate::model::Tracker;
+use crate::rules;
 use crate::server::site::{Problem, Refusals};
 use crate::server::web::extract::{Asked, InRepo, OfSignature};
 use crate::server::web::query::SignatureQuery;
@@ -81,6 +82,8 @@ pub(super) struct Signature {
     /// What it rests on: `stack`, `test` or `message`.
     evidence: &'static str,
     state: SignatureState,
+    /// In the state `backport`, the trunks that have crashed and lack the fix.
+    unfixed_on: Vec<String>,
     labels: Vec<String>,
     #[schema(required)]
     issue: Option<Issue>,
@@ -144,6 +147,9 @@ impl Signature {
             kind: signature.kind.as_str(),
             evidence: signature.evidence.as_str(),
             state: reader.state(signature).await?,
+            unfixed_on: (rules::awaiting_backport(signature, reader.now).into_iter())
+                .map(str::to_owned)
+                .collect(),
             labels: signature.labels.iter().cloned().collect(),
             issue: signature
                 .tracker

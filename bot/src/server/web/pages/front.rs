@@ -80,6 +80,7 @@ async fn latest(ledger: &Ledger, now: Timestamp) -> Result<Vec<Signature>, Store
         kind: None,
         label: None,
         state: None,
+        needs_issue: false,
         after: None,
         limit: LATEST_SHOWN,
     };

@@ -19,6 +19,10 @@ pub fn routes() -> Router<Context> {
             "/repositories/{repository}/signatures/{signature}",
             get(signature::show),
         )
+        .route(
+            "/repositories/{repository}/signatures/{signature}/issue",
+            post(repository::open_issue),
+        )
         .route("/operator", get(operator::show).post(operator::replay))
         .route("/sign-in", get(sign_in::show).post(sign_in::sign_in))
         .route("/sign-out", post(sign_in::sign_out))

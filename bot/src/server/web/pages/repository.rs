@@ -2,12 +2,17 @@
 
 use alibi_signatures::Kind;
 use askama::Template;
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::response::Redirect;
 use jiff::Timestamp;
 
-use crate::model::{Repo, Signature};
+use crate::model::{Job, Repo, Signature, Task};
+use crate::rules;
+use crate::server::context::Context;
 use crate::server::site::{Layout, Page, Problem};
-use crate::server::web::access::Viewer;
-use crate::server::web::extract::{Asked, InRepo};
+use crate::server::web::access::{Viewer, require_own_form};
+use crate::server::web::extract::{Asked, InRepo, OfSignature};
 use crate::server::web::parts::{
     Badge, IssueLink, Moment, RateView, Sparkline, Title, counted, number,
 };
@@ -42,6 +47,24 @@ pub(super) async fn show(
         query,
         rows,
     }))
+}
+
+/// Asks for a signature's issue, and goes back to those that need one.
+pub(super) async fn open_issue(
+    State(context): State<Context>,
+    asked: OfSignature,
+    viewer: Viewer,
+    headers: HeaderMap,
+) -> Result<Redirect, Problem> {
+    viewer.require_operator()?;
+    require_own_form(&headers)?;
+    let (repo, id) = (asked.reader.repo, asked.signature.id);
+    let (target, task) = (repo.target(), Task::OpenIssue(id));
+    context.queue.enqueue(Job::Repo { target, task }).await?;
+    Ok(Redirect::to(&format!(
+        "../../../{}?needs_issue=true#asked",
+        repo.id
+    )))
 }
 
 #[derive(Template)]
@@ -88,6 +111,10 @@ struct Choice {
 }
 
 impl RepositoryPage {
+    fn can_open_issues(&self) -> bool {
+        self.viewer.is_operator() && self.repo.installed && self.repo.has_issues && !self.is_dry_run
+    }
+
     fn kinds(&self) -> Vec<Choice> {
         let is_chosen = |kind: Kind| self.query.kind == Some(kind);
         let kinds = Kind::ALL.iter().copied();
@@ -103,7 +130,7 @@ impl RepositoryPage {
 
     fn states(&self) -> Vec<Choice> {
         let choice = |state| Choice {
-            value: Badge(state).name().to_lowercase(),
+            value: Badge(state).value(),
             name: Badge(state).name().to_owned(),
             is_chosen: self.query.state == Some(state),
         };

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 
 use crate::messages::history_line;
 
-use crate::model::{Fix, IssueState, Origin, Repo, Sha, Sighting, Signature, Suspects};
-use crate::rules::Pattern;
+use crate::model::{Origin, Repo, Sha, Sighting, Signature, Suspect, Suspects};
+use crate::rules::{self, Pattern};
 use crate::server::site::{Layout, Page, Problem};
 use crate::server::web::access::Viewer;
 use crate::server::web::extract::{Asked, OfSignature};
@@ -110,7 +110,14 @@ impl SignaturePage {
 
     fn may_be_older(&self, suspects: &Suspects) -> bool {
         let mut rates = self.rates.iter().map(|view| &view.rate);
-        rates.any(|rate| rate.job == suspects.job && rate.pattern != Pattern::Broken)
+        rates.any(|rate| {
+            rules::family_name(&rate.job) == rules::family_name(&suspects.job)
+                && matches!(rate.pattern, Pattern::Flaky | Pattern::Unclear)
+        })
+    }
+
+    fn awaiting_backport(&self) -> Vec<&str> {
+        rules::awaiting_backport(&self.signature, self.now)
     }
 
     fn job_url(sighting: &Sighting) -> Option<String> {
@@ -119,17 +126,10 @@ impl SignaturePage {
 }
 
 async fn fixes(reader: &Reader, signature: &Signature) -> Result<Vec<Sha>, StoreError> {
-    let mut fixes = signature.fixes.clone();
-    if let Some(issue) = reader.ledger.issue_of(signature).await?
-        && let IssueState::Completed {
-            fix: Some(Fix::Commit(commit)),
-            ..
-        } = issue.state
-        && !fixes.contains(&commit)
-    {
-        fixes.insert(0, commit);
-    }
-    Ok(fixes)
+    Ok(match reader.ledger.fixes_of(signature).await? {
+        Some(fixes) => fixes.real().cloned().collect(),
+        None => signature.fixes.clone(),
+    })
 }
 
 async fn candidates(

@@ -26,16 +26,22 @@ impl HtmlSafe for Title {}
 #[derive(Template)]
 #[template(
     ext = "html",
-    source = r#"<span class="badge {{ self.name()|lower }}">{{ self.name() }}</span>"#
+    source = r#"<span class="badge {{ self.value() }}">{{ self.name() }}</span>"#
 )]
 pub struct Badge(pub SignatureState);
 
 impl Badge {
+    /// As the API and the filter spell it.
+    pub fn value(&self) -> String {
+        format!("{:?}", self.0).to_lowercase()
+    }
+
     pub fn name(&self) -> &'static str {
         match self.0 {
             SignatureState::Untracked => "Untracked",
             SignatureState::Open => "Open",
             SignatureState::Fixed => "Fixed",
+            SignatureState::Backport => "Needs a backport",
             SignatureState::Closed => "Closed",
             SignatureState::Upstream => "Upstream",
             SignatureState::Ignored => "Ignored",
@@ -80,6 +86,7 @@ impl RateView {
             },
             pattern: match rate.pattern {
                 Pattern::Broken => "broken",
+                Pattern::Stopped(_) => "stopped",
                 Pattern::Flaky => "flaky",
                 Pattern::Unclear => "unclear",
             },
@@ -95,7 +102,7 @@ impl RateView {
     pub fn pattern_text(&self) -> &'static str {
         match self.rate.pattern {
             Pattern::Unclear => "so far",
-            Pattern::Broken | Pattern::Flaky => self.pattern,
+            Pattern::Broken | Pattern::Stopped(_) | Pattern::Flaky => self.pattern,
         }
     }
 

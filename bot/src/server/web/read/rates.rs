@@ -20,15 +20,22 @@ impl Reader {
         most: usize,
     ) -> Result<Vec<Rate>, StoreError> {
         let mut rates = Vec::new();
-        if self.state(signature).await? == SignatureState::Fixed {
+        let state = self.state(signature).await?;
+        if state == SignatureState::Fixed {
             // The passes since the fix would make any bug look flaky.
             return Ok(rates);
         }
-        for mut stats in busiest(signature, sightings).into_iter().take(most) {
+        let mut busiest = busiest(signature, sightings);
+        if state == SignatureState::Backport {
+            let is_unfixed = |it: &String| signature.unfixed_on.contains_key(it);
+            busiest.retain(|it| matches!(&it.scope, Scope::Trunk(branch) if is_unfixed(branch)));
+        }
+        for mut stats in busiest.into_iter().take(most) {
             stats.passes = self
                 .ledger
                 .passes(&stats.scope, &stats.job, RATE_DAYS as usize)
                 .await?;
+            stats.keep_since_fix(signature);
             rates.extend(stats.rate(self.now));
         }
         Ok(rates)

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{List, Order, Place, Table};
 use crate::model::{Signature, Tracker};
+use crate::rules;
 
 /// Longer words are cut, in titles and in searches alike.
 const LONGEST_WORD: usize = 40;
@@ -27,10 +28,14 @@ pub(super) enum Term {
     Word(String),
     Kind(Kind),
     Label(String),
+    /// It has an issue here, or its breakage has ended without one.
     HasIssue,
     HasUpstream,
     /// It was ignored, though perhaps only until a time that has passed.
     HasIgnore,
+    NeedsIssue,
+    /// A trunk lacks its fix, though perhaps with no crash for a long time.
+    NeedsBackport,
 }
 
 impl Card {
@@ -49,7 +54,10 @@ impl Card {
             Some(Tracker::Elsewhere { .. }) => facets.push(Term::HasUpstream),
             None => {}
         }
+        facets.extend(signature.recovery.as_ref().map(|_| Term::HasIssue));
         facets.extend(signature.ignore.map(|_| Term::HasIgnore));
+        facets.extend(rules::needs_issue(signature).then_some(Term::NeedsIssue));
+        facets.extend((!signature.unfixed_on.is_empty()).then_some(Term::NeedsBackport));
 
         let words = words(&text).flat_map(tails).map(Term::word);
         let terms: BTreeSet<_> = words.chain(facets).map(|term| term.text()).collect();
@@ -86,6 +94,8 @@ impl Term {
             Self::HasIssue => "+issue".to_owned(),
             Self::HasUpstream => "+upstream".to_owned(),
             Self::HasIgnore => "+ignore".to_owned(),
+            Self::NeedsIssue => "+needs issue".to_owned(),
+            Self::NeedsBackport => "+needs backport".to_owned(),
         }
     }
 

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use alibi_signatures::SignatureId;
 use serde::{Deserialize, Serialize};
 
-use self::card::Card;
+use self::card::{Card, Term};
 use self::order::Place;
 pub use self::order::{List, Order};
 pub use self::search::Search;
@@ -25,6 +25,7 @@ pub use self::totals::RepoTotals;
 use super::table::Table;
 use super::{Ledger, Result};
 use crate::model::Signature;
+use crate::store::kv::Scan;
 
 /// Says that a signature has a term.
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,6 +37,12 @@ impl Table for Mention {
 }
 
 impl Ledger {
+    /// The signatures whose fix a trunk lacks.
+    pub async fn awaiting_backports(&self) -> Result<Vec<SignatureId>> {
+        let rows = self.scan::<Mention>((Term::NeedsBackport.text(),), Scan::all());
+        Ok(rows.await?.into_iter().map(|((_, id), _)| id).collect())
+    }
+
     /// Changes the index from the signature that is stored under `id` to `new`.
     pub(super) async fn update_listing(
         &mut self,

@@ -30,6 +30,8 @@ pub struct Search {
     pub kind: Option<Kind>,
     pub label: Option<String>,
     pub state: Option<SignatureState>,
+    /// Only those that a trunk has shown and no issue tracks.
+    pub needs_issue: bool,
     pub after: Option<Place>,
     pub limit: usize,
 }
@@ -46,6 +48,7 @@ impl Ledger {
         let mut terms: Vec<_> = Term::words_of(&search.text).collect();
         terms.extend(search.label.clone().map(Term::Label));
         terms.extend(search.state.and_then(SignatureState::term));
+        terms.extend(search.needs_issue.then_some(Term::NeedsIssue));
         terms.extend(search.kind.map(Term::Kind));
 
         let mut filler = PageFiller {

@@ -6,7 +6,8 @@ use utoipa::ToSchema;
 
 use super::card::Term;
 use super::{Ledger, Result};
-use crate::model::{IssueState, Signature, Tracker};
+use crate::model::{Fixes, Issue, Signature, Tracker};
+use crate::rules;
 
 /// Where a signature and its issue stand. These names are part of the API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -15,8 +16,10 @@ use crate::model::{IssueState, Signature, Tracker};
 pub enum SignatureState {
     Untracked,
     Open,
-    /// Its issue was closed as completed.
+    /// Its issue was closed as completed, or its breakage has ended.
     Fixed,
+    /// It is fixed, but not on every trunk that has crashed.
+    Backport,
     /// Its issue was closed in another way, or is gone.
     Closed,
     Upstream,
@@ -24,10 +27,11 @@ pub enum SignatureState {
 }
 
 impl SignatureState {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Untracked,
         Self::Open,
         Self::Fixed,
+        Self::Backport,
         Self::Closed,
         Self::Upstream,
         Self::Ignored,
@@ -38,6 +42,7 @@ impl SignatureState {
         match self {
             Self::Untracked => None,
             Self::Open | Self::Fixed | Self::Closed => Some(Term::HasIssue),
+            Self::Backport => Some(Term::NeedsBackport),
             Self::Upstream => Some(Term::HasUpstream),
             Self::Ignored => Some(Term::HasIgnore),
         }
@@ -46,17 +51,23 @@ impl SignatureState {
 
 impl Ledger {
     pub async fn state_of(&self, signature: &Signature, now: Timestamp) -> Result<SignatureState> {
-        use SignatureState::{Closed, Fixed, Ignored, Open, Untracked, Upstream};
-        let issue = match signature.tracker {
-            _ if signature.is_ignored(now) => return Ok(Ignored),
-            None => return Ok(Untracked),
-            Some(Tracker::Elsewhere { .. }) => return Ok(Upstream),
-            Some(Tracker::Here(number)) => self.issue(number).await?,
-        };
-        Ok(match issue.map(|issue| issue.state) {
-            Some(IssueState::Open) | None => Open,
-            Some(IssueState::Completed { .. }) => Fixed,
-            Some(IssueState::NotPlanned | IssueState::Duplicate | IssueState::Gone) => Closed,
+        use SignatureState::{Backport, Closed, Fixed, Ignored, Open, Untracked, Upstream};
+        let issue = self.issue_of(signature).await?;
+        let is_fixed = Fixes::present(signature, issue.as_ref()).is_some();
+        let is_open = issue.as_ref().is_none_or(Issue::is_open);
+        let is_listed_only = issue.is_none_or(|it| rules::is_stopgap(signature, &it));
+        Ok(match signature.tracker {
+            _ if signature.is_ignored(now) => Ignored,
+            Some(Tracker::Elsewhere { .. }) => Upstream,
+            _ if is_fixed && (!is_open || is_listed_only) => {
+                match rules::awaiting_backport(signature, now).is_empty() {
+                    true => Fixed,
+                    false => Backport,
+                }
+            }
+            None => Untracked,
+            Some(Tracker::Here(_)) if is_open => Open,
+            Some(Tracker::Here(_)) => Closed,
         })
     }
 }

@@ -38,6 +38,7 @@ fn searching(text: &str) -> Search {
         kind: None,
         label: None,
         state: None,
+        needs_issue: false,
         after: None,
         limit: 25,
     }

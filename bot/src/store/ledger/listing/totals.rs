@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ledger, List, Result, Table};
 use crate::model::{DAYS_COUNTED, Day, Signature};
+use crate::rules;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RepoTotals {
@@ -15,6 +16,9 @@ pub struct RepoTotals {
     pub seen: u64,
     /// The signatures that were only pasted in issues.
     pub pasted: u64,
+    /// The signatures that a trunk has shown and no issue tracks.
+    #[serde(default)]
+    pub need_issue: u64,
     pub last_seen: Option<Timestamp>,
     /// How many signatures are of each kind.
     pub kinds: BTreeMap<Kind, u32>,
@@ -56,6 +60,9 @@ impl RepoTotals {
             List::Pasted => &mut self.pasted,
         };
         *list = list.saturating_add_signed(sign);
+        if rules::needs_issue(signature) {
+            self.need_issue = self.need_issue.saturating_add_signed(sign);
+        }
         add(&mut self.kinds, &signature.kind, sign);
         for label in &signature.labels {
             add(&mut self.labels, label, sign);

@@ -1,0 +1,103 @@
+//! Counts the passes of each family of jobs. A family passed in a run if all of its jobs did.
+
+use jiff::Timestamp;
+
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::model::{CiJob, FamilyRun, JobRun, PassingRun, Scope, Sha, Task, WorkflowRun};
+use crate::rules;
+
+pub async fn job_passed(ctx: &mut RepoContext<'_>, scope: Scope, job_run: &JobRun) -> JobResult {
+    let JobRun {
+        job, commit, began, ..
+    } = job_run;
+    if !rules::may_have_siblings(&job.name) {
+        let (commit, began) = (commit.clone(), *began);
+        let run = PassingRun { commit, began };
+        ctx.ledger.count_pass(&scope, job, run).await?;
+        return check_breakages(ctx, &scope, job).await;
+    }
+    let mut family = with_member(ctx, job, commit, *began).await?;
+    family.scope.get_or_insert(scope);
+    *family.passes.entry(job.name.clone()).or_default() += 1;
+    // Only Actions says when a run has ended. Until then, the job that crashes may still be running.
+    let has_ended = match job_run.actions {
+        Some((run, _)) => (ctx.ledger.workflow_run(run).await?).is_some_and(|it| it.has_ended),
+        None => true,
+    };
+    save(ctx, family, has_ended).await
+}
+
+/// Notes a job that is running, has failed or was cancelled.
+pub async fn job_has_not_passed(
+    ctx: &mut RepoContext<'_>,
+    job: &CiJob,
+    commit: &Sha,
+    began: Timestamp,
+) -> JobResult {
+    if !rules::may_have_siblings(&job.name) {
+        return Ok(());
+    }
+    let family = with_member(ctx, job, commit, began).await?;
+    let was_counted = family.counted > 0;
+    save(ctx, family, was_counted).await
+}
+
+pub async fn run_ended(ctx: &mut RepoContext<'_>, commit: &Sha, run: &WorkflowRun) -> JobResult {
+    for family in ctx.ledger.family_runs_in(commit, run).await? {
+        save(ctx, family, true).await?;
+    }
+    Ok(())
+}
+
+async fn with_member(
+    ctx: &RepoContext<'_>,
+    job: &CiJob,
+    commit: &Sha,
+    began: Timestamp,
+) -> JobResult<FamilyRun> {
+    let stored = ctx.ledger.family_run(job, commit, began).await?;
+    let mut family = stored.unwrap_or_else(|| FamilyRun {
+        job: job.clone(),
+        run: PassingRun {
+            commit: commit.clone(),
+            began,
+        },
+        scope: None,
+        passes: Default::default(),
+        counted: 0,
+    });
+    family.passes.entry(job.name.clone()).or_default();
+    Ok(family)
+}
+
+/// Corrects the family's count if its run has ended. A job that reports late can take a pass back.
+async fn save(ctx: &mut RepoContext<'_>, mut family: FamilyRun, has_ended: bool) -> JobResult {
+    if let Some(scope) = family.scope.clone().filter(|_| has_ended) {
+        let names = family.passes.keys().map(String::as_str);
+        let jobs = CiJob {
+            workflow: family.job.workflow,
+            name: rules::common_name(&family.job.name, names),
+        };
+        for _ in family.counted..family.passed() {
+            (ctx.ledger.count_pass(&scope, &jobs, family.run.clone())).await?;
+        }
+        for _ in family.passed()..family.counted {
+            (ctx.ledger.take_back_pass(&scope, &jobs, &family.run)).await?;
+        }
+        family.counted = family.passed();
+        if family.counted > 0 {
+            check_breakages(ctx, &scope, &jobs).await?;
+        }
+    }
+    ctx.ledger.save_family_run(&family);
+    Ok(())
+}
+
+async fn check_breakages(ctx: &mut RepoContext<'_>, scope: &Scope, passed: &CiJob) -> JobResult {
+    if let Scope::Trunk(branch) = scope {
+        for id in ctx.ledger.take_awaiting(branch, passed).await? {
+            ctx.enqueue(Task::CheckBreakage(id));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! A signature's fixes with their backports, and the breakages that wait for a pass.
+
+use alibi_signatures::SignatureId;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::passes::family_key;
+use super::table::Table;
+use super::{Ledger, Result};
+use crate::model::{CherryPick, CiJob, Fixes, Sha, Signature};
+use crate::store::kv::Scan;
+
+/// A cherry-pick that has landed on a trunk.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Backport {
+    pick: CherryPick,
+    pub at: Timestamp,
+}
+
+impl Table for Backport {
+    const NAME: &'static str = "backports";
+    /// The original's short hash, since a message may give no more, and the commit.
+    type Key = (String, Sha);
+}
+
+/// Since when a signature has waited for a family to pass on a trunk.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct AwaitedPass(pub Timestamp);
+
+impl Table for AwaitedPass {
+    const NAME: &'static str = "awaited_passes";
+    /// The branch and the family.
+    type Key = (String, String, SignatureId);
+}
+
+impl Ledger {
+    /// The signature's fixes that stand.
+    pub async fn fixes_of(&self, signature: &Signature) -> Result<Option<Fixes>> {
+        let issue = self.issue_of(signature).await?;
+        let Some(mut fixes) = Fixes::present(signature, issue.as_ref()) else {
+            return Ok(None);
+        };
+        self.add_backports(&mut fixes).await?;
+        Ok(Some(fixes))
+    }
+
+    pub async fn add_backports(&self, fixes: &mut Fixes) -> Result {
+        // The list grows as it is read, since a backport may be picked in its turn.
+        for position in 0.. {
+            let Some(fix) = fixes.real().nth(position).map(|it| it.short().to_owned()) else {
+                break;
+            };
+            let landed: Vec<Backport> = self.all((fix,)).await?;
+            fixes.add_backports(&Vec::from_iter(landed.into_iter().map(|it| it.pick)));
+        }
+        Ok(())
+    }
+
+    pub fn save_backport(&mut self, pick: CherryPick, at: Timestamp) {
+        let key = (pick.original.short().to_owned(), pick.commit.clone());
+        self.put(key, &Backport { pick, at });
+    }
+
+    pub fn await_pass(&mut self, branch: &str, job: &CiJob, id: SignatureId, now: Timestamp) {
+        self.put((branch.to_owned(), family_key(job), id), &AwaitedPass(now));
+    }
+
+    /// Removes and returns the signatures that waited for the job's family.
+    pub async fn take_awaiting(&mut self, branch: &str, job: &CiJob) -> Result<Vec<SignatureId>> {
+        let prefix = (branch.to_owned(), family_key(job));
+        let mut ids = Vec::new();
+        for (key, _) in self.scan::<AwaitedPass>(prefix, Scan::all()).await? {
+            ids.push(key.2);
+            self.delete::<AwaitedPass>(key);
+        }
+        Ok(ids)
+    }
+}
