@@ -338,7 +338,7 @@ mod tests {
         assert_eq!(scope_of_pass(&pushed, true), Some(Scope::Pulls));
         let on_a_pull = ended(Claim::Head, Some(RunEvent::PullRequest));
         assert_eq!(scope_of_pass(&on_a_pull, false), Some(Scope::Pulls));
-        let queued = ended(Claim::MergeQueue(IssueNumber(1)), Some(Scope::Pulls));
-        assert_eq!(scope_of_pass(&queued, true), None);
+        let queued = ended(Claim::MergeQueue(IssueNumber(1)), None);
+        assert_eq!(scope_of_pass(&queued, true), Some(Scope::Pulls));
     }
 }

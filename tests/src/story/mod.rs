@@ -1,5 +1,6 @@
 //! The story of `cargo demo`: a project's last two weeks, and then one day told scene by scene.
 
+mod breakage;
 mod fortnight;
 
 use alibi_bot::Clock;
@@ -27,7 +28,7 @@ impl Audience for Nobody {
 
 /// Plays the story in `acme/shop`, so that it ends about now, and leaves the server running.
 pub async fn tell(audience: &mut impl Audience) -> TestBot {
-    let start = Timestamp::now() - fortnight::DAYS * DAY - HOUR;
+    let start = Timestamp::now() - fortnight::DAYS * DAY - 2 * HOUR;
     let bot = (TestBot::stopped(Clock::starting_at(start)).await).another_repo("acme/shop");
     bot.deployment().unset("ALIBI_DATABASE_URL");
     bot.start_server().await;
@@ -40,6 +41,7 @@ pub async fn tell(audience: &mut impl Audience) -> TestBot {
     another_has_none(&bot, audience).await;
     a_maintainer_labels(&bot, audience, issue).await;
     a_maintainer_merges(&bot, audience, race).await;
+    breakage::play(&bot, audience).await;
     bot
 }
 

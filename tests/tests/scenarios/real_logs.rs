@@ -59,11 +59,13 @@ fn the_demo_tells_its_whole_story_and_ends() {
     assert!(demo.status.success());
     let story = Text(String::from_utf8(demo.stdout).unwrap());
     let verdicts: Vec<_> = story.verdicts().into_iter().map(|(_, it)| it).collect();
-    assert_eq!(verdicts, [Known, New, Known]);
+    assert_eq!(verdicts, [Known, New, Known, Known, Fixed, Returned]);
     story
         .has("shop::Cart::Total")
         .has("cart, crash, release-blocker")
-        .has("is closed");
+        .has("is closed")
+        .has("One incident")
+        .has("is closed, and begins");
 }
 
 #[tokio::test]
