@@ -1,5 +1,7 @@
 //! The handler that each job goes to.
 
+use futures_util::future::{self, BoxFuture, FutureExt};
+
 use super::app::App;
 use super::context::{JobResult, RepoContext};
 use super::spec::priority_of;
@@ -40,34 +42,39 @@ async fn run_task(
     ctx.finish().await
 }
 
-async fn carry_out(ctx: &mut RepoContext<'_>, target: RepoTarget, task: Task) -> JobResult {
+/// Each handler is boxed, since together they would not fit a thread's stack in a debug build.
+fn carry_out<'a>(
+    ctx: &'a mut RepoContext<'_>,
+    target: RepoTarget,
+    task: Task,
+) -> BoxFuture<'a, JobResult> {
     match task {
-        Task::Event(event) => {
+        Task::Event(event) => Box::pin(async move {
             intake::take_in(ctx, &event).await?;
             commands::run_in(ctx, &event).await
-        }
-        Task::Record(scanned) => intake::record(ctx, *scanned).await,
-        Task::RecordPass(ended) => intake::record_pass(ctx, *ended).await,
-        Task::Refresh => refresh(ctx).await,
-        Task::Listed(repository) => intake::relist(ctx, &repository).await,
-        Task::Retire => intake::retire(ctx, target.installation),
-        Task::PastIssues(step) => intake::read_past_issues(ctx, step).await,
-        Task::PastRuns(step) => intake::read_past_runs(ctx, step).await,
-        Task::PublishSignature(id) => publish::signature(ctx, id).await,
-        Task::OpenIssue(id) => commands::open_from_dashboard(ctx, id).await,
-        Task::CheckBreakage(id) => upkeep::check_breakage(ctx, id).await,
-        Task::PublishIssue(number) => publish::issue(ctx, number).await,
-        Task::PublishPull(number) => publish::pull(ctx, number).await,
-        Task::Reply(reply) => publish::reply(ctx, reply).await,
-        Task::ReportSettings(broken) => publish::broken_settings(ctx, broken).await,
-        Task::Rerun(run) => publish::rerun(ctx, run).await,
+        }),
+        Task::Record(scanned) => intake::record(ctx, *scanned).boxed(),
+        Task::RecordPass(ended) => intake::record_pass(ctx, *ended).boxed(),
+        Task::Refresh => refresh(ctx).boxed(),
+        Task::Listed(repository) => Box::pin(async move { intake::relist(ctx, &repository).await }),
+        Task::Retire => future::ready(intake::retire(ctx, target.installation)).boxed(),
+        Task::PastIssues(step) => intake::read_past_issues(ctx, step).boxed(),
+        Task::PastRuns(step) => intake::read_past_runs(ctx, step).boxed(),
+        Task::PublishSignature(id) => publish::signature(ctx, id).boxed(),
+        Task::OpenIssue(id) => commands::open_from_dashboard(ctx, id).boxed(),
+        Task::CheckBreakage(id) => upkeep::check_breakage(ctx, id).boxed(),
+        Task::PublishIssue(number) => publish::issue(ctx, number).boxed(),
+        Task::PublishPull(number) => publish::pull(ctx, number).boxed(),
+        Task::Reply(reply) => publish::reply(ctx, reply).boxed(),
+        Task::ReportSettings(broken) => publish::broken_settings(ctx, broken).boxed(),
+        Task::Rerun(run) => publish::rerun(ctx, run).boxed(),
         Task::DeleteSpareComments { thread, marker } => {
-            publish::delete_spare_comments(ctx, thread, &marker).await
+            Box::pin(async move { publish::delete_spare_comments(ctx, thread, &marker).await })
         }
         Task::CloseSpareIssue { number, marker } => {
-            publish::close_spare_issue(ctx, number, &marker).await
+            Box::pin(async move { publish::close_spare_issue(ctx, number, &marker).await })
         }
-        Task::Sweep => upkeep::sweep(ctx).await,
-        Task::Prune(step) => upkeep::prune(ctx, step).await,
+        Task::Sweep => upkeep::sweep(ctx).boxed(),
+        Task::Prune(step) => upkeep::prune(ctx, step).boxed(),
     }
 }

@@ -18,14 +18,11 @@ pub struct Backports {
     pub is_news: bool,
 }
 
-pub fn backports_comment(backports: Option<&Backports>, site: &Site) -> String {
-    let news = backports.map_or_else(
-        || {
-            "No branch on which this has crashed in the last 30 days still lacks the fix."
-                .to_owned()
-        },
-        |it| lacking(it, site),
-    );
+pub fn backports_comment(backports: &Backports, site: &Site) -> String {
+    let news = match backports.crashed.is_empty() && backports.others.is_empty() {
+        true => "No branch that has crashed or changed lately still lacks the fix.".to_owned(),
+        false => lacking(backports, site),
+    };
     format!("{}\n{news}", marker::BACKPORTS)
 }
 
@@ -47,8 +44,12 @@ fn lacking(backports: &Backports, site: &Site) -> String {
             "Name the fix and each backport with `/alibi fixed-by SHA`.",
         ),
     };
+    let warning = match backports.crashed.is_empty() {
+        true => "",
+        false => "**This is not fixed everywhere.** ",
+    };
     paragraphs([
-        format!("**This is not fixed everywhere.** These branches still lack {lacked}:"),
+        format!("{warning}These branches still lack {lacked}:"),
         bullets(crashed.chain(others)),
         remedy.to_owned(),
     ])

@@ -3,26 +3,26 @@
 use super::issue::SignatureSummary;
 use super::phrases::{Site, bullets, job_link, paragraphs};
 use crate::model::Signature;
-use crate::rules::Part;
+use crate::rules::{self, Part};
 
 /// What stands under the headline of an incident.
 pub(super) fn incident(summaries: &[SignatureSummary], site: &Site) -> String {
-    let Some(commit) = summaries
-        .iter()
-        .find_map(|it| it.signature.bystander_at.as_ref())
-    else {
+    let members = || summaries.iter().filter(|it| !it.signature.is_guest);
+    let firsts = members().filter_map(|it| rules::first_trunk_crash(&it.signature, &it.sightings));
+    let first = firsts.min_by_key(|it| it.began);
+    let Some(first) = first.filter(|_| members().any(|it| it.signature.is_bystander)) else {
         return String::new();
     };
+    let commit = site.commit(&first.commit);
     let is_cause = |it: &SignatureSummary| Part::of(&it.view.crash) == Some(Part::Cause);
-    let cause = match summaries.iter().any(is_cause) {
-        true => "The bad write below first showed there too, so it is the likely cause.",
+    let cause = match members().any(is_cause) {
+        true => "This bad write is the likely cause.",
         false => {
-            "No checker has reported the write that did it. Run the tests at that commit with AddressSanitizer to find it."
+            "No checker has reported a bad write with them. Run the tests at that commit with AddressSanitizer to find it."
         }
     };
     format!(
-        "**One incident:** the bystanders listed below first found the heap damaged at one commit, {}. {cause}",
-        site.commit(commit)
+        "**One incident:** from {commit} on, tests have found the heap damaged. They are listed below, as bystanders. {cause}"
     )
 }
 
@@ -30,7 +30,7 @@ pub(super) fn bystanders(summaries: &[SignatureSummary], site: &Site) -> String 
     section(
         "### Bystanders\n\nTheir stacks show only who noticed the damage, and this issue's fix counts for them all. \
          If one is another bug, `/alibi split SIGNATURE` gives it an issue of its own.",
-        listed(summaries, |it| it.bystander_at.is_some(), site),
+        listed(summaries, |it| it.is_bystander, site),
     )
 }
 
@@ -59,13 +59,17 @@ fn listed(
             .iter()
             .filter(|it| is_listed(&it.signature))
             .map(|it| {
-                let seen = it.sightings.iter().find(|it| it.origin.trunk().is_some());
+                let first = rules::first_trunk_crash(&it.signature, &it.sightings);
+                let back = first.filter(|_| it.signature.fixed_at.is_some());
+                let back = back.map(|it| format!(", **back** at {}", site.commit(&it.commit)));
+                let seen = first.or(it.sightings.first());
                 format!(
-                    "{}: {}{}",
+                    "{}: {}{}{}",
                     site.signature(it.signature.id),
                     it.view.headline(it.view.crash.test.as_deref()),
                     seen.map(|it| format!(", in {}", job_link(it)))
-                        .unwrap_or_default()
+                        .unwrap_or_default(),
+                    back.unwrap_or_default()
                 )
             }),
     )

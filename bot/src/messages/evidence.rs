@@ -206,6 +206,9 @@ fn doubted(doubt: &Doubt, site: &Site) -> String {
             "This pull request seems to bring back {}, which was reverted. That change may be what crashed elsewhere.",
             code(title)
         ),
+        Doubt::PortsASuspect => {
+            "This pull request seems to bring one of that issue's suspect changes to this branch.".to_owned()
+        }
         Doubt::UnknownAncestry => {
             "That crash counts as fixed, and Alibi could not tell whether the code tested here has the fix.".to_owned()
         }

@@ -28,6 +28,10 @@ impl CrashVerdict {
                 "run {} repeatedly with and without your change, and compare how often it crashes.",
                 self.what_to_run()
             ),
+            Verdict::New if self.was_behind_others => format!(
+                "add this pull request to the merge queue again. If it crashes with none ahead of it, {}",
+                self.where_to_look()
+            ),
             Verdict::Possible(..) | Verdict::New | Verdict::Returned | Verdict::Unfixed => {
                 self.where_to_look()
             }

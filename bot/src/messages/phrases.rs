@@ -51,7 +51,7 @@ pub(super) fn place(origin: &Origin) -> String {
     match origin {
         Origin::Trunk(branch) => code(branch),
         Origin::Pull { number, .. } => format!("pull request {number}"),
-        Origin::MergeQueue { number, .. } => format!("the merge queue, for pull request {number}"),
+        Origin::MergeQueue { number, .. } => format!("pull request {number} (queued)"),
         Origin::Other => "other code".to_owned(),
     }
 }

@@ -40,7 +40,8 @@ pub fn linked_unseen(tracker: &Tracker, former: Option<IssueNumber>) -> String {
 }
 
 pub fn fix_awaits_closing() -> String {
-    "Noted. Pull requests are told of a fix once its issue is closed as completed.".to_owned()
+    "Noted. Pull requests are told of a fix once the crash's own issue is closed as completed."
+        .to_owned()
 }
 
 pub fn rerun_refused(command: CommentId, reason: &str) -> String {

@@ -35,6 +35,9 @@ pub struct Fixes {
     pub closing: Option<Fix>,
     /// The commits that `/alibi fixed-by` named, and backports.
     pub named: Vec<Sha>,
+    /// Code with one of these may have the fix.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub doubtful: Vec<Sha>,
 }
 
 /// The end of a breakage. It counts as a fix, whether or not there is an issue to close.
@@ -47,6 +50,8 @@ pub struct Recovery {
     pub crashes: u32,
     pub passes: u32,
     pub fix: Fix,
+    /// The first of the commits before the first green one that no run tested. Any may be the real fix.
+    pub untested: Option<Sha>,
     /// The start of the first run that passed.
     pub at: Timestamp,
 }

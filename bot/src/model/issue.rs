@@ -31,6 +31,9 @@ pub struct Issue {
     pub reopened_for: Option<IssueChange>,
     /// Whether its text calls a job broken or undecided, which a passing run would outdate.
     pub awaits_a_pass: bool,
+    /// Whether its comment lists a branch that lacks the fix, which a backport would outdate.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_a_backport: bool,
     pub labels_to_add: BTreeSet<String>,
     pub labels_to_remove: BTreeSet<String>,
 }
@@ -103,6 +106,7 @@ impl Issue {
             pending: None,
             reopened_for: None,
             awaits_a_pass: false,
+            awaits_a_backport: false,
             labels_to_add: BTreeSet::new(),
             labels_to_remove: BTreeSet::new(),
         }

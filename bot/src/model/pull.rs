@@ -22,9 +22,8 @@ pub struct Pull {
     pub head_repo: Option<RepoId>,
     pub head_branch: String,
     pub open: bool,
-    /// The commit that brought it to its base.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub merged_as: Option<Sha>,
+    pub merge: Option<Merge>,
     pub created_at: Timestamp,
     /// GitHub's time for the fields above, by which a late webhook is told from a new one.
     pub updated_at: Timestamp,
@@ -66,7 +65,7 @@ impl Pull {
             head_repo: seen.head.repo.as_ref().map(|repo| repo.id),
             head_branch: seen.head.branch.clone(),
             open: seen.state == github::State::Open,
-            merged_as: seen.merged_as().cloned(),
+            merge: Merge::of(seen),
             created_at: seen.created_at,
             updated_at: seen.updated_at,
             pushed_at: seen.created_at,
@@ -104,7 +103,7 @@ impl Pull {
             title: seen.title.clone(),
             base: seen.base.branch.clone(),
             open: seen.state == github::State::Open,
-            merged_as: seen.merged_as().cloned(),
+            merge: Merge::of(seen),
             updated_at: seen.updated_at,
             ..self
         }
@@ -128,6 +127,20 @@ impl Pull {
     /// The commits whose jobs the comment speaks of.
     pub fn tested_commits(&self) -> impl Iterator<Item = &Sha> {
         std::iter::once(&self.head).chain(self.queued.as_ref().map(|entry| &entry.commit))
+    }
+}
+
+/// The commit that brought a pull request to its base.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Merge {
+    pub commit: Sha,
+    pub at: Timestamp,
+}
+
+impl Merge {
+    fn of(seen: &github::Pull) -> Option<Self> {
+        let (commit, at) = (seen.merged_as()?.clone(), seen.merged_at?);
+        Some(Self { commit, at })
     }
 }
 

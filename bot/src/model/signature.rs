@@ -40,10 +40,9 @@ pub struct Signature {
     /// Its issue is about another signature, and only lists this one as perhaps the same bug.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_guest: bool,
-    /// It is one of several signs of the heap damage that first showed at this commit. Another of
-    /// them leads its issue.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub bystander_at: Option<Sha>,
+    /// It is one of several signs of one damage to the heap, and another leads its issue.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_bystander: bool,
     /// The maintainer who chose the tracker.
     pub linked_by: Option<String>,
     /// Set by `/alibi open`, or when a locked issue needs a successor.
@@ -135,7 +134,7 @@ impl Signature {
             apart: BTreeSet::new(),
             tracker: None,
             is_guest: false,
-            bystander_at: None,
+            is_bystander: false,
             linked_by: None,
             wants_own_issue: false,
             predecessor: None,
@@ -212,7 +211,7 @@ impl Signature {
 
     /// Whether its issue is about it, and does not only list it.
     pub fn leads_its_issue(&self) -> bool {
-        !self.is_guest && self.bystander_at.is_none()
+        !self.is_guest && !self.is_bystander
     }
 
     pub fn remember_fixes(&mut self, fixes: impl IntoIterator<Item = Fixes>) {

@@ -5,6 +5,9 @@ use jiff::Timestamp;
 
 use crate::model::{Issue, IssueKind, IssueNumber, IssueState, Paste, PastedIn, Signature, github};
 
+/// GitHub's own labels for an issue that is about to be closed.
+const DISMISSALS: [&str; 3] = ["duplicate", "invalid", "wontfix"];
+
 /// Whether a crash that is pasted in this text can make its issue a tracker. An issue of Alibi's is
 /// about one bug, whatever else people paste under it.
 pub fn paste_may_adopt(text: PastedIn, stored: Option<&Issue>) -> bool {
@@ -39,10 +42,17 @@ pub fn adoption_rank(number: IssueNumber, is_a_maintainers: bool) -> (bool, Issu
     (!is_a_maintainers, number)
 }
 
-/// Whether a maintainer has labelled an issue. Only they can label another person's, but its
-/// template labels it in the author's name, and bots label everything.
-pub fn is_labelled_by_maintainer(author: &str, labellers: &[github::User]) -> bool {
-    (labellers.iter()).any(|it| !it.is_bot() && !it.login.is_empty() && it.login != author)
+/// Whether a maintainer has labelled an issue to take it on. Only they can label another person's,
+/// but its template labels it in the author's name, and bots label everything.
+pub fn is_labelled_by_maintainer(author: &str, labellings: &[github::Labelling]) -> bool {
+    let dismisses = |it: &github::Labelling| {
+        let label = it.label.name.to_lowercase();
+        DISMISSALS.iter().any(|word| label.contains(word))
+    };
+    let is_a_maintainers = |it: &github::Labelling| {
+        !it.actor.is_bot() && !it.actor.login.is_empty() && it.actor.login != author
+    };
+    labellings.iter().any(is_a_maintainers) && !labellings.iter().any(dismisses)
 }
 
 /// Whether a stored issue can take on a signature that has lost its own.

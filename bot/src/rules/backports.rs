@@ -47,6 +47,7 @@ mod tests {
             closed_at: days_ago(3),
             closing: Some(Fix::Commit(sha(5))),
             named: Vec::new(),
+            doubtful: Vec::new(),
         };
         let mut graph = straight_history(9);
         let tips = [

@@ -1,9 +1,12 @@
 //! When a breakage has ended: a trunk crashed in every run, and now passes.
 
 use crate::model::{
-    Fix, Issue, IssueKind, PassingRun, Recovery, Scope, Sha, Sighting, Signature, github,
+    FamilyRun, Fix, Issue, IssueKind, PassingRun, Recovery, Sha, Sighting, Signature, github,
 };
 use crate::rules::{JobStats, UNLIKELY, reverts_any};
+
+/// After so many passes, a job that seldom runs or always fails no longer holds up the end.
+const PASSES_TO_WAIT: usize = 3;
 
 /// A trunk's crashes in a row, which passes have followed.
 #[derive(Debug)]
@@ -16,28 +19,33 @@ pub struct Breakage {
     first_green: PassingRun,
     crashes: u32,
     passes: u32,
+    /// Those of the passes in which every job of the family passed.
+    whole_passes: u32,
+    /// Whether all that crashed has passed since, or the broken family so often that the rest may lag.
+    is_confirmed: bool,
 }
 
 #[derive(Debug)]
 pub enum Course {
-    /// A family that crashed has not passed since.
+    /// It is no breakage that has stopped, and a family that crashed has not passed since.
     Crashing,
     /// It came and went, so no streak of passes proves much.
     Flaky,
     Passing(Box<Breakage>),
 }
 
-/// The trunk that decides, with its families: the default branch, or else the first that crashed.
-pub fn on_deciding_trunk(
-    mut all_stats: Vec<JobStats>,
-    default_branch: &str,
-) -> Option<(String, Vec<JobStats>)> {
+/// The default branch if it has crashed, or else the trunk that crashed first.
+pub fn deciding_trunk(all_stats: &[JobStats], default_branch: &str) -> Option<String> {
     let crashes = all_stats.iter().filter_map(|it| it.crashes.first());
     let trunks = crashes.filter_map(|it| Some((it.origin.trunk()?, it.began)));
-    let (branch, _) = trunks.min_by_key(|&(branch, began)| (branch != default_branch, began))?;
-    let (branch, scope) = (branch.clone(), Scope::Trunk(branch.clone()));
-    all_stats.retain(|it| it.scope == scope && !it.crashes.is_empty());
-    Some((branch, all_stats))
+    let first = trunks.min_by_key(|&(branch, began)| (branch != default_branch, began));
+    first.map(|(branch, _)| branch.clone())
+}
+
+/// Whether a family's passing run may have left out the job that crashes. It has fewer jobs than the
+/// run that `crashed`, and either lacks the one that did or is the newest, with reports on their way.
+pub fn is_short(passed: &FamilyRun, is_newest: bool, crashed: &FamilyRun, job: &str) -> bool {
+    passed.passes.len() < crashed.passes.len() && (is_newest || !passed.passes.contains_key(job))
 }
 
 /// One family must have crashed in every run while any crashed. The others may have been luckier:
@@ -50,14 +58,22 @@ pub fn course(branch: &str, families: &[JobStats]) -> Course {
     ) else {
         return Course::Flaky;
     };
-    if families.iter().any(|it| it.last_pass() <= Some(last.began)) {
-        return Course::Crashing;
-    }
+    let has_passed = |it: &JobStats| {
+        it.greens()
+            .any(|it| it.began > last.began && it.except.is_empty())
+    };
+    let all_have_passed = families.iter().all(has_passed);
     let broken = families
         .iter()
         .filter_map(|it| Breakage::of(branch, it, first, last));
-    let likeliest = broken.min_by(|one, other| one.chance().total_cmp(&other.chance()));
-    likeliest.map_or(Course::Flaky, |it| Course::Passing(Box::new(it)))
+    match broken.min_by(|one, other| one.chance().total_cmp(&other.chance())) {
+        Some(mut breakage) => {
+            breakage.is_confirmed |= all_have_passed;
+            Course::Passing(Box::new(breakage))
+        }
+        None if all_have_passed => Course::Flaky,
+        None => Course::Crashing,
+    }
 }
 
 /// The recovery for which Alibi closes an issue: only its own, once all that it is about has ended.
@@ -84,6 +100,8 @@ impl Breakage {
                 first_green: (*first_green).clone(),
                 crashes: family.crashed_runs().count() as u32,
                 passes: passes.len() as u32,
+                whole_passes: passes.iter().filter(|it| it.except.is_empty()).count() as u32,
+                is_confirmed: passes.len() >= PASSES_TO_WAIT,
             })
     }
 
@@ -91,9 +109,10 @@ impl Breakage {
         &self.first_green.commit
     }
 
-    /// Whether further passes can end it. One crash alone may be the rarest of flakes.
-    pub fn may_end_by_passes(&self) -> bool {
-        self.crashes > 1
+    /// Whether a further pass may end it. Passes alone never end a single crash, which may be the
+    /// rarest of flakes.
+    pub fn awaits_a_pass(&self) -> bool {
+        self.crashes > 1 || !self.is_confirmed
     }
 
     /// `since` are the commits from the last crash to the first pass. `suspects` are those that
@@ -107,9 +126,9 @@ impl Breakage {
         // With several reverts, only the last is sure to have been enough.
         let revert = (since.commits.iter()).rfind(|it| reverts_any(&it.message, suspects, titles));
         let fix = match revert {
-            _ if since.status != github::CompareStatus::Ahead => return None,
+            _ if !self.is_confirmed || since.status != github::CompareStatus::Ahead => return None,
             Some(revert) => Fix::Revert(revert.sha.clone()),
-            None if self.may_end_by_passes() && self.chance() < UNLIKELY => {
+            None if self.crashes > 1 && self.chance() < UNLIKELY => {
                 Fix::FirstGreen(self.first_green.commit.clone())
             }
             None => return None,
@@ -120,6 +139,8 @@ impl Breakage {
             first_crash: self.first_crash.clone(),
             crashes: self.crashes,
             passes: self.passes,
+            untested: (since.commits.first().map(|it| it.sha.clone()))
+                .filter(|first| revert.is_none() && first != self.first_green()),
             fix,
             at: self.first_green.began,
         })
@@ -129,7 +150,7 @@ impl Breakage {
     /// but the runs so far: Laplace's rule of succession.
     fn chance(&self) -> f64 {
         let next_passes = |passed| f64::from(passed + 1) / f64::from(self.crashes + passed + 2);
-        (0..self.passes).map(next_passes).product()
+        (0..self.whole_passes).map(next_passes).product()
     }
 }
 
@@ -199,11 +220,15 @@ mod tests {
     }
 
     #[test]
-    fn every_family_must_pass_and_one_must_have_been_broken_throughout() {
-        assert!(matches!(
-            course_of(&[".xxxx....", ".x  x    "]),
-            Course::Crashing
-        ));
+    fn a_family_that_has_not_run_since_holds_up_the_end_for_three_passes() {
+        let after = |stories: &[&str]| fix(stories, "Revert \"Add a cache\"", CompareStatus::Ahead);
+        assert_eq!(after(&[".x..", ".x  "]), None);
+        assert!(after(&[".x..", ".x ."]).is_some());
+        assert!(after(&[".x...", ".x   "]).is_some());
+    }
+
+    #[test]
+    fn one_family_must_have_been_broken_throughout() {
         assert!(by_passes(&[".xxxx....", ".x..x...."]).is_some());
         assert_eq!(by_passes(&["..xxxx....", "x....x...."]), None);
     }

@@ -91,7 +91,7 @@ pub fn pull() -> Pull {
         head_repo: None,
         head_branch: "topic".to_owned(),
         open: true,
-        merged_as: None,
+        merge: None,
         cherry_picks: Vec::new(),
         created_at: days_ago(2),
         updated_at: days_ago(2),
@@ -288,6 +288,7 @@ pub fn paste(fingerprint: u64) -> Paste {
 pub fn commit(number: u64, message: &str) -> github::Commit {
     github::Commit {
         sha: sha(number),
+        first_parent: None,
         message: message.to_owned(),
         author_login: None,
         author_email: None,
@@ -320,17 +321,14 @@ pub fn job_stats(story: &str) -> JobStats {
             'x' => stats.crashes.push(sighting(trunk("master"), age)),
             ' ' => {}
             _ => {
-                let greens = vec![PassingRun {
-                    commit: sha(age.unsigned_abs()),
-                    began: days_ago(age),
-                }];
+                let greens = vec![PassingRun::new(sha(age.unsigned_abs()), days_ago(age))];
                 let passed = run.to_digit(10).unwrap_or(1);
                 stats.passes.push((
                     Day::of(days_ago(age)),
                     DailyPasses {
                         passed,
                         greens,
-                        jobs: None,
+                        ..DailyPasses::default()
                     },
                 ));
             }

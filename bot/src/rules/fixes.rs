@@ -51,6 +51,7 @@ impl Fixes {
         Self {
             closed_at: recovery.at,
             closing: Some(recovery.fix.clone()),
+            doubtful: Vec::from_iter(recovery.untested.clone()),
             named: signature.fixes.clone(),
         }
     }
@@ -66,18 +67,32 @@ impl Fixes {
             None => Self {
                 closed_at: *at,
                 closing: fix.clone(),
+                doubtful: Vec::new(),
                 named: signature.fixes.clone(),
             },
         })
     }
 
-    /// Counts the cherry-picks of a fix as fixes too.
+    /// Counts the cherry-picks of a fix as fixes too. That of a stand-in only may be one.
     pub fn add_backports(&mut self, picks: &[CherryPick]) {
         for CherryPick { original, commit } in picks {
-            let is_of_a_fix = (self.real()).any(|it| it.as_str().starts_with(original.as_str()));
-            if is_of_a_fix && self.named.len() < MOST_NAMED && self.real().all(|it| it != commit) {
-                self.named.push(commit.clone());
+            let is_original = |it: &Sha| it.as_str().starts_with(original.as_str());
+            let is_known = self.real().chain(&self.doubtful).any(|it| it == commit);
+            if is_known || self.named.len() + self.doubtful.len() >= MOST_NAMED {
+                continue;
             }
+            if self.real().any(is_original) {
+                self.named.push(commit.clone());
+            } else if self.stand_in().is_some_and(is_original) {
+                self.doubtful.push(commit.clone());
+            }
+        }
+    }
+
+    pub fn stand_in(&self) -> Option<&Sha> {
+        match &self.closing {
+            Some(Fix::StandIn(head)) => Some(head),
+            _ => None,
         }
     }
 
@@ -98,6 +113,7 @@ impl Fixes {
         Self {
             closed_at,
             closing: None,
+            doubtful: Vec::new(),
             named: Vec::new(),
         }
     }
@@ -185,14 +201,15 @@ impl Fixes {
         if !self.has_commits() {
             return Ok(Ancestry::Unknown);
         }
-        let stand_in = match &self.closing {
-            Some(Fix::StandIn(head)) => Some(head),
-            _ => None,
-        };
         let mut found = Ancestry::Lacks;
-        for fix in self.real().chain(stand_in) {
+        for fix in self.real().chain(self.stand_in()) {
             if found != Ancestry::Has {
                 found = found.or(graph.contains(commit, fix)?);
+            }
+        }
+        for maybe in &self.doubtful {
+            if found == Ancestry::Lacks && graph.contains(commit, maybe)? != Ancestry::Lacks {
+                found = Ancestry::Unknown;
             }
         }
         Ok(found)

@@ -9,11 +9,14 @@ use crate::model::{Half, github};
 /// The scanner reads a stack only after a sign that the program died.
 const ANY_DEATH: &str = "Aborted (core dumped)\n";
 
-/// What a text holds if that is a message without a stack, or a stack with at most its signal.
+/// How many of the nearest halves a stack is tried with.
+const MOST_TRIED: usize = 10;
+
+/// What a text holds if that is a message without a stack, or a stack with at most an abort's
+/// signal, which is how every such message ends.
 pub fn half_in(text: &str, rules: &Rules) -> Option<Half> {
     let crashes = |text: &str| Findings::in_text(text, rules).crashes;
     let has_stack = |it: &Finding| !it.crash.frames.is_empty();
-    let is_signal = |it: &Finding| matches!(it.crash.kind, Kind::Abort | Kind::Segfault);
     match crashes(text).as_slice() {
         [] => {
             let stack = crashes(&format!("{ANY_DEATH}{text}"))
@@ -25,26 +28,29 @@ pub fn half_in(text: &str, rules: &Rules) -> Option<Half> {
             ))
         }
         [only] if !has_stack(only) => Some(Half::Message(only.crash.excerpt.clone())),
-        [only] if is_signal(only) => Some(Half::Stack(only.crash.excerpt.clone())),
+        [only] if only.crash.kind == Kind::Abort => Some(Half::Stack(only.crash.excerpt.clone())),
         _ => None,
     }
 }
 
 /// For the stack at `position` among one person's halves, the position of its message and the two
-/// as one text. That is the nearest message before it, or else after it, if they read as one crash.
+/// as one text. That is the nearest message before it, or else after it, with which it reads as one
+/// crash. A bare signal is the last choice.
 pub fn whole_report(halves: &[Half], position: usize, rules: &Rules) -> Option<(usize, String)> {
     let Half::Stack(stack) = halves.get(position)? else {
         return None;
     };
-    let mut nearest = (0..position).rev().chain(position..halves.len());
-    let (partner, message) = nearest.find_map(|at| match &halves[at] {
-        Half::Message(message) => Some((at, message)),
-        Half::Stack(_) => None,
-    })?;
-    let whole = format!("{}\n{stack}\n", message.trim_end());
-    let crashes = Findings::in_text(&whole, rules).crashes;
-    matches!(crashes.as_slice(), [only] if !only.crash.frames.is_empty())
-        .then_some((partner, whole))
+    let nearest = (0..position).rev().chain(position..halves.len());
+    let wholes = nearest.take(MOST_TRIED).filter_map(|partner| {
+        let Half::Message(message) = &halves[partner] else {
+            return None;
+        };
+        let whole = format!("{}\n{stack}\n", message.trim_end());
+        let [only] = <[_; 1]>::try_from(Findings::in_text(&whole, rules).crashes).ok()?;
+        let is_bare = matches!(only.crash.kind, Kind::Abort | Kind::Segfault);
+        (!only.crash.frames.is_empty()).then_some((is_bare, (partner, whole)))
+    });
+    wholes.min_by_key(|(is_bare, _)| *is_bare).map(|(_, it)| it)
 }
 
 /// The reports that a thread's texts, each with its author, hold only in halves.

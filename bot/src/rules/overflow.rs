@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use crate::model::{Issue, Signature};
 use crate::rules::Part;
 
-/// Whether a signature of an overflow issue still needs a look, unless it has fallen silent.
+/// Whether a listed signature still needs a look, unless it has fallen silent.
 pub fn is_left(signature: &Signature, now: Timestamp) -> bool {
     signature.recovery.is_none() && !signature.is_ignored(now)
 }

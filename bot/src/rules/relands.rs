@@ -1,8 +1,8 @@
-//! Whether a pull request brings back a reverted change, which may be what crashed elsewhere.
+//! Whether a pull request brings back a reverted change or ports a suspect, which may be what crashed elsewhere.
 
 use jiff::Timestamp;
 
-use crate::model::{Day, Pull, Revert, github};
+use crate::model::{Day, Pull, Revert, Signature, github};
 use crate::rules::{EVIDENCE_WINDOW, holds_title, reverted_title};
 
 /// From when a revert is recent. It is a whole day, so that GitHub can answer "not modified".
@@ -27,6 +27,20 @@ pub fn relanded_title<'a>(
 /// Whether the pull request's title, or that of one of its commits, holds the reverted one.
 pub fn relands(pull: &Pull, reverted: &str) -> bool {
     pull.titles().any(|title| holds_title(title, reverted))
+}
+
+/// Whether the pull request takes a suspect of the crash to another branch: it picks such a commit,
+/// or has the title of one of the `suspects`.
+pub fn ports_a_suspect(pull: &Pull, signature: &Signature, suspects: &[Pull]) -> bool {
+    let others = || suspects.iter().filter(|it| it.base != pull.base);
+    let merges = others().filter_map(|it| it.merge.as_ref());
+    let mut commits: Vec<_> = merges
+        .map(|it| &it.commit)
+        .chain(others().map(|it| &it.head))
+        .collect();
+    commits.extend(signature.suspects.as_ref().map(|it| &it.first_crash));
+    (pull.cherry_picks.iter()).any(|it| commits.contains(&&it.original))
+        || others().any(|it| relands(pull, &it.title))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Origin, RecordedJobRun, Sighting, Signature, days};
+use crate::model::{FamilyRun, Origin, RecordedJobRun, Scope, Sighting, Signature, days};
 
 /// The times before which records may be forgotten.
 #[derive(Clone, Copy)]
@@ -36,6 +36,12 @@ impl Retention {
     /// beside it, which would otherwise stand again.
     pub fn keeps_runs_of_job(self, job_runs: &[RecordedJobRun]) -> bool {
         (job_runs.iter()).any(|it| it.failure().is_some() && it.recorded_at >= self.runs)
+    }
+
+    /// A trunk's stay longer, since they show which jobs a breakage has passed in.
+    pub fn keeps_family_run(self, family: &FamilyRun) -> bool {
+        let is_on_pulls = family.scope == Some(Scope::Pulls);
+        family.run.began >= if is_on_pulls { self.passes } else { self.runs }
     }
 
     /// A signature goes if nobody touched it and it stopped: most are one pull request's own bug.

@@ -3,10 +3,12 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
+
 use crate::model::{
-    IssueNumber, PassingRun, Scope, Sha, Sighting, Signature, Suspect, Suspects, github,
+    IssueNumber, PassingRun, Pull, Scope, Sha, Sighting, Signature, Suspect, Suspects, github,
 };
-use crate::rules::{Authors, JobStats, are_independent, first_trunk_crash, merged_pull};
+use crate::rules::{Authors, JobStats, are_independent, merged_pull};
 
 /// Two runs of one family whose commits are to be compared.
 #[derive(Debug, PartialEq)]
@@ -16,27 +18,32 @@ pub struct SuspectRange {
     pub first_crash: Sighting,
 }
 
-/// The first crash on a trunk, and the pull requests that showed it before, each with its first
-/// sighting. Those unrelated to the earliest are left out: they only met what was there already.
-pub fn before_any_trunk<'a>(
+/// The pull requests that showed the crash before a trunk did at `until`, each with its first sighting.
+pub fn pulls_before<'a>(
     signature: &Signature,
     sightings: &'a [Sighting],
-    authors: &Authors,
-) -> Option<(&'a Sighting, Vec<(IssueNumber, &'a Sighting)>)> {
-    let on_trunk = first_trunk_crash(signature, sightings)?;
-    let span = signature.fixed_at..Some(on_trunk.began);
+    until: Timestamp,
+) -> Vec<(IssueNumber, &'a Sighting)> {
+    let span = signature.fixed_at..Some(until);
     let mut pulls: Vec<(IssueNumber, _)> = Vec::new();
     for sighting in sightings.iter().filter(|it| span.contains(&Some(it.began))) {
         let is_unlisted = |number: &_| pulls.iter().all(|(listed, _)| listed != number);
         let number = sighting.origin.pull().filter(is_unlisted);
         pulls.extend(number.map(|number| (number, sighting)));
     }
-    let earliest = authors.get(&pulls.first()?.0);
-    pulls.retain(|(number, _)| {
-        let pair = earliest.zip(authors.get(number));
-        pair.is_none_or(|(one, other)| !are_independent(one, other))
-    });
-    Some((on_trunk, pulls))
+    pulls
+}
+
+/// Whether one of the `others` had the crash without the pull request: unrelated, and before its merge.
+pub fn was_there_before(
+    pull: &Pull,
+    others: &[(IssueNumber, &Sighting)],
+    authors: &Authors,
+) -> bool {
+    others.iter().any(|(number, sighting)| {
+        pull.merge.as_ref().is_none_or(|it| sighting.began < it.at)
+            && (authors.get(number)).is_some_and(|it| are_independent(it, &pull.authorship))
+    })
 }
 
 /// The changes that a comparison holds, each once. `merged_by` has the pull request of each commit
@@ -45,15 +52,28 @@ pub fn changes_in(
     comparison: &github::Comparison,
     merged_by: &HashMap<Sha, IssueNumber>,
 ) -> Vec<Suspect> {
-    let mut changes = Vec::new();
+    let (mut changes, merged) = (Vec::new(), brought_by_merges(&comparison.commits));
     for commit in &comparison.commits {
         let pull = (merged_by.get(&commit.sha).copied()).or_else(|| merged_pull(&commit.message));
         let change = pull.map_or_else(|| Suspect::Commit(commit.sha.clone()), Suspect::Pull);
-        if !changes.contains(&change) {
+        if !changes.contains(&change) && (pull.is_some() || !merged.contains(&&commit.sha)) {
             changes.push(change);
         }
     }
     changes
+}
+
+/// The commits that are not on the trunk's own line of first parents. Their merge stands for them.
+fn brought_by_merges(commits: &[github::Commit]) -> Vec<&Sha> {
+    let mut on_the_line = commits.last().map(|it| &it.sha);
+    let mut brought = Vec::new();
+    for commit in commits.iter().rev() {
+        match on_the_line.is_none_or(|it| *it == commit.sha) {
+            true => on_the_line = commit.first_parent.as_ref(),
+            false => brought.push(&commit.sha),
+        }
+    }
+    brought
 }
 
 /// The stored suspects if they still stand, and a better range if there is one. They stand unless
@@ -190,6 +210,26 @@ mod tests {
         assert_eq!(choose(&signature, &[". x.x"]), (None, true));
         assert_eq!(choose(&signature, &["..x.x"]), (Some((3, 2)), true));
         assert_eq!(choose(&signature, &[".x. x.x"]), (Some((6, 5)), false));
+    }
+
+    #[test]
+    fn a_merge_stands_for_the_commits_that_it_brought() {
+        let commits = [
+            (1, 0, "Push"),
+            (2, 0, "Draft"),
+            (3, 2, "Polish"),
+            (4, 1, "Merge pull request #7 from a/b"),
+        ];
+        let commits = commits.map(|(number, parent, title)| github::Commit {
+            first_parent: Some(sha(parent)),
+            ..commit(number, title)
+        });
+        let comparison = Comparison {
+            commits: commits.into(),
+            ..comparison(CompareStatus::Ahead)
+        };
+        let changes = [Suspect::Commit(sha(1)), Suspect::Pull(IssueNumber(7))];
+        assert_eq!(changes_in(&comparison, &HashMap::new()), changes);
     }
 
     #[test]

@@ -20,6 +20,8 @@ pub struct Case {
     pub too_often: Option<Repeats>,
     /// The title of a reverted commit that the pull request brings back.
     pub relands: Option<String>,
+    /// It takes a suspect of this crash to its base, which has not shown the crash.
+    pub ports_a_suspect: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +43,7 @@ pub enum Doubt {
     Lookalike(SignatureId, Result<Ground, Mismatch>),
     TooOften(Repeats),
     Relands(String),
+    PortsASuspect,
     UnknownAncestry,
 }
 
@@ -64,6 +67,7 @@ pub fn verdict(case: &Case) -> Verdict {
         (fix, Some(Comparison { witness, outcome })) => match (outcome, &case.too_often) {
             (Err(mismatch), _) => return possible(Doubt::Mismatch(mismatch)),
             (_, Some(repeats)) => return possible(Doubt::TooOften(repeats.clone())),
+            (Ok(_), None) if case.ports_a_suspect => return possible(Doubt::PortsASuspect),
             (Ok(ground), None) if fix.is_some() => Verdict::Fixed(witness, ground),
             (Ok(ground), None) => Verdict::Known(witness, ground),
         },

@@ -244,6 +244,7 @@ mod tests {
             };
             let mut seen = candidates(&[(sighting, WITH_STACK)]);
             seen.past_fixes.push(Fixes {
+                doubtful: Vec::new(),
                 closed_at: days_ago(2),
                 closing: Some(Fix::Commit(sha(5))),
                 named: Vec::new(),

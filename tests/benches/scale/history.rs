@@ -148,7 +148,7 @@ impl History {
         for scope in [Scope::Trunk(TRUNK.into()), Scope::Pulls] {
             for run in 0..JOBS * PASSES_A_DAY * DAYS as usize {
                 let Sighting { commit, began, .. } = self.sighting();
-                let green = PassingRun { commit, began };
+                let green = PassingRun::new(commit, began);
                 ledger
                     .count_pass(&scope, &ci_job(run % JOBS), green)
                     .await?;

@@ -80,20 +80,55 @@ async fn a_maintainers_issue_comes_before_an_older_one() {
 }
 
 #[tokio::test]
-async fn so_does_one_that_a_maintainer_has_labelled_but_not_a_template_or_a_bot() {
+async fn so_does_one_that_a_maintainer_has_labelled_to_take_it_on() {
+    for (by, label, wins) in [
+        (TRIAGER, "confirmed", true),
+        (TRIAGER, "duplicate", false),
+        ("sam", "bug", false),
+        ("stale[bot]", "stale", false),
+    ] {
+        let bot = TestBot::start().await;
+        let older = bot.file_issue("rita", &pasted(LEDGER)).await;
+        let newer = bot.file_issue("sam", &pasted(LEDGER)).await;
+
+        bot.act(|repo| repo.label(newer, by, label)).await;
+
+        let tracker = if wins { newer } else { older };
+        bot.assert_known(bot.pull_run("alice", LEDGER).await, tracker);
+    }
+}
+
+#[tokio::test]
+async fn no_label_and_no_strangers_paste_moves_a_crash_that_people_follow() {
     let bot = TestBot::start().await;
     let older = bot.file_issue("rita", &pasted(LEDGER)).await;
     let newer = bot.file_issue("sam", &pasted(LEDGER)).await;
+    let checklist = bot.file_issue(MAINTAINER, "What is left for 2.0").await;
     let pull = bot.pull_run("alice", LEDGER).await;
-    bot.act(|repo| repo.label(newer, "sam", "bug")).await;
-    bot.act(|repo| repo.label(newer, "stale[bot]", "stale"))
-        .await;
+
+    (bot.act(|repo| repo.label(newer, TRIAGER, "needs-info"))).await;
+    bot.say(checklist, "sam", &pasted(LEDGER)).await;
+
     bot.assert_known(pull, older);
+}
 
-    bot.act(|repo| repo.label(newer, TRIAGER, "confirmed"))
-        .await;
+#[tokio::test]
+async fn a_stray_message_spoils_no_report() {
+    let bot = TestBot::start().await;
+    let halves = bot.file_issue("rita", &pasted(MESSAGE)).await;
+    (bot.say(
+        halves,
+        "rita",
+        &pasted("Segmentation fault (core dumped)\n"),
+    ))
+    .await;
+    bot.say(halves, "rita", &pasted(STACK)).await;
+    let segfault = fixture("segfault-lldb");
+    let complete = bot.file_issue("sam", &pasted(&segfault)).await;
+    bot.say(complete, "sam", &pasted(MESSAGE)).await;
 
-    bot.assert_known(pull, newer);
+    bot.assert_known(bot.pull_run("alice", &whole()).await, halves);
+    bot.assert_known(bot.pull_run("alice", &segfault).await, complete);
 }
 
 #[tokio::test]

@@ -211,3 +211,34 @@ async fn a_branch_that_never_had_the_breakage_is_not_told_that_it_lacks_the_fix(
 
     assert_eq!(bot.verdicts(pull), [New]);
 }
+
+#[tokio::test]
+async fn a_job_that_seldom_runs_holds_up_the_end_for_three_passes_only() {
+    let bot = TestBot::start().await;
+    let guilty = break_trunk(&bot, 1).await;
+    bot.run_jobs(TRUNK, [("weekly", LEDGER.into())]).await;
+    bot.revert(guilty).await;
+
+    for _ in 0..3 {
+        assert!(bot.is_open(bot.only_issue()));
+        bot.trunk_run(Outcome::Passed).await;
+    }
+
+    assert_eq!(bot.verdicts(bot.pull_run("dana", LEDGER).await), [Returned]);
+}
+
+#[tokio::test]
+async fn code_with_an_untested_commit_before_the_first_green_one_may_have_the_fix() {
+    let bot = TestBot::start().await;
+    break_trunk(&bot, 4).await;
+    let stale = bot.pull_run("alice", LEDGER).await;
+    bot.push(TRUNK, "Keep the entry alive").await;
+    let later = bot.pull_run("alice", LEDGER).await;
+
+    bot.trunk_runs(4, Outcome::Passed).await;
+
+    assert_eq!(
+        [stale, later].map(|it| bot.verdicts(it)),
+        [[Fixed], [Possible]]
+    );
+}

@@ -139,3 +139,64 @@ async fn a_new_version_keeps_the_rate_and_its_passes_close_the_issue() {
 
     assert!(!bot.is_open(issue));
 }
+
+async fn two_versions(bot: &TestBot, older: impl Into<Outcome>, newer: impl Into<Outcome>) {
+    bot.push(TRUNK, "Carry on").await;
+    (bot.run_jobs(TRUNK, [("py3.9", older.into()), ("py3.14", newer.into())])).await;
+}
+
+#[tokio::test]
+async fn a_sibling_that_always_fails_does_not_make_a_flaky_crash_broken() {
+    let bot = TestBot::start().await;
+    for _ in 0..2 {
+        for _ in 0..8 {
+            two_versions(&bot, Outcome::Passed, FAILED_TEST).await;
+        }
+        two_versions(&bot, LEDGER, FAILED_TEST).await;
+    }
+    bot.text(bot.only_issue()).has("Flaky").has("2 of 18 runs");
+
+    let pull = bot.open_pull("alice").await;
+    let build = bot.run_jobs(pull, [("py3.9", LEDGER.into())]).await;
+    for _ in 0..4 {
+        bot.rerun(&build, LEDGER).await;
+    }
+
+    assert_eq!(bot.verdicts(pull), [Possible]);
+}
+
+#[tokio::test]
+async fn such_a_sibling_delays_the_end_at_a_revert_and_prevents_that_at_a_streak() {
+    for is_reverted in [true, false] {
+        let bot = TestBot::start().await;
+        two_versions(&bot, Outcome::Passed, FAILED_TEST).await;
+        let suspect = bot.land("dana").await;
+        for _ in 0..6 {
+            two_versions(&bot, LEDGER, FAILED_TEST).await;
+        }
+        if is_reverted {
+            bot.revert(suspect).await;
+        }
+
+        for _ in 0..3 {
+            assert!(bot.is_open(bot.only_issue()));
+            two_versions(&bot, Outcome::Passed, FAILED_TEST).await;
+        }
+
+        assert_eq!(bot.is_open(bot.only_issue()), !is_reverted);
+    }
+}
+
+#[tokio::test]
+async fn runs_that_leave_out_the_job_that_crashed_end_nothing() {
+    let bot = TestBot::start().await;
+    for _ in 0..4 {
+        two_versions(&bot, LEDGER, Outcome::Passed).await;
+    }
+
+    for _ in 0..8 {
+        trunk_job(&bot, "py3.14", Outcome::Passed).await;
+    }
+
+    assert!(bot.is_open(bot.only_issue()));
+}

@@ -150,3 +150,33 @@ async fn an_empty_one_that_a_maintainer_reopens_stays_open() {
 
     assert!(bot.is_open(overflow));
 }
+
+#[tokio::test]
+async fn a_crash_that_is_ignored_or_has_ended_leaves_the_list_and_is_not_merged() {
+    let bugs = [0, 1, 2].map(|n| (BUGS[n].area, BUGS[n].to_string()));
+    let (bot, overflow, suspect) = flooded(&bugs).await;
+    let ignored = bot.signature(bot.pull_run("alice", BUGS[2]).await);
+    bot.command(overflow, &format!("ignore {ignored}")).await;
+    bot.revert(suspect).await;
+    bot.run_jobs(TRUNK, [(LEDGER.area, Outcome::Passed)]).await;
+    let left = bot.signature(overflow);
+    let theirs = bot.file_issue(MAINTAINER, "The parser is broken").await;
+
+    bot.command(overflow, &format!("merge all into {theirs}"))
+        .await;
+
+    assert_eq!(bot.signature(theirs), left);
+    assert_eq!(bot.verdicts(bot.pull_run("bob", LEDGER).await), [Returned]);
+}
+
+#[tokio::test]
+async fn it_closes_when_its_last_crash_is_gone() {
+    let (bot, overflow, _) = flooded(&[(JOB, LEDGER.to_string())]).await;
+    bot.wait(15 * DAY).await;
+
+    bot.trunk_runs(15, Outcome::Passed).await;
+    assert!(bot.is_open(overflow));
+    bot.wait(DAY).await;
+
+    assert!(!bot.is_open(overflow));
+}

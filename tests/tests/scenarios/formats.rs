@@ -80,7 +80,7 @@ async fn assert_goes_on_from_format_1(bot: &TestBot, issue: Number) {
     // The daily upkeep reads every table, and notes the time only if it could.
     let tidied = export.split(',').find(|field| field.contains("tidied_at"));
     bot.wait(2 * DAY).await;
-    Text(bot.export().await).lacks(tidied.unwrap());
+    (Text(bot.export().await).lacks(tidied.unwrap())).has("issue_titles");
     assert_eq!(bot.exhausted_jobs().await, 0);
     assert_eq!(bot.issues(), issues);
 }

@@ -78,7 +78,7 @@ async fn a_title_that_a_person_chose_stays() {
 }
 
 #[tokio::test]
-async fn damage_that_first_showed_at_another_commit_is_no_part_of_it() {
+async fn damage_that_was_there_before_is_no_part_of_it() {
     let bot = TestBot::start().await;
     let older = bot.track(&damaged_heap_in(AREAS[0])).await;
     bot.push(TRUNK, "Carry on").await;
@@ -128,7 +128,6 @@ async fn the_fix_ends_it_for_all() {
 async fn so_does_a_revert_once_every_job_has_passed() {
     let bot = TestBot::start().await;
     let guilty = bot.land("dana").await;
-    let damage = |job, area| (job, Outcome::from(&damaged_heap_in(area)));
     (bot.run_jobs(TRUNK, [damage("linux", "Csv"), damage("macos", "Ipc")])).await;
     let (issue, stale) = (bot.only_issue(), pull_meets(&bot, "alice", "Ipc").await);
     bot.revert(guilty).await;
@@ -195,4 +194,119 @@ async fn the_bystanders_follow_a_link_or_a_duplicate() {
         bot.text(theirs).has("### Bystanders");
         bot.assert_known(pull_meets(&bot, "alice", "Csv").await, theirs);
     }
+}
+
+fn damage(job: &'static str, area: &str) -> (&'static str, Outcome) {
+    (job, Outcome::from(&damaged_heap_in(area)))
+}
+
+fn open_issues(bot: &TestBot) -> Vec<Number> {
+    Vec::from_iter(bot.issues().into_iter().filter(|it| bot.is_open(*it)))
+}
+
+#[tokio::test]
+async fn damage_that_moves_to_other_tests_while_the_incident_goes_on_is_part_of_it() {
+    let bot = TestBot::start().await;
+    for area in &AREAS[..3] {
+        bot.push(TRUNK, "Carry on").await;
+        let build = bot.start_run(TRUNK, &["plain", JOB]).await;
+        bot.finish(&build, "plain", &damaged_heap_in(area)).await;
+        bot.finish(&build, JOB, CAUSE).await;
+    }
+    let pull = pull_meets(&bot, "alice", "Union").await;
+    pull_meets(&bot, "bob", "Union").await;
+
+    bot.assert_known(pull, bot.only_issue());
+    assert_eq!(bot.text(bot.only_issue()).signatures().len(), 5);
+}
+
+#[tokio::test]
+async fn without_a_checker_a_later_abort_joins_once_an_earlier_one_shows_beside_it() {
+    let bot = TestBot::start().await;
+    (bot.run_jobs(TRUNK, [damage("linux", "Csv"), damage("macos", "Ipc")])).await;
+    let issue = bot.only_issue();
+    bot.push(TRUNK, "Carry on").await;
+    let build = bot.start_run(TRUNK, &["linux", "macos"]).await;
+
+    bot.finish(&build, "linux", &damaged_heap_in("Sort")).await;
+    assert_eq!(open_issues(&bot).len(), 2);
+    bot.finish(&build, "macos", &damaged_heap_in("Ipc")).await;
+
+    assert_eq!(open_issues(&bot), [issue]);
+    bot.text(issue).has("Sort.Runs");
+}
+
+#[tokio::test]
+async fn a_nightly_checker_leads_although_it_first_runs_at_a_later_commit() {
+    let bot = TestBot::start().await;
+    bot.trunk_run(Outcome::Passed).await;
+    for _ in 0..2 {
+        bot.push(TRUNK, "Carry on").await;
+        (bot.run_jobs(TRUNK, [damage("linux", "Csv"), damage("macos", "Ipc")])).await;
+    }
+
+    bot.run(TRUNK, CAUSE).await;
+
+    Text(bot.thread(bot.only_issue()).title).has(CAUSE.culprit());
+}
+
+#[tokio::test]
+async fn jobs_that_report_out_of_order_end_in_one_issue() {
+    let bot = TestBot::start().await;
+    let first = bot.start_run(TRUNK, &["linux", "macos"]).await;
+    bot.push(TRUNK, "Carry on").await;
+    bot.run_jobs(TRUNK, [damage("macos", "Ipc")]).await;
+
+    bot.finish(&first, "linux", &damaged_heap_in("Csv")).await;
+    bot.finish(&first, "macos", &damaged_heap_in("Ipc")).await;
+
+    let [issue] = open_issues(&bot)[..] else {
+        panic!("expected one open issue");
+    };
+    assert_eq!(bot.text(issue).signatures().len(), 2);
+}
+
+#[tokio::test]
+async fn opening_one_of_its_crashes_takes_an_incident_out_of_the_overflow_issue() {
+    let bot = TestBot::start().await;
+    bot.configure("issues_per_day = 0").await;
+    bot.finish(&shards_crash(&bot).await, JOB, CAUSE).await;
+    let overflow = bot.only_issue();
+    let cause = bot.text(overflow).signatures().remove(0);
+
+    bot.command(overflow, &format!("open {cause}")).await;
+
+    let issue = bot.issues()[1];
+    assert_eq!(open_issues(&bot), [issue]);
+    assert_eq!(bot.text(issue).signatures().len(), 13);
+}
+
+#[tokio::test]
+async fn a_pull_without_the_fix_does_not_vouch_for_one_that_has_it() {
+    let (bot, issue) = incident().await;
+    let stale = bot.open_pull("alice").await;
+    let slow = bot.start_run(stale, &[JOB]).await;
+    bot.fix(issue).await;
+    bot.finish(&slow, JOB, &damaged_heap_in("Union")).await;
+
+    let again = pull_meets(&bot, "dana", "Union").await;
+
+    assert_eq!(
+        (bot.verdicts(again), open_issues(&bot)),
+        (vec![New], vec![])
+    );
+}
+
+#[tokio::test]
+async fn the_reopened_issue_says_which_bystander_is_back() {
+    let (bot, issue) = incident().await;
+    bot.fix(issue).await;
+
+    let back = bot.trunk_run(&damaged_heap_in("Csv")).await.commit;
+
+    assert_eq!(open_issues(&bot), [issue]);
+    let text = bot.text(issue).0;
+    let marked: Vec<_> = text.lines().filter(|it| it.contains("**back**")).collect();
+    assert_eq!(marked.len(), 1);
+    Text(marked[0].to_owned()).has("Csv.Runs").has(back.short());
 }

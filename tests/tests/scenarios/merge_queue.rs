@@ -39,7 +39,7 @@ async fn an_entry_behind_another_is_no_witness() {
     let (ahead, pull) = two_pulls(&bot).await;
 
     bot.run(Trigger::QueuedBehind { pull, ahead }, LEDGER).await;
-    bot.comment(pull).has("may have been ahead of this one");
+    (bot.comment(pull).has("may have been ahead of this one")).has("to the merge queue again");
     bot.run(Trigger::MergeQueue(ahead), LEDGER).await;
 
     assert_eq!((bot.verdicts(ahead), bot.issues()), (vec![New], vec![]));

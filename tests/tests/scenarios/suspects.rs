@@ -75,3 +75,16 @@ async fn changes_to_the_stacks_files_are_marked() {
         .has(elsewhere)
         .lacks(format!("**{elsewhere}**"));
 }
+
+#[tokio::test]
+async fn nor_is_one_whose_crash_an_unrelated_pull_had_before_it_was_merged() {
+    let bot = TestBot::start().await;
+    let cleared = bot.pull_run("alice", LEDGER).await;
+    bot.pull_run("bob", LEDGER).await;
+    bot.merge(cleared).await;
+    bot.run(TRUNK, Outcome::Passed).await;
+
+    bot.trunk_run(LEDGER).await;
+
+    suspects_in(&bot, bot.only_issue()).lacks(cleared);
+}

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 
 use super::{Answer, Request, found};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::announce;
+use crate::jobs::shared::{announce, tracking};
 use crate::messages;
 use crate::model::{
     Deferred, FixTarget, Fixes, Ignore, Issue, IssueKind, Refusal, Signature, SignatureChange, Task,
@@ -94,6 +94,11 @@ pub async fn open(
     }
     if !ctx.github.repository().await?.has_issues {
         return Err(Refusal::IssuesAreOff.into());
+    }
+    if signature.is_bystander {
+        let members = tracking::incident_of(ctx, &signature).await?;
+        tracking::leave_incident(ctx, signature, members, request.by).await?;
+        return Ok(None);
     }
     signature.wants_own_issue = true;
     noted(ctx, request, signature, SignatureChange::AskedForIssue).await

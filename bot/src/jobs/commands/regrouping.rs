@@ -49,6 +49,7 @@ pub async fn merge_all(
         MergeTarget::Issue(number) => only_signature_on(ctx, number).await?,
     };
     let mut all = signatures_on(ctx, request.thread.number).await?;
+    all.retain(|it| rules::is_left(it, ctx.now));
     let refusal = match all.is_empty() {
         true => Refusal::NoSignatureHere,
         false => Refusal::AlreadyOne,

@@ -11,24 +11,29 @@ pub async fn job_passed(ctx: &mut RepoContext<'_>, scope: Scope, job_run: &JobRu
         job, commit, began, ..
     } = job_run;
     if !rules::may_have_siblings(&job.name) {
-        let (commit, began) = (commit.clone(), *began);
-        let run = PassingRun { commit, began };
+        let run = PassingRun::new(commit.clone(), *began);
         ctx.ledger.count_pass(&scope, job, run).await?;
         return check_breakages(ctx, &scope, job).await;
     }
     let mut family = with_member(ctx, job, commit, *began).await?;
     family.scope.get_or_insert(scope);
     *family.passes.entry(job.name.clone()).or_default() += 1;
-    // Only Actions says when a run has ended. Until then, the job that crashes may still be running.
-    let has_ended = match job_run.actions {
-        Some((run, _)) => (ctx.ledger.workflow_run(run).await?).is_some_and(|it| it.has_ended),
-        None => true,
-    };
+    let has_ended = has_ended(ctx, job_run).await?;
     save(ctx, family, has_ended).await
 }
 
-/// Notes a job that is running, has failed or was cancelled.
-pub async fn job_has_not_passed(
+pub async fn job_failed(ctx: &mut RepoContext<'_>, job_run: &JobRun) -> JobResult {
+    if !rules::may_have_siblings(&job_run.job.name) {
+        return Ok(());
+    }
+    let mut family = with_member(ctx, &job_run.job, &job_run.commit, job_run.began).await?;
+    family.has_failed = true;
+    let has_ended = has_ended(ctx, job_run).await?;
+    save(ctx, family, has_ended).await
+}
+
+/// Notes a job that is running, or was cancelled.
+pub async fn job_is_unfinished(
     ctx: &mut RepoContext<'_>,
     job: &CiJob,
     commit: &Sha,
@@ -40,6 +45,14 @@ pub async fn job_has_not_passed(
     let family = with_member(ctx, job, commit, began).await?;
     let was_counted = family.counted > 0;
     save(ctx, family, was_counted).await
+}
+
+/// Only Actions says when a run has ended. Until then, the job that crashes may still be running.
+async fn has_ended(ctx: &RepoContext<'_>, job_run: &JobRun) -> JobResult<bool> {
+    Ok(match job_run.actions {
+        Some((run, _)) => (ctx.ledger.workflow_run(run).await?).is_some_and(|it| it.has_ended),
+        None => true,
+    })
 }
 
 pub async fn run_ended(ctx: &mut RepoContext<'_>, commit: &Sha, run: &WorkflowRun) -> JobResult {
@@ -58,12 +71,10 @@ async fn with_member(
     let stored = ctx.ledger.family_run(job, commit, began).await?;
     let mut family = stored.unwrap_or_else(|| FamilyRun {
         job: job.clone(),
-        run: PassingRun {
-            commit: commit.clone(),
-            began,
-        },
+        run: PassingRun::new(commit.clone(), began),
         scope: None,
         passes: Default::default(),
+        has_failed: false,
         counted: 0,
     });
     family.passes.entry(job.name.clone()).or_default();
@@ -85,9 +96,12 @@ async fn save(ctx: &mut RepoContext<'_>, mut family: FamilyRun, has_ended: bool)
             (ctx.ledger.take_back_pass(&scope, &jobs, &family.run)).await?;
         }
         family.counted = family.passed();
-        if family.counted > 0 {
-            check_breakages(ctx, &scope, &jobs).await?;
+        if family.has_failed && scope != Scope::Pulls {
+            (ctx.ledger
+                .note_partial_pass(&scope, &jobs, family.with_exceptions()))
+            .await?;
         }
+        check_breakages(ctx, &scope, &jobs).await?;
     }
     ctx.ledger.save_family_run(&family);
     Ok(())

@@ -4,7 +4,7 @@
 
 use alibi_signatures::redact;
 
-use super::pastes;
+use super::{pasted_crashes, pastes};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::tracking;
 use crate::messages::marker;
@@ -25,7 +25,7 @@ pub async fn issue_changed(
     }
     match action {
         Action::Labeled if is_own => return Ok(()),
-        Action::Labeled => return pastes::offer_issue(ctx, issue).await,
+        Action::Labeled => return pasted_crashes::offer_issue(ctx, issue).await,
         Action::Created | Action::Deleted if is_own && !is_tracker => {
             return heard_of_own(ctx, action, issue).await;
         }
@@ -102,7 +102,7 @@ async fn read_body(ctx: &mut RepoContext<'_>, action: Action, then: &github::Iss
     let since = rules::body_written_at(action, then, &issue);
     let signatures = pastes::read_body(ctx, &issue, since).await?;
     if action != Action::Reopened {
-        pastes::point_to_tracker(ctx, &issue, &signatures).await?;
+        pasted_crashes::point_to_tracker(ctx, &issue, &signatures).await?;
     }
     Ok(())
 }
@@ -131,7 +131,7 @@ pub async fn comment_changed(
         && let Some(present) = ctx.unless_gone(ctx.github.comment(comment.id).await)?
     {
         let signatures = pastes::read_comment(ctx, &Thread::of(issue), &present).await?;
-        pastes::point_to_tracker(ctx, issue, &signatures).await?;
+        pasted_crashes::point_to_tracker(ctx, issue, &signatures).await?;
     }
 
     Ok(())

@@ -28,13 +28,9 @@ pub async fn job_ended(
         return passes::job_passed(ctx, ended).await;
     }
     let JobRun {
-        commit,
-        job,
-        id,
-        began,
-        ..
+        commit, job, id, ..
     } = &ended.job_run;
-    families::job_has_not_passed(ctx, job, commit, *began).await?;
+    families::job_failed(ctx, &ended.job_run).await?;
     let siblings = ctx.ledger.runs_of_job(job, commit).await?;
     if rules::is_copy_among(&ended, &siblings) {
         return Ok(());
@@ -204,7 +200,7 @@ async fn note_unfinished(
         return Ok(());
     }
     let name = name.to_owned();
-    families::job_has_not_passed(ctx, &CiJob { workflow, name }, commit, began).await
+    families::job_is_unfinished(ctx, &CiJob { workflow, name }, commit, began).await
 }
 
 async fn fetch_run(ctx: &mut RepoContext<'_>, id: RunId) -> JobResult<WorkflowRun> {

@@ -9,6 +9,7 @@ mod origin;
 mod passes;
 mod past_issues;
 mod past_runs;
+mod pasted_crashes;
 mod pastes;
 mod pulls;
 mod pushes;

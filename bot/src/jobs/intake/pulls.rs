@@ -8,9 +8,7 @@ use crate::rules;
 
 pub async fn pull_changed(ctx: &mut RepoContext<'_>, seen: &github::Pull) -> JobResult {
     let mut pull = remember_pull(ctx, seen).await?;
-    if let Some(commit) = seen.merged_as()
-        && ctx.is_trunk(&seen.base.branch)
-    {
+    if let Some(commit) = seen.merged_as() {
         merged(ctx, &mut pull, commit).await?;
     }
     // A branch's own CI may have crashed before the pull request was opened.
@@ -26,17 +24,20 @@ pub async fn pull_changed(ctx: &mut RepoContext<'_>, seen: &github::Pull) -> Job
 }
 
 async fn merged(ctx: &mut RepoContext<'_>, pull: &mut Pull, commit: &Sha) -> JobResult {
-    landed(ctx, commit.clone(), pull.base.clone(), Some(pull.number)).await?;
+    if ctx.is_trunk(&pull.base) {
+        landed(ctx, commit.clone(), pull.base.clone(), Some(pull.number)).await?;
+    }
+    // Its last commit may have been picked before it was merged.
+    let mut picks = ctx.ledger.backports_of(&pull.head).await?;
     if pull.base != ctx.repo.default_branch {
         // A squash need not keep the lines that make it a backport.
         read_authorship(ctx, pull).await?;
-        let picks = pull.cherry_picks.iter().map(|pick| CherryPick {
+        picks.extend(pull.cherry_picks.iter().map(|pick| CherryPick {
             original: pick.original.clone(),
             commit: commit.clone(),
-        });
-        backported(ctx, picks.collect()).await?;
+        }));
     }
-    Ok(())
+    backported(ctx, picks).await
 }
 
 /// Notes when the base changed, since the ledger may never have seen the former one.

@@ -35,20 +35,23 @@ async fn republish_relands(ctx: &mut RepoContext<'_>, reverted: &str) -> JobResu
     Ok(())
 }
 
-/// Notes cherry-picks that have landed on a trunk, and follows up whatever waited for one.
+/// Notes cherry-picks that have landed, and follows up whatever waited for one.
 pub async fn backported(ctx: &mut RepoContext<'_>, picks: Vec<CherryPick>) -> JobResult {
     if picks.is_empty() {
         return Ok(());
     }
-    for pick in picks {
-        // A pull request's fix is its merge, but people pick the commit that they wrote.
-        for pull in ctx.ledger.pulls_headed_by(&pick.original).await? {
-            if let Some(original) = pull.merged_as {
-                let commit = pick.commit.clone();
-                (ctx.ledger).save_backport(CherryPick { original, commit }, ctx.now);
-            }
+    for pick in ctx.ledger.with_merges(picks).await? {
+        // A fix may also go the other way, from a release branch to the default one.
+        if ctx.ledger.trunk_push(&pick.original).await?.is_some() {
+            let (original, commit) = (pick.commit.clone(), pick.original.clone());
+            (ctx.ledger).save_backport(CherryPick { original, commit }, ctx.now);
         }
         ctx.ledger.save_backport(pick, ctx.now);
+    }
+    for issue in ctx.ledger.issues().await? {
+        if issue.awaits_a_backport {
+            ctx.enqueue(Task::PublishIssue(issue.number));
+        }
     }
     for id in ctx.ledger.awaiting_backports().await? {
         ctx.enqueue(Task::PublishSignature(id));

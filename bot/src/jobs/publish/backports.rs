@@ -31,31 +31,38 @@ pub async fn note_unfixed_trunks(
     }
     signature.unfixed_on = unfixed;
     ctx.ledger.save_signature(&signature).await?;
+    ctx.enqueue(Task::CheckBreakage(signature.id));
     (signature.issue().into_iter()).for_each(|it| ctx.enqueue(Task::PublishIssue(it)));
     Ok(())
 }
 
 /// Makes the comment on a fixed issue right. Only a crash after the fix is reason to create it.
-pub async fn show_unfixed_trunks(ctx: &mut RepoContext<'_>, issue: &Issue) -> JobResult {
-    let mut tracked = ctx.ledger.tracked_by(issue).await?;
-    tracked.retain(|it| !it.is_ignored(ctx.now) && !it.unfixed_on.is_empty());
-    let backports = match tracked.first() {
-        Some(first) => backports_of(ctx, first, &tracked).await?,
-        None => None,
+pub async fn show_unfixed_trunks(ctx: &mut RepoContext<'_>, mut issue: Issue) -> JobResult {
+    let mut tracked = ctx.ledger.tracked_by(&issue).await?;
+    tracked.retain(|it| !it.is_ignored(ctx.now));
+    if !issue.awaits_a_backport && tracked.iter().all(|it| it.unfixed_on.is_empty()) {
+        return Ok(());
+    }
+    let Some(backports) = backports_of(ctx, &tracked).await? else {
+        return Ok(());
     };
-    let if_absent = match backports.as_ref().is_some_and(|it| it.is_news) {
+    issue.awaits_a_backport = !backports.crashed.is_empty() || !backports.others.is_empty();
+    ctx.ledger.save_issue(&issue);
+    let if_absent = match backports.is_news {
         true => IfAbsent::Create,
         false => IfAbsent::StaySilent,
     };
-    let text = messages::backports_comment(backports.as_ref(), &ctx.site());
+    let text = messages::backports_comment(&backports, &ctx.site());
     show_comment(ctx, issue.number, &text, None, if_absent).await
 }
 
 async fn backports_of(
     ctx: &RepoContext<'_>,
-    first: &Signature,
     tracked: &[Signature],
 ) -> JobResult<Option<Backports>> {
+    let Some(first) = tracked.first() else {
+        return Ok(None);
+    };
     let Some(fixes) = ctx.ledger.fixes_of(first).await? else {
         return Ok(None);
     };

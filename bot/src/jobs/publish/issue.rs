@@ -35,7 +35,7 @@ pub async fn issue(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult 
     }
     match issue.state {
         IssueState::Open => {}
-        IssueState::Completed { .. } => return backports::show_unfixed_trunks(ctx, &issue).await,
+        IssueState::Completed { .. } => return backports::show_unfixed_trunks(ctx, issue).await,
         _ => return Ok(()),
     }
 

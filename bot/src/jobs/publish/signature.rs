@@ -1,5 +1,7 @@
 //! Opens a signature's issue, or reopens it, when the sightings warrant that.
 
+use std::collections::BTreeSet;
+
 use alibi_signatures::{Evidence, SignatureId};
 
 use super::creation::{create, find_created, find_forgotten};
@@ -7,7 +9,9 @@ use super::summary::{Summarizer, namesakes_of};
 use super::{backports, overflow};
 use crate::clients::github::NewIssue;
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{announce, latest_sightings, refresh, returned_at, tracking};
+use crate::jobs::shared::{
+    announce, latest_sightings, refresh, returned_at, tracking, with_commit_graph,
+};
 use crate::messages;
 use crate::messages::{SignatureSummary, marker};
 use crate::model::{
@@ -55,7 +59,10 @@ pub async fn signature(ctx: &mut RepoContext<'_>, id: SignatureId) -> JobResult 
         }
         Some(issue) if issue.is_open() => {
             ctx.enqueue(Task::PublishIssue(issue.number));
-            Ok(())
+            match issue.kind == IssueKind::Overflow || signature.is_guest {
+                true => Ok(()),
+                false => tracking::gather_incident(ctx, signature).await,
+            }
         }
         Some(issue) => reconsider_closed(ctx, &issue, id).await,
     }
@@ -77,6 +84,7 @@ async fn open_if_warranted(
     }
     let mut seen = latest_sightings(ctx, signature).await?;
     seen.sightings.retain(counts);
+    drop_stale_damage(ctx, signature, &mut seen.sightings).await?;
     let Some(cause) = rules::warrants_issue(
         &seen.sightings,
         &seen.authors,
@@ -88,9 +96,11 @@ async fn open_if_warranted(
     if let Some(forgotten) = find_forgotten(ctx, &marker::signature(signature.id)).await? {
         return opened(ctx, signature, forgotten).await;
     }
-    if tracking::join_incident(ctx, signature).await?
-        || tracking::list_as_guest(ctx, signature, cause).await?
-    {
+    let is_in_an_incident = match (cause.origin.trunk(), rules::base_of(cause)) {
+        (None, Some(base)) => tracking::join_incident_on(ctx, signature, base).await?,
+        _ => tracking::join_incident(ctx, signature).await?,
+    };
+    if is_in_an_incident || tracking::list_as_guest(ctx, signature, cause).await? {
         return Ok(());
     }
     ctx.repo
@@ -116,13 +126,29 @@ async fn open_if_warranted(
     open_own(ctx, signature).await
 }
 
+/// Leaves out the pull requests that may only have met an incident whose fix they lack.
+async fn drop_stale_damage(
+    ctx: &RepoContext<'_>,
+    signature: &Signature,
+    sightings: &mut Vec<Sighting>,
+) -> JobResult {
+    let on_pulls = sightings.iter().filter(|it| it.origin.pull().is_some());
+    for base in BTreeSet::from_iter(on_pulls.filter_map(rules::base_of).cloned()) {
+        for fixes in tracking::fixes_of_incidents(ctx, signature, &base).await? {
+            let kept = |graph: &_| rules::without_stale(sightings, &base, &fixes, graph);
+            *sightings = with_commit_graph(ctx, kept).await?;
+        }
+    }
+    Ok(())
+}
+
 async fn open_own(ctx: &mut RepoContext<'_>, signature: &mut Signature) -> JobResult {
     let mut summary = Summarizer::default()
         .summary_of(ctx, signature.clone())
         .await?;
     *signature = summary.signature.clone();
     // In its own issue it is no guest and no bystander.
-    (summary.signature.is_guest, summary.signature.bystander_at) = (false, None);
+    (summary.signature.is_guest, summary.signature.is_bystander) = (false, false);
     let namesakes = namesakes_of(ctx, std::slice::from_ref(&summary)).await?;
     let new = new_issue(ctx, summary, &namesakes);
     match create(ctx, new, IssueKind::Own).await? {
@@ -181,7 +207,7 @@ async fn reconsider_closed(
     rules::note_return(&mut signature, &mut issue, fixes, commit);
     ctx.ledger.save_signature(&signature).await?;
     if issue.locked {
-        return match tracking::join_incident(ctx, &mut signature).await? {
+        return match tracking::join_incident(ctx, &signature).await? {
             true => Ok(()),
             false => open_own(ctx, &mut signature).await,
         };

@@ -29,8 +29,11 @@ impl Summarizer {
         if signature != before {
             ctx.ledger.save_signature(&signature).await?;
         }
+        let mut rates = rules::issue_rates(&rules::since_last_fix(&signature, all_stats), ctx.now);
+        // The passes since its end would make a breakage look flaky.
+        rates.retain(|_| signature.recovery.is_none());
         Ok(SignatureSummary {
-            rates: rules::issue_rates(&rules::since_last_fix(&signature, all_stats), ctx.now),
+            rates,
             view,
             signature,
             sightings: sightings.list,

@@ -63,14 +63,16 @@ impl SuspectFinder {
         if signature.first_suspect.is_some() || signature.totals.pulls.is_empty() {
             return Ok(signature.first_suspect.clone());
         }
-        let authors = latest_sightings(ctx, signature).await?.authors;
-        let Some((on_trunk, earlier)) = rules::before_any_trunk(signature, sightings, &authors)
-        else {
+        let Some(on_trunk) = rules::first_trunk_crash(signature, sightings) else {
             return Ok(None);
         };
-        for (pull, sighting) in earlier {
-            if let Some(merge) = ctx.ledger.pull(pull).await?.and_then(|it| it.merged_as)
-                && contains(ctx, &on_trunk.commit, &merge).await? == Ancestry::Has
+        let authors = latest_sightings(ctx, signature).await?.authors;
+        let earlier = rules::pulls_before(signature, sightings, on_trunk.began);
+        for &(pull, sighting) in &earlier {
+            if let Some(stored) = ctx.ledger.pull(pull).await?
+                && let Some(merge) = &stored.merge
+                && !rules::was_there_before(&stored, &earlier, &authors)
+                && contains(ctx, &on_trunk.commit, &merge.commit).await? == Ancestry::Has
             {
                 return Ok(Some(FirstSuspect {
                     pull,

@@ -1,9 +1,8 @@
 //! Finds the other signatures that a pull request's crash resembles. They are a hint, never an excuse.
 
-use std::cmp::Reverse;
-
 use alibi_signatures::{Crash, Fingerprint, SignatureId};
 
+use super::tracking::incidents_like;
 use super::with_commit_graph;
 use super::witnesses::witness_candidates;
 use crate::jobs::context::{JobResult, RepoContext};
@@ -42,24 +41,11 @@ pub(super) async fn witnessed_incident(
     signature: &Signature,
     ours: PullCrash<'_>,
 ) -> JobResult<Option<(SignatureId, Comparison)>> {
-    let mut on_base = ctx.ledger.trunk_crashes(&ours.pull.base).await?;
-    on_base.sort_by_key(|(_, it)| Reverse(it.recorded_at));
-    let mut followed = Vec::new();
-    for (id, _) in on_base {
-        let Some(other) = ctx.ledger.signature_of(id).await? else {
-            continue;
-        };
-        if other.bystander_at.is_none()
-            || followed.contains(&other.bystander_at)
-            || signature.apart.contains(&other.id)
-        {
-            continue;
-        }
+    for other in incidents_like(ctx, signature, &ours.pull.base).await? {
         if let Some(Comparison { witness, .. }) = witness_of(ctx, &other, ours).await? {
             let outcome = Err(Mismatch::SameDamage);
             return Ok(Some((other.id, Comparison { witness, outcome })));
         }
-        followed.push(other.bystander_at);
     }
     Ok(None)
 }

@@ -18,7 +18,7 @@ pub use authorship::{read_authorship, read_former_head};
 pub use crashes::{crash_view, crashes_on, grouped, request_rerun};
 pub use lookalikes::republish_new;
 pub use pull_facts::PullFacts;
-pub use pulls::remember_pull;
+pub use pulls::{remember_pull, suspect_pulls};
 pub use repository::{refresh, start_past_issues};
 pub use republish::{announce, renew_if_passing, republish_pulls, resume_deferred};
 pub use stats::{job_stats_of, signature_silence, silence_of};

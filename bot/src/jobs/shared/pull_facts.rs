@@ -77,7 +77,8 @@ impl<'a> PullFacts<'a> {
         ctx: &RepoContext<'_>,
     ) -> JobResult<Vec<CherryPick>> {
         let on_base = rules::cherry_picks_in(self.base_commits(ctx).await?);
-        Ok([on_base, self.pull.cherry_picks.clone()].concat())
+        let picks = [on_base, self.pull.cherry_picks.clone()].concat();
+        Ok(ctx.ledger.with_merges(picks).await?)
     }
 
     /// The base's latest commits, whose own webhook may still be on its way.

@@ -34,7 +34,7 @@ pub(super) async fn usual_stats(
                 .any(|it| it.scope == scope && it.includes(job))
             {
                 let mut stats = JobStats::new(scope.clone(), job.clone());
-                stats.passes = ctx.ledger.passes(&scope, job, usize::MAX).await?;
+                ctx.ledger.add_passes(&mut stats, usize::MAX).await?;
                 stats.complete_from = sightings.complete_from;
                 all_stats.push(stats);
             }

@@ -7,7 +7,7 @@ use super::crashes::crash_of;
 use super::lookalikes::{witnessed_incident, witnessed_lookalike};
 use super::stats::usual_stats;
 use super::witnesses::{with_linked, witness_candidates};
-use super::{PullFacts, job_stats_of, with_commit_graph};
+use super::{PullFacts, job_stats_of, suspect_pulls, tracking, with_commit_graph};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages::{CrashVerdict, CrashView};
 use crate::model::{Fixes, IssueState, JobRun, Signature, Tracker, VerdictKind};
@@ -25,6 +25,7 @@ struct Shared {
     seen: WitnessCandidates,
     fixes: Option<Fixes>,
     claims_to_fix: bool,
+    ports_a_suspect: bool,
     own_runs: OwnRuns,
     /// What those are compared with. Empty unless it crashed again.
     usual: Vec<JobStats>,
@@ -124,7 +125,22 @@ impl Shared {
     ) -> JobResult<Self> {
         let signature = with_linked(ctx, own).await?;
         let mut seen = witness_candidates(ctx, &signature).await?;
-        let mut fixes = fixes_for(ctx, own, &facts.pull.base).await?;
+        let pull = facts.pull;
+        let is_on_base = seen
+            .list
+            .iter()
+            .any(|(it, _)| it.trunk() == Some(&pull.base));
+        let mut fixes = match is_on_base || !is_beside_breakage(ctx, own, &pull.base).await? {
+            true => ctx.ledger.fixes_of(own).await?,
+            false => None,
+        };
+        if !is_on_base {
+            seen.past_fixes
+                .extend(tracking::fixes_of_incidents(ctx, own, &pull.base).await?);
+        }
+        let ports_a_suspect = fixes.is_some()
+            && !is_on_base
+            && rules::ports_a_suspect(pull, own, &suspect_pulls(ctx, own).await?);
         for fixes in fixes.iter_mut().chain(&mut seen.past_fixes) {
             fixes.add_backports(&facts.cherry_picks(ctx).await?);
         }
@@ -135,6 +151,7 @@ impl Shared {
         };
         Ok(Self {
             seen,
+            ports_a_suspect,
             claims_to_fix: facts.claims_to_fix(ctx, own).await?,
             signature,
             fixes,
@@ -171,6 +188,7 @@ impl Shared {
             };
             Ok(Case {
                 claims_to_fix: self.claims_to_fix,
+                ports_a_suspect: self.ports_a_suspect,
                 fix,
                 seen,
                 too_often: self.too_often(graph, ours, ctx.now)?,
@@ -180,9 +198,7 @@ impl Shared {
         .await?;
         match rules::verdict(&case) {
             Verdict::New => {
-                if view.crash.is_heap_damage() {
-                    case.lookalike = witnessed_incident(ctx, &self.signature, ours).await?;
-                }
+                case.lookalike = witnessed_incident(ctx, &self.signature, ours).await?;
                 if case.lookalike.is_none() {
                     case.lookalike = witnessed_lookalike(ctx, &self.signature, ours).await?;
                 }
@@ -214,21 +230,17 @@ impl Shared {
     }
 }
 
-/// The fixes that stand, as far as they concern a pull request to `base`.
-async fn fixes_for(
+async fn is_beside_breakage(
     ctx: &RepoContext<'_>,
     signature: &Signature,
     base: &str,
-) -> JobResult<Option<Fixes>> {
-    if let Some(recovery) = &signature.recovery
-        && with_commit_graph(ctx, |graph| {
-            rules::is_beside_breakage(recovery, graph, base)
-        })
-        .await?
-    {
-        return Ok(None);
+) -> JobResult<bool> {
+    match &signature.recovery {
+        Some(it) => {
+            with_commit_graph(ctx, |graph| rules::is_beside_breakage(it, graph, base)).await
+        }
+        None => Ok(false),
     }
-    Ok(ctx.ledger.fixes_of(signature).await?)
 }
 
 /// The signature's tracker, unless that issue was deleted.

@@ -3,63 +3,113 @@
 use alibi_signatures::SignatureId;
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{announce, renew_if_passing, returned_at, tracking};
-use crate::model::{Fixes, Recovery, Signature, SignatureChange, github};
+use crate::jobs::shared::{announce, renew_if_passing, returned_at, suspect_pulls, tracking};
+use crate::model::{Fixes, Recovery, Scope, Signature, SignatureChange, github};
 use crate::rules;
 use crate::rules::{Breakage, Course, JobStats};
+
+/// How many passes after the last crash are checked for the job that crashed.
+const MOST_CHECKED: usize = 200;
 
 pub async fn check_breakage(ctx: &mut RepoContext<'_>, id: SignatureId) -> JobResult {
     let Some(signature) = ctx.ledger.signature(id).await? else {
         return Ok(());
     };
-    if ctx.ledger.fixes_of(&signature).await?.is_some() {
+    let is_fixed = ctx.ledger.fixes_of(&signature).await?.is_some();
+    if is_fixed && signature.unfixed_on.is_empty() {
         return Ok(());
     }
-    let members = tracking::incident_of(ctx, &signature).await?;
+    let mut members = tracking::incident_of(ctx, &signature).await?;
     let whole = rules::as_one(&signature, &members);
     let sightings = ctx.ledger.recent_sightings(&whole).await?;
     let mut all_stats = ctx.ledger.job_stats(&sightings).await?;
-    for stats in &mut all_stats {
-        stats.keep_between(signature.last_fixed_at(), None);
-        drop_unfinished_pass(ctx, stats).await?;
-    }
-    let Some((branch, families)) = rules::on_deciding_trunk(all_stats, &ctx.repo.default_branch)
-    else {
-        return Ok(());
+    let since = if is_fixed {
+        signature.fixed_at
+    } else {
+        signature.last_fixed_at()
+    };
+    (all_stats.iter_mut()).for_each(|it| it.keep_between(since, None));
+    let trunks = match is_fixed {
+        true => Vec::from_iter(signature.unfixed_on.keys().cloned()),
+        false => Vec::from_iter(rules::deciding_trunk(&all_stats, &ctx.repo.default_branch)),
     };
 
-    let awaits_a_pass = match rules::course(&branch, &families) {
+    for branch in trunks {
+        let Some(recovery) = end_on(ctx, &whole, &branch, all_stats.clone()).await? else {
+            continue;
+        };
+        for member in &mut members {
+            member.note(
+                ctx.now,
+                None,
+                SignatureChange::Recovered(recovery.fix.clone()),
+            );
+            match is_fixed {
+                // Another trunk's own revert or fix does the work of a backport.
+                true => member.fixes.extend(recovery.fix.real().cloned()),
+                false => member.recovery = Some(recovery.clone()),
+            }
+            announce(ctx, member).await?;
+        }
+        return Ok(());
+    }
+    match ctx.ledger.issue_of(&signature).await? {
+        Some(issue) => renew_if_passing(ctx, &issue).await,
+        None => Ok(()),
+    }
+}
+
+/// The end of the breakage on one trunk. While that may still come, the next pass there asks again.
+async fn end_on(
+    ctx: &mut RepoContext<'_>,
+    signature: &Signature,
+    branch: &str,
+    mut families: Vec<JobStats>,
+) -> JobResult<Option<Recovery>> {
+    families.retain(|it| it.scope == Scope::Trunk(branch.to_owned()) && !it.crashes.is_empty());
+    for family in &mut families {
+        drop_short_passes(ctx, family).await?;
+    }
+    let awaits_a_pass = match rules::course(branch, &families) {
         Course::Crashing => true,
         Course::Flaky => false,
-        Course::Passing(breakage) => match recovery_from(ctx, &signature, &breakage).await? {
-            Some(recovery) => return recover(ctx, members, &whole, recovery).await,
-            None => breakage.may_end_by_passes(),
+        Course::Passing(breakage) => match recovery_from(ctx, signature, &breakage).await? {
+            Some(recovery) => {
+                // Code that has the fix may have crashed elsewhere meanwhile.
+                let returned =
+                    returned_at(ctx, signature, &Fixes::at_recovery(signature, &recovery)).await?;
+                return Ok(returned.is_none().then_some(recovery));
+            }
+            None => breakage.awaits_a_pass(),
         },
     };
     for family in families.iter().filter(|_| awaits_a_pass) {
-        (ctx.ledger).await_pass(&branch, &family.job, signature.id, ctx.now);
+        (ctx.ledger).await_pass(branch, &family.job, signature.id, ctx.now);
     }
-    if let Some(issue) = ctx.ledger.issue_of(&signature).await? {
-        renew_if_passing(ctx, &issue).await?;
-    }
-    Ok(())
+    Ok(None)
 }
 
-/// Leaves out the newest pass while it has fewer jobs than the run that last crashed. The report
-/// of the one that crashes may be on its way.
-async fn drop_unfinished_pass(ctx: &RepoContext<'_>, stats: &mut JobStats) -> JobResult {
-    let (Some(crash), Some(pass)) = (stats.crashes.last(), stats.newest_pass()) else {
+/// Leaves out the passes since the last crash that may lack the job that crashes.
+async fn drop_short_passes(ctx: &RepoContext<'_>, stats: &mut JobStats) -> JobResult {
+    let Some(crash) = stats.crashes.last() else {
         return Ok(());
     };
-    let size = async |commit, began| {
-        let family = ctx.ledger.family_run(&stats.job, commit, began).await?;
-        JobResult::Ok(family.map(|it| it.passes.len()))
+    let Some(crashed) = (ctx
+        .ledger
+        .family_run(&crash.job, &crash.commit, crash.began))
+    .await?
+    else {
+        return Ok(());
     };
-    if size(&pass.commit, pass.began).await? < size(&crash.commit, crash.began).await?
-        && pass.began > crash.began
-    {
-        stats.keep_between(None, Some(pass.began));
+    let mut short = Vec::new();
+    for pass in (stats.greens().filter(|it| it.began > crash.began)).take(MOST_CHECKED) {
+        let passed = (ctx.ledger.family_run(&crash.job, &pass.commit, pass.began)).await?;
+        let is_newest = Some(pass.began) == stats.last_pass();
+        if passed.is_some_and(|it| rules::is_short(&it, is_newest, &crashed, &crash.job.name)) {
+            short.push(pass.clone());
+        }
     }
+    stats.drop_passes(|it| short.contains(it));
     Ok(())
 }
 
@@ -90,34 +140,26 @@ async fn suspects_of(
         Some(green) => (ctx.github.compare(green, first_crash).await).map(|it| it.commits),
         None => (ctx.github.commit(first_crash.as_str()).await).map(|it| vec![it]),
     };
-    let commits = ctx.if_available(commits)?.unwrap_or_default();
-    let in_range = signature.suspects.iter().flat_map(|it| &it.pulls);
-    let mut titles = Vec::new();
-    for &number in in_range.chain(signature.first_suspect.as_ref().map(|it| &it.pull)) {
-        titles.extend(ctx.ledger.pull(number).await?.map(|it| it.title));
-    }
-    Ok((commits, titles))
-}
-
-/// Ends the breakage, unless code that has the fix has crashed elsewhere meanwhile.
-async fn recover(
-    ctx: &mut RepoContext<'_>,
-    members: Vec<Signature>,
-    whole: &Signature,
-    recovery: Recovery,
-) -> JobResult {
-    let fixes = Fixes::at_recovery(whole, &recovery);
-    if returned_at(ctx, whole, &fixes).await?.is_some() {
-        return Ok(());
-    }
-    for mut member in members {
-        member.note(
-            ctx.now,
-            None,
-            SignatureChange::Recovered(recovery.fix.clone()),
+    let mut commits = ctx.if_available(commits)?.unwrap_or_default();
+    // A release branch may have inherited it from the trunk that the issue names.
+    if let Some(range) = signature
+        .suspects
+        .as_ref()
+        .filter(|it| it.first_crash != *first_crash)
+    {
+        let named = ctx
+            .github
+            .compare(&range.last_green, &range.first_crash)
+            .await;
+        commits.extend(
+            ctx.if_available(named)?
+                .into_iter()
+                .flat_map(|it| it.commits),
         );
-        member.recovery = Some(recovery.clone());
-        announce(ctx, &member).await?;
     }
-    Ok(())
+    if let (None, Some(ended)) = (&signature.suspects, &signature.recovery) {
+        commits.extend(ctx.if_available(ctx.github.commit(ended.first_crash.as_str()).await)?);
+    }
+    let pulls = suspect_pulls(ctx, signature).await?;
+    Ok((commits, pulls.into_iter().map(|it| it.title).collect()))
 }

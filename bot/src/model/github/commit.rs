@@ -11,6 +11,7 @@ use crate::model::ids::Sha;
 #[serde(from = "Listed")]
 pub struct Commit {
     pub sha: Sha,
+    pub first_parent: Option<Sha>,
     pub message: String,
     /// `None` when the address belongs to no account.
     pub author_login: Option<String>,
@@ -60,6 +61,13 @@ struct Listed {
     #[serde(default, deserialize_with = "or_default")]
     author: User,
     commit: GitCommit,
+    #[serde(default)]
+    parents: Vec<Parent>,
+}
+
+#[derive(Deserialize)]
+struct Parent {
+    sha: Sha,
 }
 
 #[derive(Deserialize)]
@@ -82,10 +90,12 @@ impl From<Listed> for Commit {
             sha,
             author,
             commit,
+            parents,
         }: Listed,
     ) -> Self {
         Self {
             sha,
+            first_parent: parents.into_iter().next().map(|it| it.sha),
             message: commit.message,
             author_login: Some(author.login).filter(|login| !login.is_empty()),
             author_email: (commit.author.and_then(|it| it.email)).filter(|it| !it.is_empty()),

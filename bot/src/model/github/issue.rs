@@ -73,6 +73,12 @@ pub struct Label {
     pub name: String,
 }
 
+/// Somebody added a label to an issue.
+pub struct Labelling {
+    pub actor: User,
+    pub label: Label,
+}
+
 /// An issue in any repository.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct IssueRef {

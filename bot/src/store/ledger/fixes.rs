@@ -10,7 +10,7 @@ use super::{Ledger, Result};
 use crate::model::{CherryPick, CiJob, Fixes, Sha, Signature};
 use crate::store::kv::Scan;
 
-/// A cherry-pick that has landed on a trunk.
+/// A cherry-pick that has landed on a trunk, or was merged.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Backport {
     pick: CherryPick,
@@ -47,13 +47,36 @@ impl Ledger {
     pub async fn add_backports(&self, fixes: &mut Fixes) -> Result {
         // The list grows as it is read, since a backport may be picked in its turn.
         for position in 0.. {
-            let Some(fix) = fixes.real().nth(position).map(|it| it.short().to_owned()) else {
+            let Some(fix) = fixes
+                .stand_in()
+                .into_iter()
+                .chain(fixes.real())
+                .nth(position)
+                .cloned()
+            else {
                 break;
             };
-            let landed: Vec<Backport> = self.all((fix,)).await?;
-            fixes.add_backports(&Vec::from_iter(landed.into_iter().map(|it| it.pick)));
+            fixes.add_backports(&self.backports_of(&fix).await?);
         }
         Ok(())
+    }
+
+    pub async fn backports_of(&self, original: &Sha) -> Result<Vec<CherryPick>> {
+        let landed: Vec<Backport> = self.all((original.short().to_owned(),)).await?;
+        Ok(landed.into_iter().map(|it| it.pick).collect())
+    }
+
+    /// Adds, for the pick of a merged pull request's last commit, one of its merge. The merge is
+    /// what counts as the fix, but people pick the commit that they wrote.
+    pub async fn with_merges(&self, mut picks: Vec<CherryPick>) -> Result<Vec<CherryPick>> {
+        for CherryPick { original, commit } in picks.clone() {
+            let pulls = self.pulls_headed_by(&original).await?.into_iter();
+            picks.extend(pulls.filter_map(|it| it.merge).map(|merge| CherryPick {
+                original: merge.commit,
+                commit: commit.clone(),
+            }));
+        }
+        Ok(picks)
     }
 
     pub fn save_backport(&mut self, pick: CherryPick, at: Timestamp) {

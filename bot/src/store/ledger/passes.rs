@@ -28,9 +28,37 @@ impl Table for FamilyRun {
 impl Ledger {
     /// Counts a pass of the family of `jobs`, which has their common name.
     pub async fn count_pass(&mut self, scope: &Scope, jobs: &CiJob, run: PassingRun) -> Result {
-        let key = day_key(scope, jobs, &run);
+        (self.change_day(scope, jobs, run.began, |day| day.count(scope, run))).await
+    }
+
+    pub async fn take_back_pass(
+        &mut self,
+        scope: &Scope,
+        jobs: &CiJob,
+        run: &PassingRun,
+    ) -> Result {
+        (self.change_day(scope, jobs, run.began, |day| day.take_back(run))).await
+    }
+
+    pub async fn note_partial_pass(
+        &mut self,
+        scope: &Scope,
+        jobs: &CiJob,
+        run: PassingRun,
+    ) -> Result {
+        (self.change_day(scope, jobs, run.began, |day| day.note_partial(scope, run))).await
+    }
+
+    async fn change_day(
+        &mut self,
+        scope: &Scope,
+        jobs: &CiJob,
+        began: Timestamp,
+        change: impl FnOnce(&mut DailyPasses),
+    ) -> Result {
+        let key = (scope_key(scope), family_key(jobs), Day::of(began).0);
         let mut passes: DailyPasses = self.get(key.clone()).await?.unwrap_or_default();
-        passes.count(scope, run);
+        change(&mut passes);
         if rules::may_have_siblings(&jobs.name) {
             passes.jobs = Some(rules::common_name(&jobs.name, passes.jobs.as_deref()));
         }
@@ -38,22 +66,9 @@ impl Ledger {
         Ok(())
     }
 
-    pub async fn take_back_pass(&mut self, scope: &Scope, job: &CiJob, run: &PassingRun) -> Result {
-        let key = day_key(scope, job, run);
-        if let Some(mut passes) = self.get::<DailyPasses>(key.clone()).await? {
-            passes.take_back(run);
-            self.put(key, &passes);
-        }
-        Ok(())
-    }
-
-    /// The last `most` days on which the job's family passed, oldest first.
-    pub async fn passes(
-        &self,
-        scope: &Scope,
-        job: &CiJob,
-        most: usize,
-    ) -> Result<Vec<(Day, DailyPasses)>> {
+    /// Gives a family the last `most` days on which it passed.
+    pub async fn add_passes(&self, stats: &mut JobStats, most: usize) -> Result {
+        let (scope, job) = (&stats.scope, &stats.job);
         // Format 1 counted each job under its own name. Those passes stand in for the family's.
         let mut names = vec![job_key(job), family_key(job)];
         names.dedup();
@@ -64,17 +79,18 @@ impl Ledger {
                 let sum = days.entry(Day(day)).or_default();
                 sum.passed += passes.passed;
                 sum.greens.extend(passes.greens);
-                sum.jobs = passes.jobs;
+                (sum.partial, sum.jobs) = (passes.partial, passes.jobs);
             }
         }
-        Ok(days.into_iter().collect())
+        stats.set_passes(days.into_iter().collect());
+        Ok(())
     }
 
     /// The crashes of each family beside its passes, in the order in which they first crashed.
     pub async fn job_stats(&self, sightings: &Sightings) -> Result<Vec<JobStats>> {
         let mut all_stats = JobStats::split(sightings);
         for stats in &mut all_stats {
-            stats.passes = self.passes(&stats.scope, &stats.job, usize::MAX).await?;
+            self.add_passes(stats, usize::MAX).await?;
         }
         Ok(all_stats)
     }
@@ -95,7 +111,7 @@ impl Ledger {
     }
 
     pub fn save_family_run(&mut self, family: &FamilyRun) {
-        let PassingRun { commit, began } = &family.run;
+        let PassingRun { commit, began, .. } = &family.run;
         self.put(run_key(&family.job, commit, *began), family);
     }
 }
@@ -108,10 +124,6 @@ fn run_key(job: &CiJob, commit: &Sha, began: Timestamp) -> <FamilyRun as Table>:
     )
 }
 
-fn day_key(scope: &Scope, job: &CiJob, run: &PassingRun) -> <DailyPasses as Table>::Key {
-    (scope_key(scope), family_key(job), Day::of(run.began).0)
-}
-
 pub(super) fn family_key(job: &CiJob) -> String {
     job_key(&rules::family_of(job))
 }
@@ -120,5 +132,33 @@ fn scope_key(scope: &Scope) -> String {
     match scope {
         Scope::Trunk(branch) => branch.clone(),
         Scope::Pulls => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::RepoId;
+    use crate::rules::examples::{days_ago, now, sha};
+    use crate::store::kv::Store;
+
+    #[tokio::test]
+    async fn passes_that_format_1_counted_for_one_job_stand_in_for_its_family() {
+        let mut ledger = Ledger::new(Store::temporary().txn(), RepoId(1));
+        let (scope, name) = (Scope::Trunk("master".to_owned()), "ubuntu-22.04".to_owned());
+        let job = CiJob {
+            workflow: None,
+            name,
+        };
+        let released = serde_json::json!({"passed": 7, "greens": []});
+        let key = (scope_key(&scope), job_key(&job), Day::of(days_ago(1)).0);
+        ledger.put::<DailyPasses>(key, &serde_json::from_value(released).unwrap());
+        let run = PassingRun::new(sha(1), days_ago(1));
+        ledger.count_pass(&scope, &job, run).await.unwrap();
+
+        let mut stats = JobStats::new(scope, job);
+        ledger.add_passes(&mut stats, usize::MAX).await.unwrap();
+
+        assert_eq!(stats.tally(now()).runs, 8);
     }
 }

@@ -42,7 +42,7 @@ impl Ledger {
         (pruner.remove(|_, it: &Sighting| it.began < history)).await?;
         (pruner.remove(|_, LatestSighting(it)| !kept.keeps_latest_sighting(it))).await?;
         (pruner.remove::<DailyPasses>(|(.., day), _| Day(*day) < Day::of(history))).await?;
-        (pruner.remove(|_, it: &FamilyRun| it.run.began < passes)).await?;
+        (pruner.remove(|_, it: &FamilyRun| !kept.keeps_family_run(it))).await?;
         pruner.remove_job_runs(kept).await?;
         pruner.remove(|_, it: &WorkflowRun| it.began < runs).await?;
         (pruner.remove(|_, it: &ReportedJobRun| it.completed_at < passes)).await?;
@@ -126,6 +126,9 @@ impl Pruner<'_> {
         for (_, signature) in self.page::<Signature>().await? {
             if !kept.keeps_signature(&signature) {
                 self.ledger.forget_signature(&signature).await?;
+            } else if signature.tracker.is_none() && !signature.totals.live {
+                // This daily walk is the only one over all signatures.
+                self.ledger.complete_totals(signature).await?;
             }
         }
         Ok(())
@@ -184,8 +187,24 @@ mod tests {
 
     use super::*;
     use crate::model::CommentId;
-    use crate::rules::examples::{days_ago, now};
+    use crate::rules::examples::{days_ago, now, sighting, signature, trunk};
     use crate::store::kv::Store;
+
+    #[tokio::test]
+    async fn a_round_finds_the_trunks_crashes_that_format_1_did_not_count() {
+        let mut ledger = Ledger::new(Store::temporary().txn(), RepoId(7));
+        let (signature, seen) = (signature(1), sighting(trunk("master"), 3));
+        ledger
+            .save_sighting(signature.lead, "job 1", &seen)
+            .await
+            .unwrap();
+        ledger.save_signature(&signature).await.unwrap();
+        assert_eq!(ledger.totals().await.unwrap().need_issue, 0);
+
+        ledger.prune(PruneStep::First, now()).await.unwrap();
+
+        assert_eq!(ledger.totals().await.unwrap().need_issue, 1);
+    }
 
     #[tokio::test]
     async fn a_round_pauses_after_a_page_and_keeps_to_its_repository() {

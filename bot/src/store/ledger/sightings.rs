@@ -82,6 +82,17 @@ impl Ledger {
         Ok(latest)
     }
 
+    /// Adds the time of its last crash on a trunk, which format 1 may lack.
+    pub(super) async fn complete_totals(&mut self, mut signature: Signature) -> Result {
+        let latest = self.latest_sightings(&signature).await?.into_iter();
+        let last = (latest.map(|(_, it)| it)).find(|it| it.origin.trunk().is_some());
+        if let (None, Some(last)) = (signature.totals.last_on_trunk, last) {
+            signature.totals.last_on_trunk = Some(last.began);
+            self.save_signature(&signature).await?;
+        }
+        Ok(())
+    }
+
     /// Whether a trunk has ever shown the fingerprint.
     pub(super) async fn is_on_trunk(&self, id: FingerprintId) -> Result<bool> {
         // Of all origins, trunks have the last keys.

@@ -43,9 +43,8 @@ pub fn get(repo: &Repo, request: &Request, n: &str) -> Answer {
 
 /// Only those of labelling.
 pub fn events(repo: &Repo, request: &Request, n: &str) -> Answer {
-    let labellers = find(repo, request, n)?.labellers.iter();
-    Ok(request
-        .page(labellers.map(|it| json!({"event": "labeled", "actor": repo.site.user_json(it)}))))
+    let event = |(by, label): &(String, String)| json!({"event": "labeled", "actor": repo.site.user_json(by), "label": {"name": label}});
+    Ok(request.page(find(repo, request, n)?.labellings.iter().map(event)))
 }
 
 pub fn create(repo: &mut Repo, request: &Request) -> Answer {

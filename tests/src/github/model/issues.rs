@@ -22,8 +22,8 @@ pub struct Thread {
     pub title: String,
     pub body: String,
     pub labels: BTreeSet<String>,
-    /// Who has added a label, in order.
-    pub labellers: Vec<String>,
+    /// Who has added which label, in order.
+    pub labellings: Vec<(String, String)>,
     pub assignees: BTreeSet<String>,
     pub comments: Vec<Comment>,
     pub locked: bool,
@@ -165,7 +165,9 @@ impl Repo {
     pub fn label(&mut self, number: Number, by: &str, label: &str) {
         self.labels.insert(label.into());
         if self.thread_mut(number).labels.insert(label.into()) {
-            self.thread_mut(number).labellers.push(by.into());
+            self.thread_mut(number)
+                .labellings
+                .push((by.into(), label.into()));
             let change = json!({"action": "labeled", "label": {"name": label}});
             self.announce_thread(number, by, change);
         }
@@ -272,7 +274,7 @@ impl Repo {
             title: title.into(),
             body: body.into(),
             labels: BTreeSet::new(),
-            labellers: Vec::new(),
+            labellings: Vec::new(),
             assignees: BTreeSet::new(),
             comments: Vec::new(),
             locked: false,

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{RepoClient, to_the_second};
 use crate::clients::github::transport::Request;
 use crate::clients::github::{Comment, Issue, Page, Result};
-use crate::model::github::User;
+use crate::model::github::{Label, Labelling, User};
 use crate::model::{CommentId, IssueNumber};
 
 impl RepoClient {
@@ -47,18 +47,25 @@ impl RepoClient {
         self.session.all_pages(request).await
     }
 
-    /// Who has added a label to it, among its first hundred events.
-    pub async fn labellers(&self, number: IssueNumber) -> Result<Vec<User>> {
+    /// The labels that were added to it, among its first hundred events.
+    pub async fn labellings(&self, number: IssueNumber) -> Result<Vec<Labelling>> {
         #[derive(Deserialize)]
         struct Event {
             event: String,
             actor: Option<User>,
+            label: Option<Label>,
         }
 
         let request = self.get(&format!("issues/{number}/events"));
         let events: Page<Event> = self.session.first_page(request).await?;
         let labelled = events.items.into_iter().filter(|it| it.event == "labeled");
-        Ok(labelled.filter_map(|it| it.actor).collect())
+        let whole = |it: Event| {
+            Some(Labelling {
+                actor: it.actor?,
+                label: it.label?,
+            })
+        };
+        Ok(labelled.filter_map(whole).collect())
     }
 
     pub async fn comment(&self, id: CommentId) -> Result<Comment> {

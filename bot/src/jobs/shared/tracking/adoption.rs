@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::model::{Issue, IssueKind, IssueNumber, Signature, SignatureChange, Tracker, github};
+use crate::model::{Issue, IssueKind, Paste, Signature, SignatureChange, Tracker, github};
 use crate::rules;
 
 /// How many open issues are weighed when a signature has lost its own. Each costs calls.
@@ -19,10 +19,15 @@ pub async fn adopt_if_first(
     let current = ctx.ledger.issue_of(signature).await?;
     let comes_first = match &current {
         Some(current) if rules::are_rivals(signature, current, issue.number) => {
-            let rank = rank_of(ctx, &issue).await?;
+            // Once CI has shown the crash, people follow its issue, and no label moves it.
+            let by_label = !signature.totals.live;
+            let is_theirs = is_a_maintainers(ctx, &issue, signature, by_label).await?;
+            let rank = rules::adoption_rank(issue.number, is_theirs);
             // Most duplicates lose whoever filed the present issue, which saves the calls to ask.
-            rank < rules::adoption_rank(current.number, false)
-                && rank < rank_of(ctx, current).await?
+            rank < rules::adoption_rank(current.number, false) && {
+                let is_theirs = is_a_maintainers(ctx, current, signature, true).await?;
+                rank < rules::adoption_rank(current.number, is_theirs)
+            }
         }
         _ => rules::should_adopt(signature, current.as_ref(), issue.number, pasted_at),
     };
@@ -58,7 +63,8 @@ pub(super) async fn adopt_next(ctx: &mut RepoContext<'_>, signature: &mut Signat
         let shown = ctx.if_available(ctx.github.issue(number).await)?;
         if let Some(shown) = shown.filter(|shown| shown.state == github::State::Open) {
             let issue = stored.unwrap_or_else(|| Issue::of(&shown, IssueKind::Adopted));
-            candidates.push((rank_of(ctx, &issue).await?, issue));
+            let is_theirs = is_a_maintainers(ctx, &issue, signature, true).await?;
+            candidates.push((rules::adoption_rank(number, is_theirs), issue));
             if candidates.len() == MOST_CANDIDATES {
                 break;
             }
@@ -70,17 +76,25 @@ pub(super) async fn adopt_next(ctx: &mut RepoContext<'_>, signature: &mut Signat
     }
 }
 
-async fn rank_of(ctx: &RepoContext<'_>, issue: &Issue) -> JobResult<(bool, IssueNumber)> {
+/// Only its author's own report counts. A stranger may paste a crash under any maintainer's issue.
+async fn is_a_maintainers(
+    ctx: &RepoContext<'_>,
+    issue: &Issue,
+    signature: &Signature,
+    by_label: bool,
+) -> JobResult<bool> {
+    let pastes = ctx.ledger.pastes_in(issue.number).await?;
+    let is_its_report = |it: &Paste| it.author == issue.author && it.first_of(signature).is_some();
     // A deleted account has no login to ask about.
-    let role = match issue.author.as_str() {
-        "" => None,
-        author => ctx.if_available(ctx.github.role(author).await)?,
-    };
-    let is_a_maintainers = role >= Some(github::Role::Triage) || {
-        let labellers = ctx.if_available(ctx.github.labellers(issue.number).await)?;
-        rules::is_labelled_by_maintainer(&issue.author, &labellers.unwrap_or_default())
-    };
-    Ok(rules::adoption_rank(issue.number, is_a_maintainers))
+    if issue.author.is_empty() || !pastes.iter().any(is_its_report) {
+        return Ok(false);
+    }
+    let role = ctx.if_available(ctx.github.role(&issue.author).await)?;
+    Ok(role >= Some(github::Role::Triage)
+        || by_label && {
+            let labellings = ctx.if_available(ctx.github.labellings(issue.number).await)?;
+            rules::is_labelled_by_maintainer(&issue.author, &labellings.unwrap_or_default())
+        })
 }
 
 async fn adopt(ctx: &mut RepoContext<'_>, signature: &mut Signature, issue: Issue) -> JobResult {

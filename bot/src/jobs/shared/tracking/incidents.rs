@@ -1,71 +1,57 @@
-//! Gathers the signs of one damage to the heap in one issue, and takes one out again.
+//! Reads the incidents that there are, and takes signatures out of one.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{announce, republish_new};
-use crate::model::{Issue, IssueKind, IssueNumber, Sha, Signature, SignatureChange, Tracker};
+use crate::jobs::shared::announce;
+use crate::model::{Fixes, Issue, IssueKind, Signature, SignatureChange, Tracker};
 use crate::rules;
 use crate::rules::Part;
 
-/// Returns whether an issue took it.
-pub async fn join_incident(
-    ctx: &mut RepoContext<'_>,
-    signature: &mut Signature,
-) -> JobResult<bool> {
-    let Some((part, commit)) = part_and_commit(ctx, signature).await? else {
-        return Ok(false);
-    };
-    for number in issues_at(ctx, &commit).await? {
-        let Some(issue) = ctx.ledger.issue(number).await? else {
-            continue;
-        };
-        let members = ctx.ledger.tracked_by(&issue).await?;
-        if let Some(mut lead) = rules::leads(members.clone()).into_iter().next()
-            && lead.id != signature.id
-            && let Some((lead_part, first)) = part_and_commit(ctx, &lead).await?
-            && first == commit
-            && rules::may_join((signature, part), lead_part, &issue, &members)
-        {
-            signature.note(ctx.now, None, SignatureChange::JoinedIncident(number));
-            signature.recovery = lead.recovery.clone();
-            super::attach(ctx, signature, issue).await?;
-            let bystander = match part {
-                Part::Cause => &mut lead,
-                Part::Bystander => signature,
-            };
-            bystander.bystander_at = Some(commit);
-            ctx.ledger.save_signature(bystander).await?;
-            republish_new(ctx, |_, crash| crash.is_heap_damage()).await?;
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-/// What the signature can be in an incident, and the trunk's commit that first showed it.
-async fn part_and_commit(
+pub(super) async fn part_of(
     ctx: &RepoContext<'_>,
     signature: &Signature,
-) -> JobResult<Option<(Part, Sha)>> {
+) -> JobResult<Option<Part>> {
     let lead = ctx.ledger.first_crash(signature.lead).await?;
-    let Some(part) = lead.and_then(|it| Part::of(&it.crash)) else {
-        return Ok(None);
-    };
-    let sightings = ctx.ledger.recent_sightings(signature).await?;
-    let first = rules::first_trunk_crash(signature, &sightings.list);
-    Ok(first.map(|it| (part, it.commit.clone())))
+    Ok(lead.and_then(|it| Part::of(&it.crash)))
 }
 
-/// The issues of the crashes that a commit has shown.
-async fn issues_at(ctx: &RepoContext<'_>, commit: &Sha) -> JobResult<BTreeSet<IssueNumber>> {
-    let job_runs = ctx.ledger.job_runs_on(commit).await?;
-    let crashes = job_runs.iter().flat_map(|it| it.crashes());
-    let mut issues = BTreeSet::new();
-    for id in BTreeSet::from_iter(crashes.map(|it| it.fingerprint)) {
-        issues.extend(ctx.ledger.signature_of(id).await?.and_then(|it| it.issue()));
+/// If the signature is damage to the heap: a bystander of each incident that `base` has had lately,
+/// the newest first. That damage can show in any test.
+pub async fn incidents_like(
+    ctx: &RepoContext<'_>,
+    signature: &Signature,
+    base: &str,
+) -> JobResult<Vec<Signature>> {
+    let mut found: Vec<Signature> = Vec::new();
+    if part_of(ctx, signature).await? != Some(Part::Bystander) {
+        return Ok(found);
     }
-    Ok(issues)
+    let mut on_base = ctx.ledger.trunk_crashes(base).await?;
+    on_base.sort_by_key(|(_, it)| Reverse(it.recorded_at));
+    for (id, _) in on_base {
+        let other = ctx.ledger.signature_of(id).await?.filter(|other| {
+            other.is_bystander
+                && other.tracker != signature.tracker
+                && !signature.apart.contains(&other.id)
+                && found.iter().all(|it| it.tracker != other.tracker)
+        });
+        found.extend(other);
+    }
+    Ok(found)
+}
+
+/// The fixes of those incidents. Damage in code that lacks one may be only that incident's.
+pub async fn fixes_of_incidents(
+    ctx: &RepoContext<'_>,
+    signature: &Signature,
+    base: &str,
+) -> JobResult<Vec<Fixes>> {
+    let mut all = Vec::new();
+    for bystander in incidents_like(ctx, signature, base).await? {
+        all.extend(ctx.ledger.fixes_of(&bystander).await?);
+    }
+    Ok(all)
 }
 
 /// All the signatures of its incident. Outside one, the signature alone.
@@ -79,7 +65,7 @@ pub async fn incident_of(
     {
         let mut tracked = ctx.ledger.tracked_by(&issue).await?;
         tracked.retain(|it| !it.is_guest);
-        if rules::incident_at(&tracked).is_some() {
+        if rules::is_incident(&tracked) {
             return Ok(tracked);
         }
     }
@@ -97,7 +83,7 @@ pub async fn leave_incident(
     if !members.iter().any(Signature::leads_its_issue)
         && let Some(successor) = members.first_mut()
     {
-        successor.bystander_at = None;
+        successor.is_bystander = false;
     }
     for member in &mut members {
         member.apart.insert(leaving.id);
@@ -120,9 +106,9 @@ pub(super) async fn move_bystanders(
     to: &Tracker,
 ) -> JobResult {
     for mut signature in ctx.ledger.tracked_by(from).await? {
-        let Some(commit) = signature.bystander_at.clone() else {
+        if !signature.is_bystander {
             continue;
-        };
+        }
         let (from, followed) = (from.number, to.clone());
         signature.note(
             ctx.now,
@@ -137,7 +123,7 @@ pub(super) async fn move_bystanders(
             Some(issue) => super::attach(ctx, &mut signature, issue).await?,
             None => super::set_tracker(ctx, &mut signature, Some(to.clone())).await?,
         }
-        signature.bystander_at = Some(commit);
+        signature.is_bystander = true;
         ctx.ledger.save_signature(&signature).await?;
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Which issue tracks which signature, and what becomes of both when people change that.
 
 mod adoption;
+mod gathering;
 mod guests;
 mod incidents;
 mod state;
@@ -8,8 +9,9 @@ mod state;
 use alibi_signatures::SignatureId;
 
 pub use adoption::{adopt_if_first, release};
+pub use gathering::{gather_incident, join_incident, join_incident_on};
 pub use guests::list_as_guest;
-pub use incidents::{incident_of, join_incident, leave_incident};
+pub use incidents::{fixes_of_incidents, incident_of, incidents_like, leave_incident};
 pub use state::{issue_left, note_closing, present_state};
 
 use crate::jobs::context::{JobResult, RepoContext};
@@ -47,7 +49,7 @@ pub async fn set_tracker(
     signature.tracker = tracker;
     signature.wants_own_issue = false;
     signature.is_guest = false;
-    signature.bystander_at = None;
+    signature.is_bystander = false;
     signature.unfixed_on.clear();
     announce(ctx, signature).await
 }
@@ -88,7 +90,7 @@ pub async fn merge(
         ctx.ledger.issue_of(&merged).await?,
         ctx.ledger.issue_of(&kept).await?,
     );
-    kept.remember_fixes(spare.as_ref().and_then(|it| Fixes::of(&merged, it)));
+    kept.remember_fixes(Fixes::present(&merged, spare.as_ref()));
     let takes_over = rules::takes_over((&merged, spare.as_ref()), (&kept, kept_issue.as_ref()));
     let (issue, tracker) = match takes_over {
         true => (spare.clone(), merged.tracker),

@@ -31,9 +31,8 @@ impl Reader {
             busiest.retain(|it| matches!(&it.scope, Scope::Trunk(branch) if is_unfixed(branch)));
         }
         for mut stats in busiest.into_iter().take(most) {
-            stats.passes = self
-                .ledger
-                .passes(&stats.scope, &stats.job, RATE_DAYS as usize)
+            self.ledger
+                .add_passes(&mut stats, RATE_DAYS as usize)
                 .await?;
             stats.keep_since_fix(signature);
             rates.extend(stats.rate(self.now));
