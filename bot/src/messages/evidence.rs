@@ -57,7 +57,7 @@ impl CrashVerdict {
         };
         let why = match (objection, branch) {
             (Objection::BeforeFix, _) => {
-                "an issue about it was once closed as fixed, and only a crash with that fix in place counts".to_owned()
+                "such a crash was once fixed or stopped, and only one in code from after that counts".to_owned()
             }
             (Objection::TooOld, _) => "that is over 30 days ago".to_owned(),
             (Objection::OtherBase, _) => {

@@ -1,7 +1,8 @@
 //! When a breakage has ended: a trunk crashed in every run, and now passes.
 
 use crate::model::{
-    FamilyRun, Fix, Issue, IssueKind, PassingRun, Recovery, Sha, Sighting, Signature, github,
+    FamilyRun, Fix, Fixes, Issue, IssueKind, PassingRun, Recovery, Scope, Sha, Sighting, Signature,
+    github,
 };
 use crate::rules::{JobStats, UNLIKELY, reverts_any};
 
@@ -42,10 +43,34 @@ pub fn deciding_trunk(all_stats: &[JobStats], default_branch: &str) -> Option<St
     first.map(|(branch, _)| branch.clone())
 }
 
-/// Whether a family's passing run may have left out the job that crashes. It has fewer jobs than the
-/// run that `crashed`, and either lacks the one that did or is the newest, with reports on their way.
-pub fn is_short(passed: &FamilyRun, is_newest: bool, crashed: &FamilyRun, job: &str) -> bool {
-    passed.passes.len() < crashed.passes.len() && (is_newest || !passed.passes.contains_key(job))
+/// Whether a passing run may have left out the job that crashes. It has fewer jobs than the run that
+/// `crashed`, and either only those that have never crashed, or reports that are still on their way.
+pub fn is_short(
+    passed: &FamilyRun,
+    is_newest: bool,
+    crashed: &FamilyRun,
+    family: &JobStats,
+) -> bool {
+    let never_crashed = |job: &String| {
+        crashed.passes.contains_key(job) && family.crashes.iter().all(|it| it.job.name != *job)
+    };
+    passed.passes.len() < crashed.passes.len()
+        && (is_newest || passed.passes.keys().all(never_crashed))
+}
+
+/// The first green commit as a fix, where the passes on `branch` are beyond luck but something keeps
+/// the breakage from ending. That is enough for older crashes to excuse no code that has it.
+pub fn apparent_fix(branch: &str, mut families: Vec<JobStats>) -> Option<Fixes> {
+    families.retain(|it| it.scope == Scope::Trunk(branch.to_owned()) && !it.crashes.is_empty());
+    let Course::Passing(breakage) = course(branch, &families) else {
+        return None;
+    };
+    breakage.is_beyond_luck(breakage.passes).then(|| Fixes {
+        closed_at: breakage.first_green.began,
+        closing: Some(Fix::FirstGreen(breakage.first_green.commit)),
+        named: Vec::new(),
+        doubtful: Vec::new(),
+    })
 }
 
 /// One family must have crashed in every run while any crashed. The others may have been luckier:
@@ -66,7 +91,10 @@ pub fn course(branch: &str, families: &[JobStats]) -> Course {
     let broken = families
         .iter()
         .filter_map(|it| Breakage::of(branch, it, first, last));
-    match broken.min_by(|one, other| one.chance().total_cmp(&other.chance())) {
+    match broken.min_by(|one, other| {
+        one.chance(one.whole_passes)
+            .total_cmp(&other.chance(other.whole_passes))
+    }) {
         Some(mut breakage) => {
             breakage.is_confirmed |= all_have_passed;
             Course::Passing(Box::new(breakage))
@@ -128,7 +156,7 @@ impl Breakage {
         let fix = match revert {
             _ if !self.is_confirmed || since.status != github::CompareStatus::Ahead => return None,
             Some(revert) => Fix::Revert(revert.sha.clone()),
-            None if self.crashes > 1 && self.chance() < UNLIKELY => {
+            None if self.is_beyond_luck(self.whole_passes) => {
                 Fix::FirstGreen(self.first_green.commit.clone())
             }
             None => return None,
@@ -146,11 +174,15 @@ impl Breakage {
         })
     }
 
-    /// The chance of these passes if the crash still comes at some rate, of which nothing is known
+    fn is_beyond_luck(&self, passes: u32) -> bool {
+        self.crashes > 1 && self.chance(passes) < UNLIKELY
+    }
+
+    /// The chance of so many passes if the crash still comes at some rate, of which nothing is known
     /// but the runs so far: Laplace's rule of succession.
-    fn chance(&self) -> f64 {
+    fn chance(&self, passes: u32) -> f64 {
         let next_passes = |passed| f64::from(passed + 1) / f64::from(self.crashes + passed + 2);
-        (0..self.whole_passes).map(next_passes).product()
+        (0..passes).map(next_passes).product()
     }
 }
 

@@ -4,7 +4,7 @@
 use alibi_signatures::Crash;
 use jiff::Timestamp;
 
-use crate::model::{Fixes, Issue, IssueKind, IssueState, Sighting, Signature};
+use crate::model::{Fixes, Issue, IssueKind, Scope, Sighting, Signature};
 use crate::rules::{CommitGraph, JobStats, Question, base_of};
 
 /// What a crash can be in an incident.
@@ -42,40 +42,68 @@ pub struct Sign {
     pub last_green: Option<Timestamp>,
 }
 
+/// An issue that may take a sign.
+pub struct Host<'a> {
+    pub issue: &'a Issue,
+    pub tracked: &'a [Signature],
+    /// Those among them that can be part of an incident.
+    pub signs: &'a [Sign],
+    /// The families of all of them together.
+    pub stats: &'a [JobStats],
+}
+
 impl Sign {
     /// Whether it showed in a family that an incident has hit, while the checker that reported that
-    /// incident's cause has not passed since.
+    /// incident's cause has not passed.
     pub fn is_amid(&self, of_cause: &[JobStats], of_incident: &[JobStats]) -> bool {
         let is_there = |it: &&JobStats| Some(&it.scope) == self.first.origin.scope().as_ref();
-        (of_cause.iter().filter(is_there)).any(|it| it.crashes_since_a_pass() > 0)
+        (self.first.origin.trunk()).is_some_and(|branch| is_unbroken_streak(of_cause, branch))
             && (of_incident.iter().filter(is_there)).any(|it| it.includes(&self.first.job))
     }
 
-    /// Whether it joins an issue, some crash of which goes on at its first commit. `tracked` are the
-    /// issue's signatures, and `signs` are those among them that can be part of an incident.
-    pub fn joins(&self, issue: &Issue, tracked: &[Signature], signs: &[Sign]) -> bool {
-        let is_in_time = match issue.state {
-            IssueState::Open => true,
-            // A slow job may report after the fix.
-            IssueState::Completed { at, .. } => self.signature.totals.last_on_trunk < Some(at),
-            IssueState::NotPlanned | IssueState::Duplicate | IssueState::Gone => false,
+    /// Whether it joins an issue, some crash of which goes on at its first commit.
+    pub fn joins(&self, host: &Host) -> bool {
+        let Some(start) = host
+            .signs
+            .iter()
+            .map(|it| &it.first)
+            .min_by_key(|it| it.began)
+        else {
+            return false;
         };
-        let starts_one = issue.kind == IssueKind::Own
-            && signs.iter().any(|it| it.first.commit == self.first.commit);
+        let is_incident = is_incident(host.tracked);
+        let shows_with_it =
+            self.first.commit == start.commit && (is_incident || host.issue.kind == IssueKind::Own);
         // The damage moves from test to test, and a checker may run only at night.
-        let is_in_one = is_incident(tracked)
-            && (self.part == Part::Bystander
-                || signs
-                    .iter()
-                    .all(|it| self.last_green < Some(it.first.began)));
+        let shows_later = is_incident
+            && self.first.began > start.began
+            && (self.first.origin.trunk()).is_some_and(|it| is_unbroken_streak(host.stats, it))
+            && (self.part == Part::Bystander || self.last_green < Some(start.began));
         // Two bad writes are two bugs.
         let has_its_place =
-            self.part == Part::Bystander || signs.iter().all(|it| it.part != Part::Cause);
-        is_in_time
-            && (starts_one || is_in_one)
-            && has_its_place
-            && !is_apart(&self.signature, tracked)
+            self.part == Part::Bystander || host.signs.iter().all(|it| it.part != Part::Cause);
+        (shows_with_it || shows_later) && has_its_place && !is_apart(&self.signature, host.tracked)
     }
+}
+
+/// Whether some family has not passed on the branch since its first crash there. Damage that comes
+/// and goes for weeks is no reason to think that a new abort is the same.
+pub fn is_unbroken_streak(all_stats: &[JobStats], branch: &str) -> bool {
+    let mut there = all_stats
+        .iter()
+        .filter(|it| it.scope == Scope::Trunk(branch.to_owned()));
+    there.any(|it| !it.crashes.is_empty() && it.crashes_since_a_pass() == it.crashes.len())
+}
+
+/// The members that an incident's end is judged by: its lead, and those that showed at its first
+/// commit. Each comes with its first crash on a trunk.
+pub fn founders(members: Vec<(Signature, Option<Sighting>)>) -> Vec<Signature> {
+    let firsts = members.iter().filter_map(|(_, first)| first.as_ref());
+    let start = firsts.min_by_key(|it| it.began).map(|it| it.commit.clone());
+    let founding = (members.into_iter()).filter(|(it, first)| {
+        !it.is_bystander || first.as_ref().map(|it| &it.commit) == start.as_ref()
+    });
+    founding.map(|(it, _)| it).collect()
 }
 
 /// Whether a maintainer has split the signature from one of the others.
@@ -134,7 +162,7 @@ mod tests {
 
     use super::Part::{Bystander, Cause};
     use super::*;
-    use crate::rules::examples::{days_ago, issue, on_pull, sighting, signature, trunk};
+    use crate::rules::examples::{days_ago, issue, job_stats, on_pull, sighting, signature, trunk};
 
     /// It first showed so many days ago, at a commit of that day, and its job had passed a day before.
     fn sign(id: u32, part: Part, age: i64) -> Sign {
@@ -146,12 +174,27 @@ mod tests {
         }
     }
 
-    fn joins(joiner: &Sign, kind: IssueKind, signs: &[Sign]) -> bool {
+    fn joins_after(story: &str, joiner: &Sign, kind: IssueKind, signs: &[Sign]) -> bool {
         let mut tracked = Vec::from_iter(signs.iter().map(|it| it.signature.clone()));
-        tracked[1..]
-            .iter_mut()
-            .for_each(|it| it.is_bystander = true);
-        joiner.joins(&issue(7, kind), &tracked, signs)
+        (tracked[1..].iter_mut()).for_each(|it| it.is_bystander = true);
+        joiner.joins(&Host {
+            issue: &issue(7, kind),
+            tracked: &tracked,
+            signs,
+            stats: &[job_stats(story)],
+        })
+    }
+
+    fn joins(joiner: &Sign, kind: IssueKind, signs: &[Sign]) -> bool {
+        joins_after(".xxxx", joiner, kind, signs)
+    }
+
+    #[test]
+    fn an_incident_takes_no_older_abort_and_no_later_one_once_it_has_passed() {
+        let incident = [sign(1, Bystander, 3), sign(2, Bystander, 3)];
+        let joins =
+            |story, age| joins_after(story, &sign(3, Bystander, age), IssueKind::Own, &incident);
+        assert!(joins("xxxx", 1) && !joins("xxxx", 5) && !joins("x.xx", 1));
     }
 
     #[test]

@@ -17,6 +17,9 @@ pub const RATE_DAYS: i64 = 14;
 /// Below this chance, something is not put down to luck.
 pub const UNLIKELY: f64 = 0.01;
 
+/// A job that has failed so often without the crash has a trouble of its own.
+const STEADY_FAILURES: usize = 3;
+
 /// One family's crashes and passes, on one trunk or on pull requests.
 #[derive(Clone, Debug)]
 pub struct JobStats {
@@ -84,14 +87,27 @@ impl JobStats {
         }
     }
 
-    /// A run that passed in part counts too, if no job that failed has ever shown the crash.
-    /// Otherwise a sibling that always fails would make any flaky crash look broken.
+    /// A run that passed in part counts too, if the crash cannot well have been in the jobs that failed:
+    /// it keeps to another job, or they keep failing and have never shown it. Otherwise a sibling that
+    /// always fails would make any flaky crash look broken.
     pub fn set_passes(&mut self, mut passes: Vec<(Day, DailyPasses)>) {
         let crashed = self.crashes.iter().map(|it| &it.job).chain([&self.job]);
         let crashed: BTreeSet<_> = crashed.map(|it| &it.name).collect();
+        let keeps_to_one = self.crashes.len() > 1 && crashed.len() == 1;
+        let mut failures = HashMap::<String, usize>::new();
+        for job in passes
+            .iter()
+            .flat_map(|(_, it)| &it.partial)
+            .flat_map(|it| &it.except)
+        {
+            *failures.entry(job.clone()).or_default() += 1;
+        }
+        let is_aside = |job: &String| {
+            !crashed.contains(job) && (keeps_to_one || failures[job] >= STEADY_FAILURES)
+        };
         for (_, day) in &mut passes {
             for run in std::mem::take(&mut day.partial) {
-                if !run.except.iter().any(|it| crashed.contains(it)) {
+                if run.except.iter().all(is_aside) {
                     day.passed += 1;
                     day.greens.push(run);
                 }

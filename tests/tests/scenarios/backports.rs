@@ -118,7 +118,7 @@ async fn a_breakage_closes_although_a_release_trunk_has_it_until_its_own_revert(
     bot.run(TRUNK, Outcome::Passed).await;
 
     bot.push(RELEASE, "Set the version").await;
-    bot.run(RELEASE, LEDGER).await;
+    let crashed = bot.run(RELEASE, LEDGER).await.commit;
 
     let issue = bot.only_issue();
     assert!(!bot.is_open(issue));
@@ -133,6 +133,14 @@ async fn a_breakage_closes_although_a_release_trunk_has_it_until_its_own_revert(
     assert_eq!(
         bot.verdicts(bot.pull_run(to_release(), LEDGER).await),
         [Returned]
+    );
+
+    // A force push takes that revert away again, and Alibi still comes to rest.
+    bot.act(|repo| repo.git.branches.insert(RELEASE.into(), crashed))
+        .await;
+    assert_eq!(
+        bot.verdicts(bot.pull_run(to_release(), LEDGER).await),
+        [Fixed]
     );
 }
 

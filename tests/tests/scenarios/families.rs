@@ -184,6 +184,8 @@ async fn such_a_sibling_delays_the_end_at_a_revert_and_prevents_that_at_a_streak
         }
 
         assert_eq!(bot.is_open(bot.only_issue()), !is_reverted);
+        let verdict = if is_reverted { Returned } else { New };
+        assert_eq!(bot.verdicts(bot.pull_run("dana", LEDGER).await), [verdict]);
     }
 }
 
@@ -199,4 +201,28 @@ async fn runs_that_leave_out_the_job_that_crashed_end_nothing() {
     }
 
     assert!(bot.is_open(bot.only_issue()));
+}
+
+#[tokio::test]
+async fn one_other_failure_does_not_make_a_moving_crash_flaky() {
+    let bot = TestBot::start().await;
+
+    trunk_shards(&bot, 0, LEDGER).await;
+    trunk_shards(&bot, 3, COMPILE_ERROR).await;
+    trunk_shards(&bot, 1, LEDGER).await;
+
+    bot.text(bot.only_issue()).has("Broken");
+}
+
+#[tokio::test]
+async fn a_revert_ends_a_breakage_although_the_shards_have_become_fewer() {
+    let bot = reverted().await;
+
+    for _ in 0..2 {
+        bot.push(TRUNK, "Carry on").await;
+        let fewer = ["test (gcc-13, 1, 2)", "test (gcc-13, 2, 2)"];
+        (bot.run_jobs(TRUNK, fewer.map(|it| (it, Outcome::Passed)))).await;
+    }
+
+    assert!(!bot.is_open(bot.only_issue()));
 }

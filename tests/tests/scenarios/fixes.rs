@@ -350,7 +350,7 @@ async fn nothing_from_before_a_fix_excuses_code_that_has_it_whatever_becomes_of_
         // The stale one crashed after the fix landed, but without it.
         assert_eq!([stale, guilty].map(|it| bot.verdicts(it)), [[Known], [New]]);
         bot.comment(guilty)
-            .has("only a crash with that fix in place counts");
+            .has("only one in code from after that counts");
     }
 }
 

@@ -310,3 +310,38 @@ async fn the_reopened_issue_says_which_bystander_is_back() {
     assert_eq!(marked.len(), 1);
     Text(marked[0].to_owned()).has("Csv.Runs").has(back.short());
 }
+
+#[tokio::test]
+async fn a_second_bug_that_joined_later_leaves_when_the_first_is_reverted() {
+    let bot = TestBot::start().await;
+    let guilty = bot.land("dana").await;
+    (bot.run_jobs(TRUNK, [damage("plain", "Csv"), (JOB, CAUSE.into())])).await;
+    let issue = bot.only_issue();
+    bot.push(TRUNK, "Bring another bug").await;
+    (bot.run_jobs(TRUNK, [damage("plain", "Ipc"), (JOB, CAUSE.into())])).await;
+    bot.text(bot.only_issue()).has("Ipc.Runs");
+    bot.revert(guilty).await;
+
+    for _ in 0..3 {
+        bot.push(TRUNK, "Carry on").await;
+        (bot.run_jobs(TRUNK, [damage("plain", "Ipc"), (JOB, Outcome::Passed)])).await;
+    }
+
+    assert!(!bot.is_open(issue));
+    assert_eq!(bot.verdicts(bot.pull_run("dana", CAUSE).await), [Returned]);
+    bot.assert_known(pull_meets(&bot, "alice", "Ipc").await, bot.issues()[1]);
+}
+
+#[tokio::test]
+async fn damage_that_moves_on_a_branch_without_the_fix_opens_nothing() {
+    let (bot, issue) = incident().await;
+    bot.configure("trunks = [\"release\"]").await;
+    bot.act(|repo| repo.create_branch("release")).await;
+    bot.fix(issue).await;
+
+    let build = bot.start_run("release", &[JOB, "plain"]).await;
+    bot.finish(&build, JOB, CAUSE).await;
+    bot.finish(&build, "plain", &damaged_heap_in("Union")).await;
+
+    assert_eq!(bot.issues(), [issue]);
+}

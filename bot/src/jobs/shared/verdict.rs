@@ -138,6 +138,10 @@ impl Shared {
             seen.past_fixes
                 .extend(tracking::fixes_of_incidents(ctx, own, &pull.base).await?);
         }
+        if is_on_base && fixes.is_none() {
+            let all_stats = job_stats_of(ctx, &signature).await?;
+            (seen.past_fixes).extend(rules::apparent_fix(&pull.base, all_stats));
+        }
         let ports_a_suspect = fixes.is_some()
             && !is_on_base
             && rules::ports_a_suspect(pull, own, &suspect_pulls(ctx, own).await?);

@@ -19,8 +19,8 @@ pub async fn check_breakage(ctx: &mut RepoContext<'_>, id: SignatureId) -> JobRe
     if is_fixed && signature.unfixed_on.is_empty() {
         return Ok(());
     }
-    let mut members = tracking::incident_of(ctx, &signature).await?;
-    let whole = rules::as_one(&signature, &members);
+    let members = tracking::incident_of(ctx, &signature).await?;
+    let whole = rules::as_one(&signature, &tracking::founders(ctx, &members).await?);
     let sightings = ctx.ledger.recent_sightings(&whole).await?;
     let mut all_stats = ctx.ledger.job_stats(&sightings).await?;
     let since = if is_fixed {
@@ -35,28 +35,67 @@ pub async fn check_breakage(ctx: &mut RepoContext<'_>, id: SignatureId) -> JobRe
     };
 
     for branch in trunks {
-        let Some(recovery) = end_on(ctx, &whole, &branch, all_stats.clone()).await? else {
-            continue;
+        let ended = end_on(ctx, &whole, &branch, all_stats.clone()).await?;
+        let is_news = |it: &Recovery| {
+            it.fix
+                .real()
+                .is_some_and(|it| !signature.fixes.contains(it))
         };
-        for member in &mut members {
-            member.note(
-                ctx.now,
-                None,
-                SignatureChange::Recovered(recovery.fix.clone()),
-            );
-            match is_fixed {
-                // Another trunk's own revert or fix does the work of a backport.
-                true => member.fixes.extend(recovery.fix.real().cloned()),
-                false => member.recovery = Some(recovery.clone()),
-            }
-            announce(ctx, member).await?;
+        match ended {
+            Some(recovery) if !is_fixed => return recover(ctx, members, recovery).await,
+            Some(recovery) if is_news(&recovery) => return add_fix(ctx, members, recovery).await,
+            _ => {}
         }
-        return Ok(());
     }
     match ctx.ledger.issue_of(&signature).await? {
         Some(issue) => renew_if_passing(ctx, &issue).await,
         None => Ok(()),
     }
+}
+
+/// One that joined an incident later and still crashes is another bug, and leaves.
+async fn recover(
+    ctx: &mut RepoContext<'_>,
+    members: Vec<Signature>,
+    recovery: Recovery,
+) -> JobResult {
+    let leads = Vec::from_iter(rules::leads(members.clone()).into_iter().map(|it| it.id));
+    for mut member in members {
+        let fixes = Fixes::at_recovery(&member, &recovery);
+        if member.is_bystander && returned_at(ctx, &member, &fixes).await?.is_some() {
+            (member.issue().into_iter())
+                .for_each(|it| member.note(ctx.now, None, SignatureChange::LeftIncident(it)));
+            member.apart.extend(&leads);
+            tracking::set_tracker(ctx, &mut member, None).await?;
+            continue;
+        }
+        member.note(
+            ctx.now,
+            None,
+            SignatureChange::Recovered(recovery.fix.clone()),
+        );
+        member.recovery = Some(recovery.clone());
+        announce(ctx, &member).await?;
+    }
+    Ok(())
+}
+
+/// Another trunk's own revert or fix does the work of a backport.
+async fn add_fix(
+    ctx: &mut RepoContext<'_>,
+    members: Vec<Signature>,
+    recovery: Recovery,
+) -> JobResult {
+    for mut member in members {
+        member.note(
+            ctx.now,
+            None,
+            SignatureChange::Recovered(recovery.fix.clone()),
+        );
+        member.fixes.extend(recovery.fix.real().cloned());
+        announce(ctx, &member).await?;
+    }
+    Ok(())
 }
 
 /// The end of the breakage on one trunk. While that may still come, the next pass there asks again.
@@ -105,7 +144,7 @@ async fn drop_short_passes(ctx: &RepoContext<'_>, stats: &mut JobStats) -> JobRe
     for pass in (stats.greens().filter(|it| it.began > crash.began)).take(MOST_CHECKED) {
         let passed = (ctx.ledger.family_run(&crash.job, &pass.commit, pass.began)).await?;
         let is_newest = Some(pass.began) == stats.last_pass();
-        if passed.is_some_and(|it| rules::is_short(&it, is_newest, &crashed, &crash.job.name)) {
+        if passed.is_some_and(|it| rules::is_short(&it, is_newest, &crashed, stats)) {
             short.push(pass.clone());
         }
     }

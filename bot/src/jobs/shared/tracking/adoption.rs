@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::model::{Issue, IssueKind, Paste, Signature, SignatureChange, Tracker, github};
+use crate::model::{Issue, IssueKind, Signature, SignatureChange, Tracker, github};
 use crate::rules;
 
-/// How many open issues are weighed when a signature has lost its own. Each costs calls.
+/// How many open issues, or pastes in one, are weighed for a signature. Each costs calls.
 const MOST_CANDIDATES: usize = 10;
 
 /// Tracks the signature in an issue that has held its crash since `pasted_at`, if that comes first.
@@ -76,25 +76,33 @@ pub(super) async fn adopt_next(ctx: &mut RepoContext<'_>, signature: &mut Signat
     }
 }
 
-/// Only its author's own report counts. A stranger may paste a crash under any maintainer's issue.
+/// Whether a maintainer has labelled the issue, or filed it for this crash. Having filed it is not
+/// enough, since a stranger may paste a crash under any maintainer's issue.
 async fn is_a_maintainers(
     ctx: &RepoContext<'_>,
     issue: &Issue,
     signature: &Signature,
     by_label: bool,
 ) -> JobResult<bool> {
-    let pastes = ctx.ledger.pastes_in(issue.number).await?;
-    let is_its_report = |it: &Paste| it.author == issue.author && it.first_of(signature).is_some();
-    // A deleted account has no login to ask about.
-    if issue.author.is_empty() || !pastes.iter().any(is_its_report) {
-        return Ok(false);
+    if is_maintainer(ctx, &issue.author).await? {
+        let pastes = ctx.ledger.pastes_in(issue.number).await?;
+        let reports = pastes.iter().filter(|it| it.first_of(signature).is_some());
+        for paste in reports.take(MOST_CANDIDATES) {
+            if paste.author == issue.author || is_maintainer(ctx, &paste.author).await? {
+                return Ok(true);
+            }
+        }
     }
-    let role = ctx.if_available(ctx.github.role(&issue.author).await)?;
-    Ok(role >= Some(github::Role::Triage)
-        || by_label && {
-            let labellings = ctx.if_available(ctx.github.labellings(issue.number).await)?;
-            rules::is_labelled_by_maintainer(&issue.author, &labellings.unwrap_or_default())
-        })
+    Ok(by_label && {
+        let labellings = ctx.if_available(ctx.github.labellings(issue.number).await)?;
+        rules::is_labelled_by_maintainer(&issue.author, &labellings.unwrap_or_default())
+    })
+}
+
+async fn is_maintainer(ctx: &RepoContext<'_>, login: &str) -> JobResult<bool> {
+    // A deleted account has no login to ask about.
+    Ok(!login.is_empty()
+        && ctx.if_available(ctx.github.role(login).await)? >= Some(github::Role::Triage))
 }
 
 async fn adopt(ctx: &mut RepoContext<'_>, signature: &mut Signature, issue: Issue) -> JobResult {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::incidents::{incident_of, incidents_like, part_of};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{job_stats_of, republish_new};
+use crate::jobs::shared::{job_stats_of, republish_new, with_commit_graph};
 use crate::model::{Issue, IssueNumber, Sha, Sightings, Signature, SignatureChange, Tracker};
 use crate::rules;
-use crate::rules::{Part, Sign};
+use crate::rules::{Ancestry, Host, Part, Sign, TestedCode};
 
 /// Looks for an issue among those of the crashes that go on at its first commit. Returns whether one took it.
 pub async fn join_incident(ctx: &mut RepoContext<'_>, signature: &Signature) -> JobResult<bool> {
@@ -85,14 +85,15 @@ async fn gather_at(ctx: &mut RepoContext<'_>, own: &Sign, commit: &Sha) -> JobRe
     Ok(())
 }
 
-/// For damage that only pull requests to `base` have shown. Returns whether an open incident took it.
+/// For damage that only pull requests to `base` have shown. Returns whether an incident that goes on there took it.
 pub async fn join_incident_on(
     ctx: &mut RepoContext<'_>,
     signature: &Signature,
     base: &str,
 ) -> JobResult<bool> {
     for bystander in incidents_like(ctx, signature, base).await? {
-        if bystander.recovery.is_none()
+        let whole = rules::as_one(&bystander, &incident_of(ctx, &bystander).await?);
+        if rules::is_unbroken_streak(&job_stats_of(ctx, &whole).await?, base)
             && let Some(issue) = ctx
                 .ledger
                 .issue_of(&bystander)
@@ -112,7 +113,17 @@ async fn offer(ctx: &mut RepoContext<'_>, sign: &Sign, issue: Issue) -> JobResul
     for member in tracked.iter().filter(|it| !it.is_guest) {
         signs.extend(sign_of(ctx, member.clone()).await?);
     }
-    if !sign.joins(&issue, &tracked, &signs) {
+    let Some(first) = signs.first() else {
+        return Ok(false);
+    };
+    let host = Host {
+        issue: &issue,
+        tracked: &tracked,
+        signs: &signs,
+        stats: &job_stats_of(ctx, &rules::as_one(&first.signature, &tracked)).await?,
+    };
+    if !sign.joins(&host) || !(issue.is_open() || lacks_fix_of(ctx, &first.signature, sign).await?)
+    {
         return Ok(false);
     }
     enter(ctx, sign.signature.clone(), sign.part, issue).await?;
@@ -123,6 +134,15 @@ async fn offer(ctx: &mut RepoContext<'_>, sign: &Sign, issue: Issue) -> JobResul
         }
     }
     Ok(true)
+}
+
+/// So it is with a slow job that reports after the fix, and with a release branch.
+async fn lacks_fix_of(ctx: &RepoContext<'_>, member: &Signature, sign: &Sign) -> JobResult<bool> {
+    let Some(fixes) = ctx.ledger.fixes_of(member).await? else {
+        return Ok(false);
+    };
+    let code = TestedCode::of(&sign.first);
+    Ok(with_commit_graph(ctx, |graph| fixes.ancestry(graph, &code)).await? == Ancestry::Lacks)
 }
 
 async fn enter(

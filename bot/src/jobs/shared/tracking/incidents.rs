@@ -72,6 +72,19 @@ pub async fn incident_of(
     Ok(vec![signature.clone()])
 }
 
+pub async fn founders(ctx: &RepoContext<'_>, members: &[Signature]) -> JobResult<Vec<Signature>> {
+    if !rules::is_incident(members) {
+        return Ok(members.to_vec());
+    }
+    let mut with_firsts = Vec::new();
+    for member in members {
+        let sightings = ctx.ledger.recent_sightings(member).await?;
+        let first = rules::first_trunk_crash(member, &sightings.list).cloned();
+        with_firsts.push((member.clone(), first));
+    }
+    Ok(rules::founders(with_firsts))
+}
+
 /// Gives one of an incident's `members` an issue of its own, for good.
 pub async fn leave_incident(
     ctx: &mut RepoContext<'_>,

@@ -11,7 +11,7 @@ use alibi_signatures::SignatureId;
 pub use adoption::{adopt_if_first, release};
 pub use gathering::{gather_incident, join_incident, join_incident_on};
 pub use guests::list_as_guest;
-pub use incidents::{fixes_of_incidents, incident_of, incidents_like, leave_incident};
+pub use incidents::{fixes_of_incidents, founders, incident_of, incidents_like, leave_incident};
 pub use state::{issue_left, note_closing, present_state};
 
 use crate::jobs::context::{JobResult, RepoContext};
