@@ -99,6 +99,18 @@ async fn so_does_one_that_a_maintainer_has_labelled_to_take_it_on() {
 }
 
 #[tokio::test]
+async fn an_issue_that_takes_a_crash_over_no_longer_points_to_the_other() {
+    let bot = TestBot::start().await;
+    let older = bot.file_issue("rita", &pasted(LEDGER)).await;
+    let newer = bot.file_issue("sam", &pasted(LEDGER)).await;
+    bot.text(newer).has("already tracked in").has(older);
+
+    (bot.act(|repo| repo.label(newer, TRIAGER, "confirmed"))).await;
+
+    assert!(bot.is_silent(newer));
+}
+
+#[tokio::test]
 async fn no_label_and_no_strangers_paste_moves_a_crash_that_people_follow() {
     let bot = TestBot::start().await;
     let older = bot.file_issue("rita", &pasted(LEDGER)).await;

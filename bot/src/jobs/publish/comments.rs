@@ -80,6 +80,25 @@ pub async fn show_comment(
     Ok(())
 }
 
+/// Deletes the thread's comment with that marker, if Alibi has made one.
+pub async fn withdraw_comment(
+    ctx: &mut RepoContext<'_>,
+    thread: IssueNumber,
+    marker: &str,
+) -> JobResult {
+    let posted = ctx.ledger.posted_comment(thread, marker).await?;
+    if let Some(id) = posted.and_then(|posted| posted.comment)
+        && let Some(writer) = ctx.writer(WriteAction::DeleteComment(id), "").await?
+    {
+        match writer.delete_comment(id).await {
+            Err(error) if is_closed_to_comments(&error) => return Ok(()),
+            deleted => deleted?,
+        }
+        ctx.ledger.delete_posted_comment(thread, marker);
+    }
+    Ok(())
+}
+
 /// Whether the thread is deleted, transferred, locked or full.
 fn is_closed_to_comments(error: &GitHubError) -> bool {
     match error {

@@ -1,13 +1,13 @@
 //! Makes one tracking issue right: its state, its labels and Alibi's text on it.
 
-use super::comments::{IfAbsent, show_comment};
+use super::comments::{IfAbsent, show_comment, withdraw_comment};
 use super::summary::{Summarizer, namesakes_of};
 use super::{backports, overflow};
 use crate::clients::github::{CloseAs, GitHubError};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{silence_of, tracking};
 use crate::messages;
-use crate::messages::WriteAction;
+use crate::messages::{WriteAction, marker};
 use crate::model::{
     Issue, IssueChange, IssueId, IssueKind, IssueNumber, IssueState, Signature, Task, Tracker,
     github,
@@ -189,6 +189,10 @@ async fn show_text(
         let former = ctx.ledger.signatures(&issue.signatures).await?;
         let text = messages::no_longer_tracked(former.iter().find_map(|it| it.tracker.as_ref()));
         return show_comment(ctx, issue.number, &text, None, IfAbsent::StaySilent).await;
+    }
+    if issue.kind == IssueKind::Adopted {
+        // It may have been told of another issue, whose place it has taken.
+        withdraw_comment(ctx, issue.number, marker::POINTER).await?;
     }
     let is_news = |signature: &Signature| signature.totals.live && !signature.is_ignored(ctx.now);
     if !signatures.iter().any(is_news) && closing.is_none() {

@@ -236,6 +236,7 @@ impl Repo {
         let (number, comment) = (thread.number, comment.clone());
         self.thread_mut(number).comments.retain(|it| it.id != id);
         self.announce_comment(number, &comment, json!({"action": "deleted"}));
+        self.deleted_comments.push((number, comment));
     }
 
     pub(super) fn close_fixed_issues(&mut self, text: &str, by: &str, closer: &Closer) {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{
-    Change, Check, Closer, Git, InstallationId, Number, RepoId, Run, RunId, Sha, Site, Status,
-    Thread,
+    Change, Check, Closer, Comment, Git, InstallationId, Number, RepoId, Run, RunId, Sha, Site,
+    Status, Thread,
 };
 
 /// Every repository's default branch.
@@ -28,6 +28,7 @@ pub struct Repo {
     pub labels: BTreeSet<String>,
     pub git: Git,
     pub threads: BTreeMap<Number, Thread>,
+    pub deleted_comments: Vec<(Number, Comment)>,
     pub runs: BTreeMap<RunId, Run>,
     pub checks: Vec<Check>,
     pub statuses: Vec<Status>,
@@ -62,6 +63,7 @@ impl Repo {
             labels: BTreeSet::new(),
             git,
             threads: BTreeMap::new(),
+            deleted_comments: Vec::new(),
             runs: BTreeMap::new(),
             checks: Vec::new(),
             statuses: Vec::new(),

@@ -68,8 +68,16 @@ impl Truth {
             self.assert_current_verdicts(bot, pull);
         }
         self.assert_commands_answered(bot);
-        let removals = bot.github.calls(Route("DELETE /issues/comments/N"));
-        assert!(removals.is_empty(), "a comment was posted twice");
+        // Alibi deletes a spare comment, and the pointer on an issue that has come to track the crash.
+        let deleted = bot.with_repo(|repo| repo.deleted_comments.clone());
+        let mut threads = BTreeSet::new();
+        for (thread, comment) in deleted.iter().filter(|(_, it)| it.author == BOT) {
+            let is_pointer = comment.body.starts_with("<!-- alibi:pointer -->");
+            assert!(
+                is_pointer && threads.insert(thread),
+                "a comment was posted twice"
+            );
+        }
     }
 
     fn assert_one_issue(&self, bot: &TestBot, bug: Bug) {

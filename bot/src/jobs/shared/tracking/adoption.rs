@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::model::{Issue, IssueKind, Signature, SignatureChange, Tracker, github};
+use crate::messages::marker;
+use crate::model::{Issue, IssueKind, Signature, SignatureChange, Task, Tracker, github};
 use crate::rules;
 
 /// How many open issues, or pastes in one, are weighed for a signature. Each costs calls.
@@ -109,5 +110,9 @@ async fn adopt(ctx: &mut RepoContext<'_>, signature: &mut Signature, issue: Issu
     let number = issue.number;
     signature.note(ctx.now, None, SignatureChange::Adopted(number));
     signature.linked_by = None;
+    let pointer = ctx.ledger.posted_comment(number, marker::POINTER).await?;
+    if pointer.is_some() {
+        ctx.enqueue(Task::PublishIssue(number));
+    }
     super::link(ctx, signature, Some(issue), Tracker::Here(number)).await
 }
