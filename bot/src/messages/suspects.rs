@@ -4,7 +4,7 @@ use super::issue::SignatureSummary;
 use super::markdown::{code, link};
 use super::phrases::{Site, bullets, counted, date, paragraphs, some_of};
 use crate::model::{FirstSuspect, Suspect, Suspects};
-use crate::rules::{self, Pattern, Rate};
+use crate::rules::Rate;
 
 const MAX_LISTED: usize = 10;
 const MAX_IN_BRIEF: usize = 3;
@@ -70,10 +70,7 @@ impl SignatureSummary {
             let pulls = range.pulls.iter().map(|number| format!("#{number}"));
             text += &format!(" Merged in that range: {}.", some_of(pulls, MAX_LISTED));
         }
-        let is_certain = |rate: &Rate| {
-            rules::family_name(&rate.job) == rules::family_name(&range.job)
-                && matches!(rate.pattern, Pattern::Broken | Pattern::Stopped(_))
-        };
+        let is_certain = |rate: &Rate| rate.includes(&range.job) && rate.is_breakage();
         if !self.rates.iter().any(is_certain) && self.signature.recovery.is_none() {
             text += "\n\nThis range is uncertain: a crash that does not happen on every run may be older than a green one.";
         }

@@ -1,8 +1,7 @@
 //! When a breakage has ended: a trunk crashed in every run, and now passes.
 
 use crate::model::{
-    FamilyRun, Fix, Fixes, Issue, IssueKind, PassingRun, Recovery, Scope, Sha, Sighting, Signature,
-    github,
+    FamilyRun, Fix, Fixes, Issue, IssueKind, PassingRun, Recovery, Sha, Sighting, Signature, github,
 };
 use crate::rules::{JobStats, UNLIKELY, reverts_any};
 
@@ -61,7 +60,7 @@ pub fn is_short(
 /// The first green commit as a fix, where the passes on `branch` are beyond luck but something keeps
 /// the breakage from ending. That is enough for older crashes to excuse no code that has it.
 pub fn apparent_fix(branch: &str, mut families: Vec<JobStats>) -> Option<Fixes> {
-    families.retain(|it| it.scope == Scope::Trunk(branch.to_owned()) && !it.crashes.is_empty());
+    families.retain(|it| it.has_crashed_on(branch));
     let Course::Passing(breakage) = course(branch, &families) else {
         return None;
     };

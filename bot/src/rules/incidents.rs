@@ -4,7 +4,7 @@
 use alibi_signatures::Crash;
 use jiff::Timestamp;
 
-use crate::model::{Fixes, Issue, IssueKind, Scope, Sighting, Signature};
+use crate::model::{Fixes, Issue, IssueKind, Sighting, Signature};
 use crate::rules::{CommitGraph, JobStats, Question, base_of};
 
 /// What a crash can be in an incident.
@@ -89,10 +89,8 @@ impl Sign {
 /// Whether some family has not passed on the branch since its first crash there. Damage that comes
 /// and goes for weeks is no reason to think that a new abort is the same.
 pub fn is_unbroken_streak(all_stats: &[JobStats], branch: &str) -> bool {
-    let mut there = all_stats
-        .iter()
-        .filter(|it| it.scope == Scope::Trunk(branch.to_owned()));
-    there.any(|it| !it.crashes.is_empty() && it.crashes_since_a_pass() == it.crashes.len())
+    let mut there = all_stats.iter().filter(|it| it.has_crashed_on(branch));
+    there.any(|it| it.crashes_since_a_pass() == it.crashes.len())
 }
 
 /// The members that an incident's end is judged by: its lead, and those that showed at its first

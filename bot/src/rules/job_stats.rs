@@ -121,6 +121,10 @@ impl JobStats {
         self.job == *job || family_of(&self.job) == family_of(job)
     }
 
+    pub fn has_crashed_on(&self, branch: &str) -> bool {
+        matches!(&self.scope, Scope::Trunk(it) if it == branch) && !self.crashes.is_empty()
+    }
+
     /// The common name of the jobs that it counts.
     pub fn name(&self) -> String {
         let crashed = self.crashes.iter().map(|it| it.job.name.as_str());

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 
 use crate::model::{Day, JobRun, Scope, Sha};
-use crate::rules::{JobStats, Tally, Witness};
+use crate::rules::{JobStats, Tally, Witness, family_name};
 
 /// So many crashes with no pass between turn even a once flaky job into a broken one.
 const BROKEN_STREAK: usize = 5;
@@ -24,6 +24,16 @@ pub struct Rate {
 }
 
 impl Rate {
+    /// Whether it counts the family of the job of this name.
+    pub fn includes(&self, job: &str) -> bool {
+        family_name(&self.job) == family_name(job)
+    }
+
+    /// Whether the crash comes in every run, or did for a while.
+    pub fn is_breakage(&self) -> bool {
+        matches!(self.pattern, Pattern::Broken | Pattern::Stopped(_))
+    }
+
     /// Whether the family is known to pass in spite of the crash.
     pub fn has_passed_since(&self) -> bool {
         matches!(self.pattern, Pattern::Flaky | Pattern::Stopped(_))

@@ -9,7 +9,7 @@ use crate::model::{
     Failure, JobRun, Pull, RecordedJobRun, Refusal, Requester, RerunRequest, RunId, Sha,
     VerdictKind, github,
 };
-use crate::rules::{Pattern, PullCrashes, Rate, Verdict};
+use crate::rules::{PullCrashes, Rate, Verdict};
 
 /// The job runs that `/alibi retry` asks for. A maintainer may retry any that crashed, and the
 /// author those with a crash that the pull request was told is `known`.
@@ -44,8 +44,7 @@ pub fn jobs_to_retry<'a>(
 
 /// Whether a crash is known and may pass next time.
 pub fn is_known_flake(verdict: &Verdict, rate: Option<&Rate>) -> bool {
-    verdict.kind() == VerdictKind::Known
-        && rate.is_none_or(|rate| matches!(rate.pattern, Pattern::Flaky | Pattern::Unclear))
+    verdict.kind() == VerdictKind::Known && rate.is_none_or(|rate| !rate.is_breakage())
 }
 
 /// Whether the `retry` setting re-runs a workflow run with these failed jobs: only if they failed of

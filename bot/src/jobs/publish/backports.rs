@@ -32,7 +32,9 @@ pub async fn note_unfixed_trunks(
     signature.unfixed_on = unfixed;
     ctx.ledger.save_signature(&signature).await?;
     ctx.enqueue(Task::CheckBreakage(signature.id));
-    (signature.issue().into_iter()).for_each(|it| ctx.enqueue(Task::PublishIssue(it)));
+    if let Some(number) = signature.issue() {
+        ctx.enqueue(Task::PublishIssue(number));
+    }
     Ok(())
 }
 

@@ -223,10 +223,9 @@ async fn reconsider_recovered(ctx: &mut RepoContext<'_>, signature: Signature) -
         return Ok(());
     };
     if returned_at(ctx, &signature, &fixes).await?.is_none() {
-        signature
-            .issue()
-            .into_iter()
-            .for_each(|it| ctx.enqueue(Task::PublishIssue(it)));
+        if let Some(number) = signature.issue() {
+            ctx.enqueue(Task::PublishIssue(number));
+        }
         return backports::note_unfixed_trunks(ctx, signature, &fixes).await;
     }
     for mut member in tracking::incident_of(ctx, &signature).await? {

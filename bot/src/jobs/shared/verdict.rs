@@ -145,8 +145,11 @@ impl Shared {
         let ports_a_suspect = fixes.is_some()
             && !is_on_base
             && rules::ports_a_suspect(pull, own, &suspect_pulls(ctx, own).await?);
-        for fixes in fixes.iter_mut().chain(&mut seen.past_fixes) {
-            fixes.add_backports(&facts.cherry_picks(ctx).await?);
+        if fixes.is_some() || !seen.past_fixes.is_empty() {
+            let picks = facts.cherry_picks(ctx).await?;
+            for fixes in fixes.iter_mut().chain(&mut seen.past_fixes) {
+                fixes.add_backports(&picks);
+            }
         }
         let own_runs = OwnRuns::among(&facts.job_runs, &signature, ctx.now);
         let usual = match own_runs.crashed_again() {

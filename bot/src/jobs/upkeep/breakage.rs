@@ -4,7 +4,7 @@ use alibi_signatures::SignatureId;
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{announce, renew_if_passing, returned_at, suspect_pulls, tracking};
-use crate::model::{Fixes, Recovery, Scope, Signature, SignatureChange, github};
+use crate::model::{Fixes, Recovery, Signature, SignatureChange, github};
 use crate::rules;
 use crate::rules::{Breakage, Course, JobStats};
 
@@ -63,8 +63,9 @@ async fn recover(
     for mut member in members {
         let fixes = Fixes::at_recovery(&member, &recovery);
         if member.is_bystander && returned_at(ctx, &member, &fixes).await?.is_some() {
-            (member.issue().into_iter())
-                .for_each(|it| member.note(ctx.now, None, SignatureChange::LeftIncident(it)));
+            if let Some(number) = member.issue() {
+                member.note(ctx.now, None, SignatureChange::LeftIncident(number));
+            }
             member.apart.extend(&leads);
             tracking::set_tracker(ctx, &mut member, None).await?;
             continue;
@@ -105,7 +106,7 @@ async fn end_on(
     branch: &str,
     mut families: Vec<JobStats>,
 ) -> JobResult<Option<Recovery>> {
-    families.retain(|it| it.scope == Scope::Trunk(branch.to_owned()) && !it.crashes.is_empty());
+    families.retain(|it| it.has_crashed_on(branch));
     for family in &mut families {
         drop_short_passes(ctx, family).await?;
     }

@@ -103,9 +103,9 @@ pub async fn leave_incident(
         leaving.apart.insert(member.id);
         ctx.ledger.save_signature(member).await?;
     }
-    let left = leaving.issue().map(SignatureChange::LeftIncident);
-    left.into_iter()
-        .for_each(|it| leaving.note(ctx.now, Some(by), it));
+    if let Some(number) = leaving.issue() {
+        leaving.note(ctx.now, Some(by), SignatureChange::LeftIncident(number));
+    }
     super::set_tracker(ctx, &mut leaving, None).await?;
     leaving.recovery = None;
     leaving.wants_own_issue = true;

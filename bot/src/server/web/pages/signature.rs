@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::messages::history_line;
 
 use crate::model::{Origin, Repo, Sha, Sighting, Signature, Suspect, Suspects};
-use crate::rules::{self, Pattern};
+use crate::rules;
 use crate::server::site::{Layout, Page, Problem};
 use crate::server::web::access::Viewer;
 use crate::server::web::extract::{Asked, OfSignature};
@@ -110,10 +110,7 @@ impl SignaturePage {
 
     fn may_be_older(&self, suspects: &Suspects) -> bool {
         let mut rates = self.rates.iter().map(|view| &view.rate);
-        rates.any(|rate| {
-            rules::family_name(&rate.job) == rules::family_name(&suspects.job)
-                && matches!(rate.pattern, Pattern::Flaky | Pattern::Unclear)
-        })
+        rates.any(|rate| rate.includes(&suspects.job) && !rate.is_breakage())
     }
 
     fn awaiting_backport(&self) -> Vec<&str> {
