@@ -4,6 +4,7 @@ use std::path::Path;
 use std::{fmt, fs, io};
 
 use serde::de::DeserializeOwned;
+use toml::de::{DeTable, Deserializer};
 
 const LARGEST_FILE: usize = 64 * 1024;
 const LONGEST_MESSAGE: usize = 500;
@@ -61,12 +62,33 @@ impl<'a> Document<'a> {
         Ok(Self(text.trim_start_matches('\u{feff}')))
     }
 
-    /// Errors leave out the line's text, which may hold a secret.
     pub fn parse<T: DeserializeOwned>(self) -> Result<T, SettingsError> {
-        toml::from_str(self.0).map_err(|error| SettingsError {
-            line: error.span().map(|span| self.line_at(span.start)),
-            message: shortened(&error.message().replace("unknown field", "unknown setting")),
+        self.parse_without(&[])
+    }
+
+    /// Leaves `keys` to another type. Errors leave out the line's text, which may hold a secret.
+    pub fn parse_without<T: DeserializeOwned>(self, keys: &[&str]) -> Result<T, SettingsError> {
+        let mut table = DeTable::parse(self.0).map_err(|error| self.explain(&error, &[]))?;
+        for &key in keys {
+            table.get_mut().remove(key);
+        }
+        let spans: Vec<_> = table.get_ref().keys().map(|key| key.span()).collect();
+        T::deserialize(Deserializer::from(table)).map_err(|error| {
+            let is_top_key = error.span().is_some_and(|span| spans.contains(&span));
+            self.explain(&error, if is_top_key { keys } else { &[] })
         })
+    }
+
+    /// `also_known` completes the list of keys that is offered for an unknown one.
+    fn explain(self, error: &toml::de::Error, also_known: &[&str]) -> SettingsError {
+        let mut message = error.message().replace("unknown field", "unknown setting");
+        if message.starts_with("unknown setting") {
+            message.extend(also_known.iter().map(|key| format!(", `{key}`")));
+        }
+        SettingsError {
+            line: error.span().map(|span| self.line_at(span.start)),
+            message: shortened(&message),
+        }
     }
 
     pub fn line_at(self, offset: usize) -> usize {

@@ -17,6 +17,11 @@ pub struct Globs {
 }
 
 impl Globs {
+    /// The pattern `*`.
+    pub(crate) fn all() -> Self {
+        Self::try_from(vec!["*".to_owned()]).unwrap_or_default()
+    }
+
     /// Whether a pattern matches all of `name`. A pattern also matches its own text, so that a job
     /// called `test [gpu]` can be listed as it is written.
     pub fn matches(&self, name: &str) -> bool {

@@ -1,12 +1,13 @@
 //! Alibi's settings: their types, defaults and validation.
 //!
-//! [`ServerSettings`] belong to whoever runs the server. [`RepoSettings`] belong to a repository's
-//! maintainers, and so are untrusted input to the server.
+//! [`ServerSettings`] belong to whoever runs the server. [`RepoConfig`] belongs to a repository's
+//! maintainers, and so is untrusted input to the server.
 
 #![warn(missing_docs)]
 
 mod document;
 mod globs;
+mod repo_config;
 mod repository;
 mod route;
 mod schema;
@@ -14,6 +15,7 @@ mod server;
 
 pub use document::SettingsError;
 pub use globs::Globs;
+pub use repo_config::RepoConfig;
 pub use repository::{OpenIssue, RepoSettings};
 pub use route::Route;
 pub use server::{

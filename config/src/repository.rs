@@ -4,8 +4,7 @@ use alibi_signatures::{Kind, Rules};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::document::Document;
-use crate::{Globs, Route, SettingsError, route, schema};
+use crate::{Globs, RepoConfig, Route, SettingsError, route, schema};
 
 /// Alibi's settings for one repository. Every one is optional.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -57,15 +56,12 @@ impl RepoSettings {
 
     /// Reads the text of a settings file. An unknown key is an error, so that a typo is noticed.
     pub fn parse(text: &str) -> Result<Self, SettingsError> {
-        let document = Document::new(text)?;
-        let settings = document.parse()?;
-        route::check_complete(document)?;
-        Ok(settings)
+        Ok(RepoConfig::parse(text)?.settings)
     }
 
     /// The JSON Schema of the file, for editors.
     pub fn schema() -> String {
-        format!("{:#}\n", schemars::schema_for!(Self).as_value())
+        format!("{:#}\n", schemars::schema_for!(RepoConfig).as_value())
     }
 }
 

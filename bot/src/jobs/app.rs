@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use alibi_config::{RepoSettings, ServerSettings};
+use alibi_config::{RepoConfig, RepoSettings, ServerSettings};
 use alibi_signatures::RepoFiles;
 
 use crate::clients::ci::CiHosts;
@@ -24,7 +24,7 @@ pub struct App {
 }
 
 /// Each repository's settings, as text and parsed. Their globs take time to compile.
-type SettingsCache = Mutex<HashMap<RepoId, (String, Arc<RepoSettings>)>>;
+type SettingsCache = Mutex<HashMap<RepoId, (String, Arc<RepoConfig>)>>;
 
 /// The files of the commits that crashed last, newest first.
 type FilesCache = Mutex<VecDeque<((RepoId, Sha), Arc<RepoFiles>)>>;
@@ -35,7 +35,7 @@ impl App {
             .repo(repo.installation, repo.id, &repo.full_name)
     }
 
-    pub(super) fn settings_of(&self, repo: &Repo) -> Arc<RepoSettings> {
+    pub(super) fn settings_of(&self, repo: &Repo) -> Arc<RepoConfig> {
         let mut cache = self
             .repo_settings
             .lock()
@@ -47,11 +47,13 @@ impl App {
             return Arc::clone(settings);
         }
         // Only valid text is stored. Should another version of Alibi refuse it, stay silent.
-        let silent = |_| RepoSettings {
-            dry_run: true,
-            ..RepoSettings::default()
+        let silent = |_| {
+            RepoConfig::from(RepoSettings {
+                dry_run: true,
+                ..RepoSettings::default()
+            })
         };
-        let settings = Arc::new(RepoSettings::parse(&repo.settings).unwrap_or_else(silent));
+        let settings = Arc::new(RepoConfig::parse(&repo.settings).unwrap_or_else(silent));
         cache.insert(repo.id, (repo.settings.clone(), Arc::clone(&settings)));
         settings
     }

@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use alibi_config::RepoSettings;
+use alibi_config::RepoConfig;
 use jiff::Timestamp;
 
 use super::app::App;
@@ -29,7 +29,7 @@ pub struct RepoContext<'a> {
     /// The client for reading from GitHub.
     pub github: RepoClient,
     pub repo: Repo,
-    pub settings: Arc<RepoSettings>,
+    pub settings: Arc<RepoConfig>,
     pub now: Timestamp,
     /// The repository that the task belongs to, whatever it does to `repo`.
     target: RepoTarget,
