@@ -111,6 +111,27 @@ impl Reporter {
     }
 }
 
+impl Crash {
+    /// Whether a sanitizer or another checker found the fault, and did not merely see the program
+    /// die, as it does of a crash on purpose.
+    pub fn is_found_by_a_checker(&self) -> bool {
+        use Kind::*;
+        let is_its_own = matches!(
+            self.kind,
+            DoubleFree
+                | InvalidFree
+                | HeapCorruption
+                | UseAfterFree
+                | BufferOverflow
+                | Leak
+                | DataRace
+                | Uninitialized
+                | UndefinedBehavior
+        );
+        is_its_own && Reporter::of(self).is_checker()
+    }
+}
+
 impl fmt::Display for Reporter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())

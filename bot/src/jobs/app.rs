@@ -11,6 +11,8 @@ use crate::clients::github::{GitHub, GitHubError, RepoClient};
 use crate::clock::Clock;
 use crate::metrics::Metrics;
 use crate::model::{InstallationId, Repo, RepoId, Sha};
+use crate::store::kv::{StoreError, Txn};
+use crate::store::ledger::Ledger;
 
 #[derive(Clone)]
 pub struct App {
@@ -33,6 +35,16 @@ impl App {
     pub(super) fn client_for(&self, repo: &Repo) -> RepoClient {
         self.github
             .repo(repo.installation, repo.id, &repo.full_name)
+    }
+
+    /// For a job outside the repository's lane. None if the App was removed from it.
+    pub(super) async fn installed_repo(
+        &self,
+        txn: &Txn,
+        id: RepoId,
+    ) -> Result<Option<Repo>, StoreError> {
+        let stored = Ledger::new(txn.clone(), id).repo().await?;
+        Ok(stored.filter(|repo| repo.installed))
     }
 
     pub(super) fn settings_of(&self, repo: &Repo) -> Arc<RepoConfig> {

@@ -12,7 +12,7 @@ use super::app::App;
 use crate::clients::github::{GitHubError, RepoClient, RepoWriter};
 use crate::messages::{Site, WriteAction};
 use crate::metrics::Metrics;
-use crate::model::{DryRunWrite, EndedJobRun, Job, Repo, RepoTarget, Task, github};
+use crate::model::{CheckId, DryRunWrite, EndedJobRun, Job, Repo, RepoTarget, Task, github};
 use crate::rules;
 use crate::store::ledger::Ledger;
 use crate::store::queue::{Attempt, JobError};
@@ -85,9 +85,13 @@ impl<'a> RepoContext<'a> {
         self.attempt.enqueue(Job::Scan { target, ended });
     }
 
-    pub fn enqueue_confirmation(&mut self, ended: EndedJobRun) {
+    pub fn enqueue_timeout_question(&mut self, ended: EndedJobRun, check: CheckId) {
         let (target, ended) = (self.target, Box::new(ended));
-        self.attempt.enqueue(Job::ConfirmPass { target, ended });
+        self.attempt.enqueue(Job::AskTimeout {
+            target,
+            ended,
+            check,
+        });
     }
 
     /// Puts the ledger's changes and the queued jobs on disk. The task goes on.

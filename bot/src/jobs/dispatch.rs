@@ -15,9 +15,11 @@ impl Handler<Job> for App {
         match job {
             Job::Repo { target, task } => run_task(self, attempt, target, task).await,
             Job::Scan { target, ended } => intake::scan(self, attempt, target, *ended).await,
-            Job::ConfirmPass { target, ended } => {
-                intake::confirm_pass(self, attempt, target, *ended).await
-            }
+            Job::AskTimeout {
+                target,
+                ended,
+                check,
+            } => intake::ask_timeout(self, attempt, target, ended, check).await,
             Job::Installation(id) => upkeep::sync_installation(self, attempt, id).await,
             Job::Resume(id) => Ok(attempt.revive(id.0).await?),
             Job::RecoverDeliveries => upkeep::recover_deliveries(self, attempt).await,
@@ -54,7 +56,6 @@ fn carry_out<'a>(
             commands::run_in(ctx, &event).await
         }),
         Task::Record(scanned) => intake::record(ctx, *scanned).boxed(),
-        Task::RecordPass(ended) => intake::record_pass(ctx, *ended).boxed(),
         Task::Refresh => refresh(ctx).boxed(),
         Task::Listed(repository) => Box::pin(async move { intake::relist(ctx, &repository).await }),
         Task::Retire => future::ready(intake::retire(ctx, target.installation)).boxed(),

@@ -6,6 +6,7 @@ use crate::model::{
     EndedJobRun, Event, InstallationId, Job, PastIssuesStep, PastRunsStep, Reply, Task, Timing,
     digest,
 };
+use crate::rules;
 use crate::store::queue::{Lane, Priority, Spec, Work};
 
 /// The jobs that are queued at each start. Each queues its own next run.
@@ -30,10 +31,14 @@ impl Work for Job {
             },
             Self::Scan { target, ended } => {
                 let key = format!("repo {} inspect {}", target.repo, job_run_key(ended));
-                parallel(key, job_run_priority(ended), Some(target.installation))
+                let priority = match rules::can_wait(ended) {
+                    true => Priority::Background,
+                    false => Priority::Intake,
+                };
+                parallel(key, priority, Some(target.installation))
             }
-            Self::ConfirmPass { target, ended } => {
-                let key = format!("repo {} confirm {}", target.repo, job_run_key(ended));
+            Self::AskTimeout { target, check, .. } => {
+                let key = format!("repo {} ask timeout {check}", target.repo);
                 parallel(key, Priority::Background, Some(target.installation))
             }
             Self::Installation(id) => {
@@ -51,8 +56,10 @@ impl Work for Job {
 /// Intake comes before publishing, so that a burst of events costs one write.
 pub(super) fn priority_of(task: &Task) -> Priority {
     match task {
-        Task::Record(scanned) => job_run_priority(&scanned.ended),
-        Task::RecordPass(ended) => job_run_priority(ended),
+        Task::Record(scanned) => match scanned.ended.timing {
+            Timing::Live => Priority::Intake,
+            Timing::Historical => Priority::Background,
+        },
         Task::Event(_) | Task::Refresh | Task::Listed(_) | Task::Retire => Priority::Intake,
         Task::PublishSignature(_)
         | Task::OpenIssue(_)
@@ -71,18 +78,10 @@ pub(super) fn priority_of(task: &Task) -> Priority {
     }
 }
 
-fn job_run_priority(ended: &EndedJobRun) -> Priority {
-    match ended.timing {
-        Timing::Live => Priority::Intake,
-        Timing::Historical => Priority::Background,
-    }
-}
-
 fn task_key(task: &Task) -> String {
     match task {
         Task::Event(event) => format!("event {}", event_key(event)),
         Task::Record(scanned) => format!("record {}", job_run_key(&scanned.ended)),
-        Task::RecordPass(ended) => format!("record pass {}", job_run_key(ended)),
         Task::Refresh => "refresh".to_owned(),
         Task::Listed(_) => "listed".to_owned(),
         Task::Retire => "retire".to_owned(),

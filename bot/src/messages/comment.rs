@@ -136,6 +136,9 @@ fn absence(view: &PullView) -> &'static str {
         Absence::Retried => {
             "**No crash explains this failure.** A test crashed, but passed when the runner tried it again."
         }
+        Absence::Masked => {
+            "**No job failed of a crash.** One showed in a job that did not fail, but a crash like it has been seen without this change."
+        }
         Absence::Ignored => {
             "**Alibi has nothing to report:** the maintainers told it to ignore this crash."
         }

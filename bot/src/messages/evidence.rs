@@ -4,7 +4,7 @@ use super::markdown::{code, link};
 use super::phrases::{self, Site, counted, date, issue_link, job_link};
 use super::rates::rate;
 use super::verdicts::{CrashVerdict, VerdictContext};
-use crate::model::{Origin, Scope, Tracker};
+use crate::model::{Mask, Origin, Scope, Tracker};
 use crate::rules::{self, Doubt, Ground, Mismatch, Objection, Repeats, Tally, Verdict, Witness};
 
 impl CrashVerdict {
@@ -32,16 +32,14 @@ impl CrashVerdict {
             )],
             Verdict::Unfixed => Vec::new(),
         };
-        let retried = self.passed_on_retry.then(|| {
-            "The test passed when the runner tried it again, so the job failed of something else.".to_owned()
-        });
+        let masked = self.mask.map(|mask| masked(mask).to_owned());
         let is_behind = self.was_behind_others && !self.verdict.kind().is_excuse();
         let behind = is_behind.then(|| {
             "Other pull requests may have been ahead of this one in the queue, and their changes were tested too.".to_owned()
         });
         points
             .into_iter()
-            .chain([behind, retried])
+            .chain([behind, masked])
             .flatten()
             .collect()
     }
@@ -162,6 +160,16 @@ fn seen(witness: &Witness, site: &Site) -> String {
     }
 }
 
+fn masked(mask: Mask) -> &'static str {
+    match mask {
+        Mask::Retry => "The job passed, but only because the runner tried the test again.",
+        Mask::RetryInUnpassedJob => {
+            "The test passed when the runner tried it again, so this crash did not fail the job."
+        }
+        Mask::Report => "The job passed in spite of this report.",
+    }
+}
+
 fn lowered(mut sentence: String) -> String {
     sentence[..1].make_ascii_lowercase();
     sentence
@@ -190,13 +198,14 @@ fn doubted(doubt: &Doubt, site: &Site) -> String {
     match doubt {
         Doubt::Mismatch(mismatch) | Doubt::Lookalike(_, Err(mismatch)) => mismatched(mismatch),
         Doubt::Lookalike(_, Ok(_)) => "The two reports match, but they are filed as different bugs.".to_owned(),
-        Doubt::TooOften(Repeats { here, since, usual, usual_on }) => {
+        Doubt::TooOften(Repeats { here, since, usual, usual_on, of_failures }) => {
+            let verb = if *of_failures { "failed the job" } else { "crashed" };
             let others = match usual_on {
                 Scope::Pulls => "other pull requests".to_owned(),
                 trunk => phrases::scope(trunk),
             };
             format!(
-                "From {} on, it crashed in {} here, against {} on {others}. Luck gives that less than a 1% chance.",
+                "From {} on, it {verb} in {} here, against {} on {others}. Luck gives that less than a 1% chance.",
                 site.commit(since),
                 share(*here),
                 share(*usual)

@@ -14,10 +14,20 @@ pub(super) fn rate(rate: &Rate) -> String {
         crashes,
         runs,
         streak,
+        in_passes,
+        unread,
         ..
     } = *rate;
+    let share = format!(
+        "it crashed in {crashes} of {} of {job} on {place} in {days}",
+        counted(runs.into(), "run")
+    );
+    let left_out = match unread {
+        0 => "",
+        _ => " That counts only the passing runs whose logs Alibi read.",
+    };
     match &rate.pattern {
-        Pattern::Broken if crashes < runs => {
+        Pattern::Broken if crashes < runs + unread || in_passes > 0 => {
             format!("Broken: {job} has crashed {streak} times on {place} since it last passed.")
         }
         Pattern::Broken => {
@@ -29,9 +39,13 @@ pub(super) fn rate(rate: &Rate) -> String {
             "{job} crashed in every run on {place} for a while, and has passed from {} on.",
             code(commit.short())
         ),
-        Pattern::Flaky => {
-            format!("Flaky: it crashed in {crashes} of {runs} runs of {job} on {place} in {days}.")
+        Pattern::Flaky if in_passes > 0 => {
+            format!(
+                "Flaky: {share}. In {in_passes} of those the job passed all the same.{left_out}"
+            )
         }
+        Pattern::Flaky => format!("Flaky: {share}.{left_out}"),
+        Pattern::Masked => format!("Masked: {share}, but the job passed all the same.{left_out}"),
         Pattern::Unclear => unclear(&[rate]),
     }
 }
@@ -53,7 +67,7 @@ fn unclear(rates: &[&Rate]) -> String {
         some_of(jobs.map(|it| code(&it.job)), MAX_JOBS),
         scope(&first.scope),
     );
-    let so_far = match first.runs - first.crashes {
+    let so_far = match first.runs - first.crashes + first.unread {
         _ if first.scope == Scope::Pulls => format!("{jobs} crashed on pull requests"),
         passes @ 1.. if rates.len() == 1 => {
             format!(

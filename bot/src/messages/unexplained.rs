@@ -34,6 +34,10 @@ pub(super) fn listing(unexplained: &Unexplained) -> String {
             jobs(&unexplained.retried),
         ),
         (
+            "Failed, though the job has passed elsewhere with the same report",
+            jobs(&unexplained.tolerated),
+        ),
+        (
             "Failed with a crash that the maintainers told Alibi to ignore",
             jobs(&unexplained.ignored),
         ),

@@ -6,7 +6,7 @@ use alibi_signatures::SignatureId;
 use super::crash::CrashView;
 use super::markdown::{code, folded};
 use super::phrases::{Site, bullets, issue_link, job_run_link, paragraphs, some_of};
-use crate::model::{Fix, JobRun, Pull, Recovery, Repo, Tracker};
+use crate::model::{Fix, JobRun, Mask, Pull, Recovery, Repo, Tracker};
 use crate::rules::{self, Doubt, FixAdvice, Objection, Rate, Verdict, Witness};
 
 const MAX_JOBS: usize = 3;
@@ -27,7 +27,10 @@ pub struct CrashVerdict {
     pub in_merge_queue: bool,
     /// Other entries may have been ahead of it there.
     pub was_behind_others: bool,
-    pub passed_on_retry: bool,
+    /// If no job failed of it.
+    pub mask: Option<Mask>,
+    /// It is a report that the job passes with elsewhere.
+    pub is_tolerated: bool,
     /// It crashed more than once, over all jobs and attempts.
     pub crashed_again: bool,
     /// A file of its innermost frames that the pull request changes.

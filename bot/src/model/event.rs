@@ -4,7 +4,7 @@ use alibi_signatures::redact;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CherryPick, JobId, RunId, Sha, github};
+use crate::model::{CheckId, CherryPick, Ending, JobId, RunId, Sha, github};
 
 const MAX_NAME_CHARS: usize = 200;
 
@@ -18,11 +18,10 @@ pub enum Event {
         at: Timestamp,
     },
     JobEnded(ReportedJobRun),
-    /// An Actions job was cancelled, so its family has not passed.
+    /// It was cancelled or timed out. With Actions, its `check` says which.
     JobCancelled {
-        run: RunId,
-        commit: Sha,
-        name: String,
+        job: ReportedJobRun,
+        check: Option<CheckId>,
     },
     Run(github::Run),
     Pull(github::Pull),
@@ -79,7 +78,7 @@ pub struct Push {
     pub cherry_picks: Vec<CherryPick>,
 }
 
-/// A job run as GitHub reports it, passed or failed. One that was cancelled or skipped says nothing.
+/// A job run as GitHub reports it. One that was skipped says nothing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ReportedJobRun {
     /// The same for every report of this run.
@@ -127,6 +126,14 @@ pub struct Branch {
 }
 
 impl ReportedJobRun {
+    /// Unless it was cancelled, which its event says.
+    pub fn ending(&self) -> Ending {
+        match self.passed {
+            true => Ending::Passed,
+            false => Ending::Failed,
+        }
+    }
+
     /// The report that a listed Actions job has sent, or would have.
     pub fn of_job(job: &github::Job) -> Option<Self> {
         let completed_at = job.completed_at?;

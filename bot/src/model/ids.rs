@@ -35,6 +35,8 @@ numeric_ids! {
     RunId;
     /// One run of one Actions job.
     JobId;
+    /// A check run. That of an Actions job need not have the job's id.
+    CheckId;
     /// An Actions workflow.
     WorkflowId;
 }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{
-    CommentId, EndedJobRun, Event, InstallationId, IssueNumber, RepoId, RunId, ScannedJobRun,
-    Thread, github,
+    CheckId, CommentId, EndedJobRun, Event, InstallationId, IssueNumber, RepoId, RunId,
+    ScannedJobRun, Thread, github,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub enum Job {
         target: RepoTarget,
         task: Task,
     },
-    /// Reads a failed job run's logs. It changes nothing, so many run at once.
+    /// Reads a job run's logs. It changes nothing, so many run at once.
     #[serde(rename = "inspect")]
     Scan {
         #[serde(rename = "home")]
@@ -27,10 +27,11 @@ pub enum Job {
         #[serde(rename = "inspection")]
         ended: Box<EndedJobRun>,
     },
-    /// Reads the start of a passing job run's log, to see whether it tested what it claims.
-    ConfirmPass {
+    /// Asks whether a cancelled job timed out, and has its log read if so.
+    AskTimeout {
         target: RepoTarget,
         ended: Box<EndedJobRun>,
+        check: CheckId,
     },
     /// Brings the list of an installation's repositories up to date.
     Installation(InstallationId),
@@ -54,8 +55,6 @@ pub enum Task {
     Event(Box<Event>),
     /// Files what a log held.
     Record(Box<ScannedJobRun>),
-    /// Files a pass whose claim has been confirmed or dropped.
-    RecordPass(Box<EndedJobRun>),
     /// Reads the repository's name, visibility and settings again.
     Refresh,
     /// GitHub lists the repository among the installation's, and not as it is stored.

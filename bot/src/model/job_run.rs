@@ -1,7 +1,7 @@
 //! One run of one CI job, and what the ledger records of it.
 
 use alibi_signatures::FingerprintId;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{JobId, RunId, Sha, SourceLine, WorkflowId, digest, github};
@@ -33,6 +33,12 @@ pub struct JobRun {
     pub completed_at: Timestamp,
 }
 
+impl JobRun {
+    pub fn duration(&self) -> SignedDuration {
+        self.completed_at.duration_since(self.started_at)
+    }
+}
+
 /// A job run with its result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RecordedJobRun {
@@ -45,16 +51,48 @@ pub struct RecordedJobRun {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum JobRunResult {
+    /// Its log was not read.
     Passed,
-    Failed(Failure),
+    PassedAndRead(LogSummary),
+    Failed(LogSummary),
+    /// It is recorded only if its log has a crash.
+    Cancelled(LogSummary),
 }
 
+/// What a job run's log and artifacts held.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Failure {
+pub struct LogSummary {
     pub crashes: Vec<SeenCrash>,
     pub failed_tests: Vec<String>,
     pub gap: Option<LogGap>,
     pub tested: Tested,
+}
+
+/// Why a crash did not fail its job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mask {
+    /// The runner tried the test again, and the job passed.
+    Retry,
+    /// The test passed when it was tried again, but the job did not.
+    RetryInUnpassedJob,
+    /// A checker reported it, and the job passed all the same.
+    Report,
+}
+
+impl Mask {
+    pub fn of(passed_on_retry: bool, job_passed: bool) -> Option<Self> {
+        match (passed_on_retry, job_passed) {
+            (true, true) => Some(Self::Retry),
+            (true, false) => Some(Self::RetryInUnpassedJob),
+            (false, true) => Some(Self::Report),
+            (false, false) => None,
+        }
+    }
+
+    pub fn job_passed(self) -> bool {
+        self != Self::RetryInUnpassedJob
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,7 +101,7 @@ pub struct SeenCrash {
     /// As on the sighting.
     pub specific: bool,
     pub test: Option<String>,
-    /// The test runner tried it again and it passed, so the job failed of something else.
+    /// The test runner tried it again and it passed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub passed_on_retry: bool,
     /// Format 1 kept no reports.
@@ -112,20 +150,46 @@ pub enum Tested {
 }
 
 impl RecordedJobRun {
-    pub fn failure(&self) -> Option<&Failure> {
+    pub fn summary(&self) -> Option<&LogSummary> {
+        use JobRunResult::*;
         match &self.result {
-            JobRunResult::Passed => None,
-            JobRunResult::Failed(failure) => Some(failure),
+            Passed => None,
+            PassedAndRead(summary) | Failed(summary) | Cancelled(summary) => Some(summary),
         }
     }
 
+    /// A cancelled job counts as failed if it crashed.
+    pub fn failure(&self) -> Option<&LogSummary> {
+        let has_failed = matches!(self.result, JobRunResult::Failed(_)) || self.failed_of_a_crash();
+        self.summary().filter(|_| has_failed)
+    }
+
+    pub fn has_passed(&self) -> bool {
+        use JobRunResult::*;
+        matches!(self.result, Passed | PassedAndRead(_))
+    }
+
+    /// Whether its log was read to the end.
+    pub fn was_read(&self) -> bool {
+        self.summary().is_some_and(|it| it.gap.is_none())
+    }
+
     pub fn crashes(&self) -> &[SeenCrash] {
-        self.failure().map_or(&[], |failure| &failure.crashes)
+        self.summary().map_or(&[], |summary| &summary.crashes)
+    }
+
+    pub fn mask_of(&self, crash: &SeenCrash) -> Option<Mask> {
+        Mask::of(crash.passed_on_retry, self.has_passed())
     }
 
     /// Whether a crash is among the reasons why it failed.
     pub fn failed_of_a_crash(&self) -> bool {
-        self.crashes().iter().any(|crash| !crash.passed_on_retry)
+        self.crashes().iter().any(|it| self.mask_of(it).is_none())
+    }
+
+    /// Whether a pull request's comment may speak of it.
+    pub fn is_notable(&self) -> bool {
+        self.failure().is_some() || !self.crashes().is_empty()
     }
 }
 

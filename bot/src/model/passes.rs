@@ -1,6 +1,6 @@
 //! Passing runs, kept as one small row for each family of jobs and day.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -30,6 +30,9 @@ impl Scope {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DailyPasses {
     pub passed: u32,
+    /// How many of them had all their logs read.
+    #[serde(default)]
+    pub read: u32,
     /// The day's last passing runs, oldest first.
     pub greens: Vec<PassingRun>,
     /// A trunk's last runs in which some jobs passed and others failed. They are not in `passed`.
@@ -47,6 +50,9 @@ pub struct PassingRun {
     /// The jobs that did not pass, if it passed only in part.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub except: Vec<String>,
+    /// Whether the logs of all the jobs that passed were read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_read: bool,
 }
 
 impl PassingRun {
@@ -55,6 +61,7 @@ impl PassingRun {
             commit,
             began,
             except: Vec::new(),
+            was_read: false,
         }
     }
 }
@@ -62,7 +69,46 @@ impl PassingRun {
 impl DailyPasses {
     pub fn count(&mut self, scope: &Scope, run: PassingRun) {
         self.passed += 1;
+        self.read += u32::from(run.was_read);
         keep_latest(&mut self.greens, run, scope);
+    }
+
+    /// Adds the passes of another count of the same day.
+    pub fn add(&mut self, other: Self) {
+        self.passed += other.passed;
+        self.read += other.read;
+        self.greens.extend(other.greens);
+        self.greens.sort_by_key(|run| run.began);
+    }
+
+    /// Takes out the listed runs that `is_taken` picks.
+    pub fn take(&mut self, is_taken: impl FnMut(&mut PassingRun) -> bool) -> Self {
+        let taken = Self::of(self.greens.extract_if(.., is_taken).collect());
+        self.passed = self.passed.saturating_sub(taken.passed);
+        self.read = self.read.saturating_sub(taken.read);
+        taken
+    }
+
+    /// Takes out the runs whose logs were not read, listed or not.
+    pub fn take_unread(&mut self) -> Self {
+        let mut unread = self.take(|run| !run.was_read);
+        unread.passed += self.passed.saturating_sub(self.read);
+        self.passed = self.passed.min(self.read);
+        unread
+    }
+
+    pub fn of(greens: Vec<PassingRun>) -> Self {
+        Self {
+            passed: greens.len() as u32,
+            read: greens.iter().filter(|run| run.was_read).count() as u32,
+            greens,
+            ..Self::default()
+        }
+    }
+
+    /// Whether it counts runs that it no longer lists.
+    pub fn is_cut(&self) -> bool {
+        self.passed as usize > self.greens.len()
     }
 
     /// Replaces what was noted of the run. Without exceptions it is not partial.
@@ -75,6 +121,7 @@ impl DailyPasses {
 
     pub fn take_back(&mut self, run: &PassingRun) {
         self.passed = self.passed.saturating_sub(1);
+        self.read = self.read.saturating_sub(run.was_read.into());
         if let Some(position) = self.greens.iter().position(|it| it == run) {
             self.greens.remove(position);
         }
@@ -94,11 +141,15 @@ fn keep_latest(runs: &mut Vec<PassingRun>, run: PassingRun, scope: &Scope) {
 pub struct FamilyRun {
     /// Any one of its jobs.
     pub job: CiJob,
+    /// As it was last counted.
     pub run: PassingRun,
     /// Known from the first job that passes.
     pub scope: Option<Scope>,
     /// How often each job has passed, by name. One that failed or was cancelled is listed too.
     pub passes: BTreeMap<String, u32>,
+    /// The jobs whose passing log was read.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub read: BTreeSet<String>,
     pub has_failed: bool,
     /// How many passes of the family have been counted for it.
     pub counted: u32,
@@ -108,6 +159,10 @@ impl FamilyRun {
     /// The family passed as often as all of its jobs did.
     pub fn passed(&self) -> u32 {
         self.passes.values().copied().min().unwrap_or_default()
+    }
+
+    pub fn was_read(&self) -> bool {
+        (self.passes.iter()).all(|(name, passes)| *passes == 0 || self.read.contains(name))
     }
 
     /// The run, with the jobs that have not passed.

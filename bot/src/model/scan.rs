@@ -15,6 +15,18 @@ pub struct EndedJobRun {
     pub run: Option<WorkflowRun>,
     pub stated_branch: Option<String>,
     pub timing: Timing,
+    #[serde(default, skip_serializing_if = "Ending::is_failure")]
+    pub ending: Ending,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    #[default]
+    Failed,
+    Passed,
+    /// Or timed out, which GitHub calls the same.
+    Cancelled,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,7 +39,7 @@ pub enum LogSource {
     },
 }
 
-/// A failed job run, with what its logs held.
+/// A job run with what its logs held.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ScannedJobRun {
     #[serde(rename = "inspection")]
@@ -66,6 +78,12 @@ pub enum Timing {
     Live,
     /// From before the installation: evidence, but no news.
     Historical,
+}
+
+impl Ending {
+    pub fn is_failure(&self) -> bool {
+        *self == Self::Failed
+    }
 }
 
 impl EndedJobRun {

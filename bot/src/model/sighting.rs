@@ -4,7 +4,7 @@ use alibi_signatures::Fingerprint;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CiJob, Day, IssueNumber, Scope, Sha, Tested};
+use crate::model::{CiJob, Day, IssueNumber, Mask, Scope, Sha, Tested};
 
 /// A fingerprint in one job run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub struct Sighting {
     /// The branch or tag that it was built from, if that is no trunk and has no pull request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mask: Option<Mask>,
 }
 
 /// The end of a source file's path, and a line in it.

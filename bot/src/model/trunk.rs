@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::IssueNumber;
+use crate::model::{IssueNumber, Sha};
 
 /// A commit that a trunk pointed to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,5 +18,12 @@ pub struct TrunkPush {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Revert {
     pub title: String,
+    pub at: Timestamp,
+}
+
+/// The commit of a trunk's latest push.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TrunkTip {
+    pub commit: Sha,
     pub at: Timestamp,
 }

@@ -7,10 +7,10 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use crate::model::{
-    Authorship, CiJob, DailyPasses, Day, Failure, Fix, Issue, IssueKind, IssueNumber, IssueState,
-    JobId, JobRun, JobRunResult, Origin, PassingRun, Paste, Pasted, Pull, RecordedJobRun, RepoId,
-    RunId, Scope, SeenCrash, Sha, Sighting, Signature, Tested, Tracker, WorkflowId, WorkflowRun,
-    days, github,
+    Authorship, CiJob, DailyPasses, Day, Fix, Issue, IssueKind, IssueNumber, IssueState, JobId,
+    JobRun, JobRunResult, LogSummary, Origin, PassingRun, Paste, Pasted, Pull, RecordedJobRun,
+    RepoId, RunId, Scope, SeenCrash, Sha, Sighting, Signature, Tested, Tracker, WorkflowId,
+    WorkflowRun, days, github,
 };
 use crate::rules::{
     Ancestry, CommitGraph, ComparedCrash, CrashGroup, JobStats, PullCrashes, innermost_lines,
@@ -68,6 +68,7 @@ pub fn sighting(origin: Origin, age_in_days: i64) -> Sighting {
         leaked_bytes: None,
         lines: Vec::new(),
         branch: None,
+        mask: None,
     }
 }
 
@@ -156,7 +157,7 @@ pub fn job_run(id: u64) -> JobRun {
 pub fn failed(id: u64, fingerprints: &[u64]) -> RecordedJobRun {
     RecordedJobRun {
         job_run: job_run(id),
-        result: JobRunResult::Failed(Failure {
+        result: JobRunResult::Failed(LogSummary {
             crashes: fingerprints.iter().copied().map(seen_crash).collect(),
             failed_tests: Vec::new(),
             gap: None,
@@ -167,7 +168,7 @@ pub fn failed(id: u64, fingerprints: &[u64]) -> RecordedJobRun {
 }
 
 /// A job run that failed with a crash of fingerprint 1, and with this change.
-pub fn failed_with(id: u64, change: fn(&mut Failure)) -> RecordedJobRun {
+pub fn failed_with(id: u64, change: fn(&mut LogSummary)) -> RecordedJobRun {
     let mut recorded = failed(id, &[1]);
     if let JobRunResult::Failed(failure) = &mut recorded.result {
         change(failure);

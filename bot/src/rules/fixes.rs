@@ -309,6 +309,7 @@ mod tests {
             job_run: job_run(1),
             tested: Tested::Merge { base: sha(base) },
             crash: seen_crash(1),
+            mask: None,
         };
         let of = |hits: &[Hit]| fixed_by(5).ancestry_of_hits(&straight_history(9), hits, "master");
         assert_eq!(of(&[hit(4), hit(3)]), Ok(Lacks));

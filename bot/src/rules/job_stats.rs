@@ -1,15 +1,16 @@
 //! One family's crashes beside its passes.
 //!
 //! A run counts if it passed or had this crash. One that failed otherwise may have ended before
-//! the crash could happen, so it proves nothing.
+//! the crash could happen, so it proves nothing. Where crashes are masked, neither does a pass
+//! whose logs were not read.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter::Sum;
 
 use jiff::Timestamp;
 
 use crate::model::{
-    CiJob, DailyPasses, Day, PassingRun, Scope, Sha, Sighting, Sightings, Signature,
+    CiJob, DailyPasses, Day, Mask, PassingRun, Scope, Sha, Sighting, Sightings, Signature,
 };
 use crate::rules::{common_name, family_of, shared_start};
 
@@ -28,8 +29,10 @@ pub struct JobStats {
     pub job: CiJob,
     /// One for each job run, oldest first.
     pub crashes: Vec<Sighting>,
-    /// Oldest first.
+    /// The clean passes, oldest first.
     pub passes: Vec<(Day, DailyPasses)>,
+    /// The passes that had the crash, or may have had it unseen. Oldest first.
+    unclean: Vec<(Day, DailyPasses)>,
     /// Where older crashes were not loaded, the first day that has them all.
     pub complete_from: Option<Day>,
     /// The runs before this time have been dropped.
@@ -82,15 +85,54 @@ impl JobStats {
             job,
             crashes: Vec::new(),
             passes: Vec::new(),
+            unclean: Vec::new(),
             complete_from: None,
             start: None,
         }
     }
 
+    /// `retries_mask` says that the family's runner is known to retry crashes.
+    pub fn set_passes(&mut self, mut passes: Vec<(Day, DailyPasses)>, retries_mask: bool) {
+        self.count_partial(&mut passes);
+        self.unclean.clear();
+        if retries_mask || self.was_masked() {
+            let in_passes = self
+                .crashed_runs()
+                .filter(|it| it.mask.is_some_and(Mask::job_passed));
+            let in_passes: Vec<_> = in_passes.cloned().collect();
+            for (day, passes) in &mut passes {
+                let mut unclean = DailyPasses::default();
+                for crash in in_passes.iter().filter(|it| Day::of(it.began) == *day) {
+                    unclean.add(take_run_of(crash, passes));
+                }
+                unclean.add(passes.take_unread());
+                self.unclean.push((*day, unclean));
+            }
+        }
+        self.passes = passes;
+    }
+
+    /// Whether any of its crashes did not fail its job.
+    pub fn was_masked(&self) -> bool {
+        self.crashes.iter().any(|it| it.mask.is_some())
+    }
+
+    /// The same runs, where only a job that failed of the crash counts as crashed. That can be known
+    /// of every pass, read or not.
+    pub fn of_failures(mut self) -> Self {
+        self.crashes.retain(|it| it.mask.is_none());
+        let mut days = BTreeMap::from_iter(self.passes);
+        for (day, unclean) in self.unclean.drain(..) {
+            days.entry(day).or_default().add(unclean);
+        }
+        self.passes = days.into_iter().collect();
+        self
+    }
+
     /// A run that passed in part counts too, if the crash cannot well have been in the jobs that failed:
     /// it keeps to another job, or they keep failing and have never shown it. Otherwise a sibling that
     /// always fails would make any flaky crash look broken.
-    pub fn set_passes(&mut self, mut passes: Vec<(Day, DailyPasses)>) {
+    fn count_partial(&self, passes: &mut [(Day, DailyPasses)]) {
         let crashed = self.crashes.iter().map(|it| &it.job).chain([&self.job]);
         let crashed: BTreeSet<_> = crashed.map(|it| &it.name).collect();
         let keeps_to_one = self.crashes.len() > 1 && crashed.len() == 1;
@@ -105,16 +147,11 @@ impl JobStats {
         let is_aside = |job: &String| {
             !crashed.contains(job) && (keeps_to_one || failures[job] >= STEADY_FAILURES)
         };
-        for (_, day) in &mut passes {
-            for run in std::mem::take(&mut day.partial) {
-                if run.except.iter().all(is_aside) {
-                    day.passed += 1;
-                    day.greens.push(run);
-                }
-            }
-            day.greens.sort_by_key(|it| it.began);
+        for (_, day) in passes {
+            let mut partial = std::mem::take(&mut day.partial);
+            partial.retain(|run| run.except.iter().all(is_aside));
+            day.add(DailyPasses::of(partial));
         }
-        self.passes = passes;
     }
 
     pub fn includes(&self, job: &CiJob) -> bool {
@@ -146,16 +183,17 @@ impl JobStats {
         let is_kept = |time| start <= Some(time) && end.is_none_or(|end| time < end);
         self.start = self.start.max(start);
         self.crashes.retain(|crash| is_kept(crash.began));
-        self.passes.retain(|&(day, _)| {
-            start.map(Day::of) <= Some(day) && end.is_none_or(|end| day <= Day::of(end))
-        });
+        for days in [&mut self.passes, &mut self.unclean] {
+            days.retain(|&(day, _)| {
+                start.map(Day::of) <= Some(day) && end.is_none_or(|end| day <= Day::of(end))
+            });
+        }
         self.drop_passes(|green| !is_kept(green.began));
     }
 
     pub fn drop_passes(&mut self, is_dropped: impl Fn(&PassingRun) -> bool) {
-        for (_, passes) in &mut self.passes {
-            let dropped = passes.greens.extract_if(.., |green| is_dropped(green));
-            passes.passed = passes.passed.saturating_sub(dropped.count() as u32);
+        for (_, passes) in self.passes.iter_mut().chain(&mut self.unclean) {
+            passes.take(|green| is_dropped(green));
         }
     }
 
@@ -166,8 +204,23 @@ impl JobStats {
         }
     }
 
+    /// Clean or not.
     pub fn last_pass(&self) -> Option<Timestamp> {
-        self.greens().next_back().map(|green| green.began)
+        let lasts = [self.greens().next_back(), self.unclean_runs().next_back()];
+        lasts.into_iter().flatten().map(|it| it.began).max()
+    }
+
+    /// The passes that are not known to be free of the crash, oldest first.
+    pub fn unclean_runs(&self) -> impl DoubleEndedIterator<Item = &PassingRun> {
+        self.unclean.iter().flat_map(|(_, total)| &total.greens)
+    }
+
+    /// How many passes from that day on are left out for want of their logs.
+    pub(super) fn unread_from(&self, first: Day) -> u32 {
+        let within = self.unclean.iter().filter(|(day, _)| *day >= first);
+        within
+            .map(|(_, it)| it.passed.saturating_sub(it.read))
+            .sum()
     }
 
     /// The last passing run before the first crash.
@@ -188,11 +241,15 @@ impl JobStats {
         let has_crashed = |commit: &Sha| self.crashes.iter().any(|it| it.commit == *commit);
         let days = Day::of(first)..=Day::of(later.first().map_or(last, |it| it.began));
         let hides_a_pass = |(day, it): &(Day, DailyPasses)| {
-            let is_cut = it.passed as usize > it.greens.len();
-            is_cut && days.contains(day) && it.greens.first().is_none_or(|it| it.began >= first)
+            it.is_cut()
+                && days.contains(day)
+                && it.greens.first().is_none_or(|it| it.began >= first)
         };
         let is_after = |pass: &&PassingRun| pass.began > last && !has_crashed(&pass.commit);
-        let is_streak = later.iter().all(is_after) && !self.passes.iter().any(hides_a_pass);
+        let is_unread_between = |it: &PassingRun| !it.was_read && (first..last).contains(&it.began);
+        let is_streak = later.iter().all(is_after)
+            && !self.passes.iter().any(hides_a_pass)
+            && !self.unclean_runs().any(is_unread_between);
         is_streak.then_some(later)
     }
 
@@ -210,10 +267,15 @@ impl JobStats {
         })
     }
 
-    /// The job runs that have crashed since the family last passed.
+    /// The job runs that have failed of the crash since the family last passed.
     pub fn crashes_since_a_pass(&self) -> usize {
+        self.since_a_pass(self.crashes.iter())
+    }
+
+    /// How many of these `crashes` have failed a job since the family last passed.
+    pub(super) fn since_a_pass<'a>(&self, crashes: impl Iterator<Item = &'a Sighting>) -> usize {
         let last_pass = self.last_pass();
-        (self.crashes.iter().filter(|it| Some(it.began) > last_pass)).count()
+        (crashes.filter(|it| it.mask.is_none() && Some(it.began) > last_pass)).count()
     }
 
     /// Oldest first.
@@ -237,6 +299,25 @@ impl JobStats {
             .iter()
             .filter(|(day, _)| (first..=last).contains(day));
         within.map(|(_, total)| total.passed).sum()
+    }
+}
+
+/// Takes out the pass that had this crash. It has none if a sibling of its job failed.
+fn take_run_of(crash: &Sighting, passes: &mut DailyPasses) -> DailyPasses {
+    let start = |began| shared_start(&crash.job, began);
+    let mut is_found = false;
+    let run = passes.take(|run| {
+        let is_it = (&run.commit, start(run.began)) == (&crash.commit, start(crash.began));
+        is_it && !std::mem::replace(&mut is_found, true)
+    });
+    if is_found || !passes.is_cut() || passes.read == 0 {
+        return run;
+    }
+    (passes.passed, passes.read) = (passes.passed - 1, passes.read - 1);
+    DailyPasses {
+        passed: 1,
+        read: 1,
+        ..run
     }
 }
 

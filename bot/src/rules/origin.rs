@@ -5,8 +5,8 @@ use jiff::Timestamp;
 
 use crate::model::github::RunEvent;
 use crate::model::{
-    Claim, EndedJobRun, Head, IssueNumber, JobRun, Origin, Pull, Repo, RepoId, Scope, Sha, Tested,
-    WorkflowRun, github,
+    Claim, EndedJobRun, Head, IssueNumber, JobRun, Origin, Pull, Repo, RepoId, ScannedJobRun,
+    Scope, Sha, Tested, WorkflowRun, github,
 };
 use crate::rules::Ancestry;
 
@@ -40,6 +40,14 @@ pub fn may_test_other_code(ended: &EndedJobRun) -> bool {
 /// Whether the checkout that its log `stated` takes away its claim.
 pub fn tested_other_code(ended: &EndedJobRun, stated: Option<&Tested>) -> bool {
     may_test_other_code(ended) && stated == Some(&Tested::OtherCode)
+}
+
+/// Whether its log shows other code than it claims, or could not be read to rule that out.
+pub fn is_unconfirmed(scanned: &ScannedJobRun) -> bool {
+    match &scanned.stated_checkout {
+        None => may_test_other_code(&scanned.ended) && scanned.gap.is_some(),
+        stated => tested_other_code(&scanned.ended, stated.as_ref()),
+    }
 }
 
 /// The repository's own branch or tag that a job run with this origin was built from, if the
@@ -191,6 +199,7 @@ mod tests {
             log: LogSource::Actions(JobId(1)),
             run: event.map(workflow_run),
             stated_branch: None,
+            ending: Default::default(),
             timing: Timing::Live,
         }
     }

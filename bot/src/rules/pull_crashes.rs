@@ -2,8 +2,8 @@
 
 use alibi_signatures::SignatureId;
 
-use crate::model::{JobRun, RecordedJobRun, SeenCrash, Signature, Tested, VerdictKind};
-use crate::rules::standing_failures;
+use crate::model::{JobRun, Mask, RecordedJobRun, SeenCrash, Signature, Tested, VerdictKind};
+use crate::rules::standing_runs;
 
 pub struct PullCrashes {
     /// Every job run on the head and its merge queue commit, replaced ones too.
@@ -23,6 +23,7 @@ pub struct Hit {
     pub job_run: JobRun,
     pub tested: Tested,
     pub crash: SeenCrash,
+    pub mask: Option<Mask>,
 }
 
 /// Why there may be nothing to report.
@@ -32,32 +33,36 @@ pub enum Absence {
     RerunPassed,
     RerunFailed,
     Ignored,
-    /// The test runner tried again and passed.
+    /// The test runner tried again and passed, and the job failed of something else.
     Retried,
+    /// Only jobs that did not fail had a crash.
+    Masked,
 }
 
 /// The crashes of these job runs.
 pub fn hits_in<'a>(job_runs: impl IntoIterator<Item = &'a RecordedJobRun>) -> Vec<Hit> {
-    let failures = (job_runs.into_iter()).filter_map(|it| Some((&it.job_run, it.failure()?)));
-    let hits = failures.flat_map(|(job_run, failure)| {
-        failure.crashes.iter().map(|crash| Hit {
-            job_run: job_run.clone(),
-            tested: failure.tested.clone(),
+    let read = (job_runs.into_iter()).filter_map(|it| Some((it, it.summary()?)));
+    let hits = read.flat_map(|(recorded, summary)| {
+        summary.crashes.iter().map(|crash| Hit {
+            job_run: recorded.job_run.clone(),
+            tested: summary.tested.clone(),
             crash: crash.clone(),
+            mask: recorded.mask_of(crash),
         })
     });
     hits.collect()
 }
 
-/// The crashes of the failed job runs that no re-run has replaced.
+/// The crashes of the job runs that no re-run has replaced.
 pub fn standing_hits(job_runs: &[RecordedJobRun]) -> Vec<Hit> {
-    hits_in(standing_failures(job_runs))
+    hits_in(standing_runs(job_runs))
 }
 
 impl PullCrashes {
     /// The failed job runs that no re-run has replaced.
     pub fn failures(&self) -> Vec<&RecordedJobRun> {
-        standing_failures(&self.job_runs).collect()
+        let standing = standing_runs(&self.job_runs);
+        standing.filter(|it| it.failure().is_some()).collect()
     }
 
     /// Whether a job run crashed, even one that a re-run has replaced.
@@ -67,8 +72,7 @@ impl PullCrashes {
 
     /// The signatures of the crashes that a job run failed of.
     pub fn signatures_in(&self, recorded: &RecordedJobRun) -> impl Iterator<Item = SignatureId> {
-        let is_in_it =
-            |hit: &Hit| hit.job_run.id == recorded.job_run.id && !hit.crash.passed_on_retry;
+        let is_in_it = |hit: &Hit| hit.job_run.id == recorded.job_run.id && hit.mask.is_none();
         let groups = self
             .groups
             .iter()
@@ -81,14 +85,18 @@ impl PullCrashes {
         let crashed = || self.job_runs.iter().filter(|it| !it.crashes().is_empty());
         let failed_again =
             |failure: &&RecordedJobRun| crashed().any(|old| old.job_run.job == failure.job_run.job);
-        if !self.groups.iter().all(CrashGroup::passed_on_retry) {
+        let (failures, has_groups) = (self.failures(), !self.groups.is_empty());
+        let is_ignored = |it: &CrashGroup| it.mask().is_none() || it.signature.ignore.is_some();
+        if self.groups.iter().any(is_ignored) {
             Absence::Ignored
-        } else if !self.groups.is_empty() {
+        } else if has_groups && failures.iter().any(|it| !it.crashes().is_empty()) {
             Absence::Retried
         } else if !self.has_any() {
             Absence::NewCommit
-        } else if self.failures().iter().any(failed_again) {
+        } else if failures.iter().any(failed_again) {
             Absence::RerunFailed
+        } else if has_groups && !crashed().any(RecordedJobRun::failed_of_a_crash) {
+            Absence::Masked
         } else {
             Absence::RerunPassed
         }
@@ -96,20 +104,21 @@ impl PullCrashes {
 }
 
 impl CrashGroup {
-    /// Whether no job failed of it.
-    pub fn passed_on_retry(&self) -> bool {
-        self.hits.iter().all(|hit| hit.crash.passed_on_retry)
+    /// Why its first job did not fail of it, if none did.
+    pub fn mask(&self) -> Option<Mask> {
+        let masks: Option<Vec<_>> = self.hits.iter().map(|hit| hit.mask).collect();
+        masks?.first().copied()
     }
 
     /// Whether the comment gives it this verdict. An excuse for a crash that no job failed of would
     /// seem to cover the real failure.
     pub fn deserves(&self, verdict: VerdictKind) -> bool {
-        verdict.is_bad_news() || !self.passed_on_retry()
+        verdict.is_bad_news() || self.mask().is_none()
     }
 
     /// The hits that are judged, one list for each distinct crash. Each needs a witness of its own.
     pub fn distinct_crashes(&self) -> Vec<Vec<Hit>> {
-        let is_judged = |hit: &&Hit| !hit.crash.passed_on_retry || self.passed_on_retry();
+        let is_judged = |hit: &&Hit| hit.mask.is_none() || self.mask().is_some();
         distinct(self.hits.iter().filter(is_judged))
     }
 
@@ -118,7 +127,7 @@ impl CrashGroup {
         let all = hits_in(job_runs);
         distinct(all.iter().filter(|hit| {
             self.signature.fingerprints.contains(&hit.crash.fingerprint)
-                && !hit.crash.passed_on_retry
+                && hit.mask.is_none()
                 && (self.hits.iter()).any(|it| it.job_run.commit == hit.job_run.commit)
                 && !self.hits.iter().any(|it| it.shows_the_same_as(hit))
         }))

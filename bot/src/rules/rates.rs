@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 
-use crate::model::{Day, JobRun, Scope, Sha};
+use crate::model::{Day, JobRun, Mask, Scope, Sha};
 use crate::rules::{JobStats, Tally, Witness, family_name};
 
 /// So many crashes with no pass between turn even a once flaky job into a broken one.
@@ -17,6 +17,10 @@ pub struct Rate {
     pub job: String,
     pub crashes: u32,
     pub runs: u32,
+    /// Those of the crashes whose job passed.
+    pub in_passes: u32,
+    /// The passes that are not among the runs, since their logs were not read.
+    pub unread: u32,
     pub days: i64,
     /// The crashed runs since the last pass.
     pub streak: u32,
@@ -36,7 +40,10 @@ impl Rate {
 
     /// Whether the family is known to pass in spite of the crash.
     pub fn has_passed_since(&self) -> bool {
-        matches!(self.pattern, Pattern::Flaky | Pattern::Stopped(_))
+        matches!(
+            self.pattern,
+            Pattern::Flaky | Pattern::Masked | Pattern::Stopped(_)
+        )
     }
 }
 
@@ -47,6 +54,8 @@ pub enum Pattern {
     /// It was broken, and every run from this commit on has passed.
     Stopped(Sha),
     Flaky,
+    /// Every job that had it passed all the same.
+    Masked,
     /// One crash, and no run since.
     Unclear,
 }
@@ -55,14 +64,26 @@ impl JobStats {
     /// The rate in the last 14 days, if it crashed in them.
     pub fn rate(&self, now: Timestamp) -> Option<Rate> {
         let (today, Tally { crashes, runs }) = (Day::of(now), self.tally(now));
+        let first = self.window_ending(today);
+        let recent = || self.crashed_runs().filter(|it| Day::of(it.began) >= first);
+        let in_passes = recent().filter(|it| it.mask.is_some_and(Mask::job_passed));
+        let (in_passes, unread) = (in_passes.count() as u32, self.unread_from(first));
+        let is_masked = recent().any(|it| it.mask.is_some());
         (crashes > 0).then(|| Rate {
             scope: self.scope.clone(),
             job: self.name(),
             crashes,
             runs,
-            days: today.0 - self.window_ending(today).0 + 1,
+            in_passes,
+            unread,
+            days: today.0 - first.0 + 1,
             streak: self.streak() as u32,
-            pattern: self.pattern(crashes, runs - crashes),
+            pattern: match self.pattern(crashes, runs - crashes + unread) {
+                _ if in_passes == crashes => Pattern::Masked,
+                // A test that passed on another try does not crash every time.
+                _ if is_masked && self.streak() < BROKEN_STREAK => Pattern::Flaky,
+                pattern => pattern,
+            },
         })
     }
 
@@ -92,8 +113,7 @@ impl JobStats {
     }
 
     fn streak(&self) -> usize {
-        let last_pass = self.last_pass();
-        (self.crashed_runs().filter(|it| Some(it.began) > last_pass)).count()
+        self.since_a_pass(self.crashed_runs())
     }
 
     fn spans_origins(&self) -> bool {

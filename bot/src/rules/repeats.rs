@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::{CiJob, Fixes, RecordedJobRun, Scope, Sha, Signature};
+use crate::model::{CiJob, Fixes, RecordedJobRun, Scope, SeenCrash, Sha, Signature};
 use crate::rules::{Ancestry, CommitGraph, Hit, JobStats, Question, Retention, Tally, UNLIKELY};
 
 /// How often a pull request crashed, beside the usual rate.
@@ -13,6 +13,8 @@ pub struct Repeats {
     pub since: Sha,
     pub usual: Tally,
     pub usual_on: Scope,
+    /// It counts only the runs that failed of the crash, and not those in which it was masked.
+    pub of_failures: bool,
 }
 
 /// A pull request's runs of the jobs in which it had a signature.
@@ -22,6 +24,8 @@ pub struct OwnRuns {
     /// One for each commit that crashed, from that commit on. Any push may have brought the bug, so
     /// the passes before it prove nothing.
     pub tallies: Vec<(Sha, Tally)>,
+    /// The same for the runs that failed of it, among all that passed.
+    pub failures: Vec<(Sha, Tally)>,
 }
 
 /// The time between two fixes, whose runs show what to expect of code with the first and not the second.
@@ -34,37 +38,54 @@ pub struct Period {
 impl OwnRuns {
     /// `job_runs` are those of all its commits, the present ones last.
     pub fn among(job_runs: &[RecordedJobRun], signature: &Signature, now: Timestamp) -> Self {
-        let has_it = |it: &RecordedJobRun| {
-            (it.crashes().iter()).any(|crash| signature.fingerprints.contains(&crash.fingerprint))
+        let is_it = |crash: &&SeenCrash| signature.fingerprints.contains(&crash.fingerprint);
+        let has_it = |it: &RecordedJobRun| it.crashes().iter().any(|crash| is_it(&crash));
+        let failed_of_it = |it: &RecordedJobRun| {
+            (it.crashes().iter().filter(is_it)).any(|crash| it.mask_of(crash).is_none())
         };
         // Older passes have been pruned, so older crashes must not count either.
         let recent = (job_runs.iter()).filter(|it| it.recorded_at > Retention::at(now).passes);
-        let recent: Vec<_> = recent.collect();
-        let mut own = Self::default();
+        let mut recent: Vec<_> = recent.collect();
+        let mut jobs = Vec::new();
         for crashed in recent.iter().filter(|it| has_it(it)) {
-            if !own.jobs.contains(&crashed.job_run.job) {
-                own.jobs.push(crashed.job_run.job.clone());
+            if !jobs.contains(&crashed.job_run.job) {
+                jobs.push(crashed.job_run.job.clone());
             }
         }
-        let mut since = Tally::default();
-        let commits = recent.chunk_by(|one, other| one.job_run.commit == other.job_run.commit);
-        for runs in commits.rev() {
-            let crashes = runs.iter().filter(|it| has_it(it)).count() as u32;
-            let passes = (runs.iter())
-                .filter(|it| it.failure().is_none() && own.jobs.contains(&it.job_run.job));
-            since.crashes += crashes;
-            since.runs += crashes + passes.count() as u32;
-            if crashes > 0 {
-                own.tallies.push((runs[0].job_run.commit.clone(), since));
-            }
+        recent.retain(|it| jobs.contains(&it.job_run.job));
+        let failures = tallies(&recent, failed_of_it);
+        if recent.iter().any(|it| has_it(it) && !failed_of_it(it)) {
+            recent.retain(|it| it.was_read() || has_it(it));
         }
-        own.tallies.reverse();
-        own
+        Self {
+            jobs,
+            tallies: tallies(&recent, has_it),
+            failures,
+        }
     }
 
     pub fn crashed_again(&self) -> bool {
         self.tallies.first().is_some_and(|(_, all)| all.crashes > 1)
     }
+}
+
+/// The runs that crashed or else passed, from each commit on that has a crash.
+fn tallies(
+    job_runs: &[&RecordedJobRun],
+    has_crashed: impl Fn(&RecordedJobRun) -> bool,
+) -> Vec<(Sha, Tally)> {
+    let (mut tallies, mut since) = (Vec::new(), Tally::default());
+    let commits = job_runs.chunk_by(|one, other| one.job_run.commit == other.job_run.commit);
+    for runs in commits.rev() {
+        let crashes = runs.iter().filter(|it| has_crashed(it)).count() as u32;
+        since.crashes += crashes;
+        since.runs += (runs.iter().filter(|it| has_crashed(it) || it.has_passed())).count() as u32;
+        if crashes > 0 {
+            tallies.push((runs[0].job_run.commit.clone(), since));
+        }
+    }
+    tallies.reverse();
+    tallies
 }
 
 impl Period {
@@ -119,6 +140,28 @@ pub fn too_often(
         since,
         usual,
         usual_on: scope.clone(),
+        of_failures: false,
+    })
+}
+
+/// The same comparison for the jobs that failed of the crash. A trunk on which the second try always
+/// passes does not explain a pull request on which every try crashes.
+pub fn fails_too_often(
+    own: &OwnRuns,
+    base: &str,
+    all_stats: Vec<JobStats>,
+    period: Period,
+    now: Timestamp,
+) -> Option<Repeats> {
+    let failed = OwnRuns {
+        jobs: own.jobs.clone(),
+        tallies: own.failures.clone(),
+        failures: Vec::new(),
+    };
+    let all_stats = all_stats.into_iter().map(JobStats::of_failures).collect();
+    too_often(&failed, base, all_stats, period, now).map(|repeats| Repeats {
+        of_failures: true,
+        ..repeats
     })
 }
 
@@ -169,6 +212,7 @@ mod tests {
         OwnRuns {
             jobs: vec![ci_job()],
             tallies: vec![(sha(1), Tally { crashes, runs })],
+            failures: Vec::new(),
         }
     }
 

@@ -2,16 +2,14 @@
 
 use crate::model::{EndedJobRun, JobRun, RecordedJobRun, ScannedJobRun, Timing};
 
-/// The failures that no re-run has replaced.
-pub fn standing_failures(job_runs: &[RecordedJobRun]) -> impl Iterator<Item = &RecordedJobRun> {
+/// The job runs with a failure or a crash that no re-run has replaced. A cancelled one replaces none,
+/// unless it crashed.
+pub fn standing_runs(job_runs: &[RecordedJobRun]) -> impl Iterator<Item = &RecordedJobRun> {
     let is_replaced = |old: &RecordedJobRun| {
-        job_runs
-            .iter()
-            .any(|new| replaces(&new.job_run, &old.job_run))
+        let mut results = (job_runs.iter()).filter(|it| it.has_passed() || it.failure().is_some());
+        results.any(|new| replaces(&new.job_run, &old.job_run))
     };
-    job_runs
-        .iter()
-        .filter(move |recorded| recorded.failure().is_some() && !is_replaced(recorded))
+    (job_runs.iter()).filter(move |recorded| recorded.is_notable() && !is_replaced(recorded))
 }
 
 /// Jobs of one name that ran side by side are a matrix, not a re-run. And the run for a branch's
@@ -29,9 +27,7 @@ fn replaces(new: &JobRun, old: &JobRun) -> bool {
 pub fn adds_nothing(scanned: &ScannedJobRun, siblings: &[RecordedJobRun]) -> bool {
     let ended = &scanned.ended;
     let earlier = siblings.iter().find(|it| it.job_run.id == ended.job_run.id);
-    let was_read = earlier
-        .and_then(RecordedJobRun::failure)
-        .is_some_and(|it| it.gap.is_none());
+    let was_read = earlier.is_some_and(RecordedJobRun::was_read);
     let is_no_better = ended.timing == Timing::Historical || scanned.gap.is_some();
     (was_read && is_no_better) || is_copy_among(ended, siblings)
 }
@@ -55,7 +51,7 @@ fn is_copy(new: &JobRun, old: &JobRun, attempt: u32) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Failure, JobId, JobRunResult, RunId, Tested};
+    use crate::model::{JobId, JobRunResult, LogSummary, RunId, Tested};
     use crate::rules::examples::{ci_job, days_ago, now, sha};
 
     fn job(id: u64, started: i64, completed: i64) -> JobRun {
@@ -76,7 +72,7 @@ mod tests {
     fn standing(jobs: [JobRun; 2]) -> Vec<String> {
         let job_runs = jobs.map(|job_run| RecordedJobRun {
             job_run,
-            result: JobRunResult::Failed(Failure {
+            result: JobRunResult::Failed(LogSummary {
                 crashes: Vec::new(),
                 failed_tests: Vec::new(),
                 gap: None,
@@ -84,7 +80,7 @@ mod tests {
             }),
             recorded_at: now(),
         });
-        standing_failures(&job_runs)
+        standing_runs(&job_runs)
             .map(|recorded| recorded.job_run.id.clone())
             .collect()
     }

@@ -13,6 +13,8 @@ pub struct Retention {
     pub runs: Timestamp,
     /// For a passing job's own row, which outlasts any redelivery. After that it is only a count.
     pub passes: Timestamp,
+    /// For the fact that a family's runner retried a crash. So long, all its passing logs are read.
+    pub retries: Timestamp,
     /// For cherry-picks, which matter as long as a release branch lives.
     pub backports: Timestamp,
 }
@@ -23,6 +25,7 @@ impl Retention {
             history: now - days(90),
             runs: now - days(35),
             passes: now - days(7),
+            retries: now - days(30),
             backports: now - days(730),
         }
     }
@@ -32,10 +35,10 @@ impl Retention {
         sighting.began >= self.history || matches!(sighting.origin, Origin::Trunk(_))
     }
 
-    /// Whether the older runs of one job on one commit stay. A pass stays as long as a failure
-    /// beside it, which would otherwise stand again.
+    /// Whether the older runs of one job on one commit stay. A pass stays as long as a failure or
+    /// a crash beside it, which would otherwise stand again.
     pub fn keeps_runs_of_job(self, job_runs: &[RecordedJobRun]) -> bool {
-        (job_runs.iter()).any(|it| it.failure().is_some() && it.recorded_at >= self.runs)
+        (job_runs.iter()).any(|it| it.is_notable() && it.recorded_at >= self.runs)
     }
 
     /// A trunk's stay longer, since they show which jobs a breakage has passed in.

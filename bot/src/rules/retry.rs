@@ -6,7 +6,7 @@ use alibi_signatures::SignatureId;
 
 use crate::model::github::{Conclusion, Role};
 use crate::model::{
-    Failure, JobRun, Pull, RecordedJobRun, Refusal, Requester, RerunRequest, RunId, Sha,
+    JobRun, LogSummary, Pull, RecordedJobRun, Refusal, Requester, RerunRequest, RunId, Sha,
     VerdictKind, github,
 };
 use crate::rules::{PullCrashes, Rate, Verdict};
@@ -55,7 +55,7 @@ pub fn retries_unasked(
     flakes: &[SignatureId],
     pending: Option<&RerunRequest>,
 ) -> bool {
-    let has_nothing_else = |it: &Failure| it.failed_tests.is_empty() && it.gap.is_none();
+    let has_nothing_else = |it: &LogSummary| it.failed_tests.is_empty() && it.gap.is_none();
     let is_explained = |job: &&RecordedJobRun| {
         job.failed_of_a_crash()
             && job.failure().is_some_and(has_nothing_else)
@@ -87,11 +87,11 @@ pub fn jobs_to_rerun<'a>(
     commit: &Sha,
     latest: &'a [github::Job],
 ) -> Vec<&'a github::Job> {
-    let failed = latest
-        .iter()
-        .filter(|job| job.conclusion.is_some_and(Conclusion::is_failure));
-    let (wanted, others): (Vec<_>, Vec<_>) =
-        failed.partition(|job| request.jobs.iter().any(|it| is_same_job(it, job)));
+    let unpassed =
+        (latest.iter()).filter(|it| it.conclusion.and_then(Conclusion::passed) == Some(false));
+    let (wanted, mut others): (Vec<_>, Vec<_>) =
+        unpassed.partition(|job| request.jobs.iter().any(|it| is_same_job(it, job)));
+    others.retain(|job| job.conclusion.is_some_and(Conclusion::is_failure));
     // Re-running a stale commit could cancel the new one's run.
     let is_current = pull.is_some_and(|pull| pull.open && pull.head == *commit);
     let is_allowed = request.requester != Requester::Setting || others.is_empty();

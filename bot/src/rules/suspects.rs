@@ -77,7 +77,7 @@ fn brought_by_merges(commits: &[github::Commit]) -> Vec<&Sha> {
 }
 
 /// The stored suspects if they still stand, and a better range if there is one. They stand unless
-/// an earlier crash turns up, since the runs behind them get pruned.
+/// the crash turns out to be older, since the runs behind them get pruned.
 pub fn choose_suspects(
     signature: &Signature,
     mut all_stats: Vec<JobStats>,
@@ -90,10 +90,15 @@ pub fn choose_suspects(
     let Some(earliest) = firsts().map(|(crash, _)| crash.began).min() else {
         return (signature.suspects.clone(), None);
     };
-    let stored = signature
-        .suspects
-        .clone()
-        .filter(|it| it.crash_at <= earliest);
+    // A crash that turns out to be masked may have been in the pass that was taken for clean.
+    let masked = || all_stats.iter().filter(|it| it.was_masked());
+    let was_clean = |green: &Sha| {
+        masked()
+            .flat_map(JobStats::unclean_runs)
+            .all(|it| it.commit != *green)
+    };
+    let stored = (signature.suspects.clone())
+        .filter(|it| it.crash_at <= earliest && was_clean(&it.last_green));
     let mut ranges = firsts().filter(|(crash, _)| crash.began == earliest);
     let range = ranges.find_map(|(crash, family)| {
         Some(SuspectRange {

@@ -2,8 +2,8 @@
 
 use alibi_signatures::{Crash, Kind, SignatureId};
 
-use crate::model::{JobRun, LogGap};
-use crate::rules::{Absence, PullCrashes};
+use crate::model::{CiJob, JobRun, LogGap, Mask};
+use crate::rules::{Absence, JobStats, PullCrashes};
 
 /// More than a comment lists.
 const MOST_TESTS: usize = 20;
@@ -16,6 +16,8 @@ pub struct Unexplained<'a> {
     pub crashless: Vec<&'a JobRun>,
     /// Their crashes all passed when the test runner tried again.
     pub retried: Vec<&'a JobRun>,
+    /// Their crashes are all reports that the job passes with elsewhere.
+    pub tolerated: Vec<&'a JobRun>,
     /// They failed of a crash that maintainers told Alibi to ignore.
     pub ignored: Vec<&'a JobRun>,
     /// The tests that failed beside a crash.
@@ -24,8 +26,12 @@ pub struct Unexplained<'a> {
 }
 
 impl<'a> Unexplained<'a> {
-    /// `judged` are the signatures that have a verdict.
-    pub fn among(crashes: &'a PullCrashes, judged: &[SignatureId]) -> Self {
+    /// `judged` are the signatures that have a verdict, and `tolerated` those of them that fail no job.
+    pub fn among(
+        crashes: &'a PullCrashes,
+        judged: &[SignatureId],
+        tolerated: &[SignatureId],
+    ) -> Self {
         let mut found = Self::default();
         // After a new push, ordinary failures are none of Alibi's business. An unread log may be more.
         let has_a_crash_to_explain = !judged.is_empty()
@@ -48,6 +54,8 @@ impl<'a> Unexplained<'a> {
                 found.retried.push(job_run);
             } else if !(crashes.signatures_in(recorded)).all(|id| judged.contains(&id)) {
                 found.ignored.push(job_run);
+            } else if (crashes.signatures_in(recorded)).all(|id| tolerated.contains(&id)) {
+                found.tolerated.push(job_run);
             }
             for test in &failure.failed_tests {
                 if found.tests.len() < MOST_TESTS && !found.tests.contains(&test.as_str()) {
@@ -63,17 +71,29 @@ impl<'a> Unexplained<'a> {
     }
 }
 
-/// Whether a crash may have kept tests from running. A checker that only reports lets them go on,
-/// and a crash on the way out of the program comes after them.
-pub fn may_stop_later_tests(crash: &Crash) -> bool {
+/// Whether the crash is a report that one of the `jobs` has passed with elsewhere. Then it is
+/// hardly why they failed.
+pub fn is_tolerated(crash: &Crash, jobs: &[&CiJob], all_stats: &[JobStats]) -> bool {
+    let same_jobs = (all_stats.iter()).filter(|it| jobs.iter().any(|job| it.includes(job)));
+    only_reports(crash)
+        && (same_jobs.flat_map(|it| &it.crashes)).any(|it| it.mask == Some(Mask::Report))
+}
+
+/// Whether a checker lets the program go on after such a report.
+fn only_reports(crash: &Crash) -> bool {
     use Kind::*;
-    let only_reports = match crash.kind {
+    match crash.kind {
         Leak | DataRace | Uninitialized | UndefinedBehavior => true,
         Segfault | StackOverflow | Abort => false,
         _ => crash.tool == "valgrind",
-    };
+    }
+}
+
+/// Whether a crash may have kept tests from running. A crash on the way out of the program comes
+/// after them.
+pub fn may_stop_later_tests(crash: &Crash) -> bool {
     let mut functions = crash.frames.iter().filter_map(|it| it.function.as_deref());
-    !only_reports && !functions.any(|it| EXITS.contains(&it))
+    !only_reports(crash) && !functions.any(|it| EXITS.contains(&it))
 }
 
 #[cfg(test)]
@@ -99,10 +119,11 @@ mod tests {
             crashless: vec![&jobs[0]],
             retried: vec![&jobs[1]],
             ignored: vec![&jobs[2]],
+            tolerated: Vec::new(),
             tests: Vec::new(),
             unread: vec![(&jobs[3], LogGap::TooLong)],
         };
-        assert_eq!(Unexplained::among(&crashes, JUDGED), expected);
+        assert_eq!(Unexplained::among(&crashes, JUDGED, &[]), expected);
     }
 
     #[test]
@@ -122,6 +143,6 @@ mod tests {
 
     #[test]
     fn failures_without_any_crash_are_not_alibis_business() {
-        assert!(Unexplained::among(&pull_crashes(vec![failed(2, &[])]), &[]).is_empty());
+        assert!(Unexplained::among(&pull_crashes(vec![failed(2, &[])]), &[], &[]).is_empty());
     }
 }

@@ -191,6 +191,7 @@ mod tests {
         let too_often = Some(Repeats {
             since: sha(1),
             here: tally(4, 4),
+            of_failures: false,
             usual: tally(1, 15),
             usual_on: Scope::Pulls,
         });

@@ -213,6 +213,7 @@ mod tests {
             job_run: job_run(1),
             tested: Tested::Merge { base: sha(base) },
             crash: seen_crash(1),
+            mask: None,
         };
         let ours = PullCrash {
             pull: &pull(),

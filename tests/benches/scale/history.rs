@@ -171,6 +171,7 @@ impl History {
                 .parse()
                 .expect("not a hash"),
             tested: Tested::Commit,
+            mask: None,
             job: ci_job(rng.usize(..JOBS)),
             url: Some(format!(
                 "https://github.com/acme/widgets/actions/runs/{run}/job/{job}"

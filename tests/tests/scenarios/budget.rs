@@ -9,10 +9,12 @@ fn assert_at_most(most: usize, calls: &[Call]) {
 }
 
 #[tokio::test]
-async fn a_passing_job_costs_no_call() {
+async fn a_passing_job_costs_no_call_after_the_days_first_on_a_trunk() {
     let bot = TestBot::start().await;
     let pull = bot.open_pull("alice").await;
-    bot.push(TRUNK, "Carry on").await;
+    bot.github.forget_calls();
+    bot.trunk_run(Outcome::Passed).await;
+    assert_at_most(1, &bot.github.charged_calls());
     bot.github.forget_calls();
 
     for on in [TRUNK.into(), Trigger::Pull(pull)] {

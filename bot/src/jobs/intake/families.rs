@@ -22,6 +22,24 @@ pub async fn job_passed(ctx: &mut RepoContext<'_>, scope: Scope, job_run: &JobRu
     save(ctx, family, has_ended).await
 }
 
+/// For a job run whose pass has been counted.
+pub async fn pass_was_read(ctx: &mut RepoContext<'_>, scope: Scope, job_run: &JobRun) -> JobResult {
+    let JobRun {
+        job, commit, began, ..
+    } = job_run;
+    if !rules::may_have_siblings(&job.name) {
+        let mut run = PassingRun::new(commit.clone(), *began);
+        ctx.ledger.take_back_pass(&scope, job, &run).await?;
+        run.was_read = true;
+        ctx.ledger.count_pass(&scope, job, run).await?;
+        return check_breakages(ctx, &scope, job).await;
+    }
+    let mut family = with_member(ctx, job, commit, *began).await?;
+    family.read.insert(job.name.clone());
+    let has_ended = has_ended(ctx, job_run).await?;
+    save(ctx, family, has_ended).await
+}
+
 pub async fn job_failed(ctx: &mut RepoContext<'_>, job_run: &JobRun) -> JobResult {
     if !rules::may_have_siblings(&job_run.job.name) {
         return Ok(());
@@ -74,6 +92,7 @@ async fn with_member(
         run: PassingRun::new(commit.clone(), began),
         scope: None,
         passes: Default::default(),
+        read: Default::default(),
         has_failed: false,
         counted: 0,
     });
@@ -89,11 +108,16 @@ async fn save(ctx: &mut RepoContext<'_>, mut family: FamilyRun, has_ended: bool)
             workflow: family.job.workflow,
             name: rules::common_name(&family.job.name, names),
         };
-        for _ in family.counted..family.passed() {
-            (ctx.ledger.count_pass(&scope, &jobs, family.run.clone())).await?;
-        }
-        for _ in family.passed()..family.counted {
+        let kept = match family.run.was_read == family.was_read() {
+            true => family.counted.min(family.passed()),
+            false => 0,
+        };
+        for _ in kept..family.counted {
             (ctx.ledger.take_back_pass(&scope, &jobs, &family.run)).await?;
+        }
+        family.run.was_read = family.was_read();
+        for _ in kept..family.passed() {
+            (ctx.ledger.count_pass(&scope, &jobs, family.run.clone())).await?;
         }
         family.counted = family.passed();
         if family.has_failed && scope != Scope::Pulls {

@@ -7,8 +7,8 @@ use crate::clients::github::GitHubError;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages::SETTINGS_CHECK;
 use crate::model::{
-    CiJob, EndedJobRun, Event, External, JobId, JobRun, LogSource, PendingStatus, ReportedJobRun,
-    RunId, Sha, Source, Task, Timing, WorkflowId, WorkflowRun, github,
+    CiJob, EndedJobRun, Ending, Event, External, JobId, JobRun, LogSource, PendingStatus,
+    ReportedJobRun, RunId, Sha, Source, Task, Timing, WorkflowRun, github,
 };
 use crate::rules;
 
@@ -17,26 +17,27 @@ pub async fn job_ended(
     reported: ReportedJobRun,
     timing: Timing,
 ) -> JobResult {
-    if ctx.settings.ignore_jobs.matches(&reported.name) || reported.name == SETTINGS_CHECK {
-        return Ok(());
-    }
-    let passed = reported.passed;
-    let Some(mut ended) = describe(ctx, reported, timing).await? else {
+    let Some(ended) = describe(ctx, reported, timing).await? else {
         return Ok(());
     };
-    if passed {
+    if ended.ending == Ending::Passed {
         return passes::job_passed(ctx, ended).await;
     }
+    families::job_failed(ctx, &ended.job_run).await?;
+    read_log(ctx, ended).await
+}
+
+/// Has the log of a job run that did not pass read, unless that would add nothing.
+pub(super) async fn read_log(ctx: &mut RepoContext<'_>, mut ended: EndedJobRun) -> JobResult {
     let JobRun {
         commit, job, id, ..
     } = &ended.job_run;
-    families::job_failed(ctx, &ended.job_run).await?;
     let siblings = ctx.ledger.runs_of_job(job, commit).await?;
     if rules::is_copy_among(&ended, &siblings) {
         return Ok(());
     }
     match siblings.iter().find(|sibling| sibling.job_run.id == *id) {
-        Some(_) if timing == Timing::Historical => return Ok(()),
+        Some(_) if ended.timing == Timing::Historical => return Ok(()),
         // Read again, for it may have been history until now, but as the same sighting.
         Some(earlier) => ended.job_run = earlier.job_run.clone(),
         None => {}
@@ -45,11 +46,15 @@ pub async fn job_ended(
     Ok(())
 }
 
-async fn describe(
+/// None if the job is ignored, or must wait for its workflow run.
+pub(super) async fn describe(
     ctx: &mut RepoContext<'_>,
     reported: ReportedJobRun,
     timing: Timing,
 ) -> JobResult<Option<EndedJobRun>> {
+    if ctx.settings.ignore_jobs.matches(&reported.name) || reported.name == SETTINGS_CHECK {
+        return Ok(None);
+    }
     match reported.source.clone() {
         Source::Actions { run, job } => of_actions(ctx, reported, run, job, timing).await,
         Source::External(external) => Ok(Some(of_external(ctx, reported, external).await?)),
@@ -89,6 +94,7 @@ async fn of_actions(
         name: reported.name.clone(),
     };
     Ok(Some(EndedJobRun {
+        ending: reported.ending(),
         claim: rules::claim_of_run(&run, ctx.repo.id, |branch| ctx.is_trunk(branch)),
         job_run: JobRun {
             actions: Some((run_id, job_id)),
@@ -125,6 +131,7 @@ async fn of_external(
         name: reported.name.clone(),
     };
     Ok(EndedJobRun {
+        ending: reported.ending(),
         claim,
         job_run: JobRun {
             checked_out_at,
@@ -173,34 +180,11 @@ pub async fn job_started(
     let (first, last) = earlier.map_or((at, at), |it| (it.first.min(at), it.last.max(at)));
     ctx.ledger
         .save_pending_status(commit, name, PendingStatus { first, last });
-    note_unfinished(ctx, None, name, commit, first).await
-}
-
-pub async fn job_cancelled(
-    ctx: &mut RepoContext<'_>,
-    run: RunId,
-    commit: &Sha,
-    name: &str,
-) -> JobResult {
-    let run = match ctx.ledger.workflow_run(run).await? {
-        Some(run) => run,
-        None => fetch_run(ctx, run).await?,
-    };
-    note_unfinished(ctx, Some(run.workflow), name, commit, run.began).await
-}
-
-async fn note_unfinished(
-    ctx: &mut RepoContext<'_>,
-    workflow: Option<WorkflowId>,
-    name: &str,
-    commit: &Sha,
-    began: Timestamp,
-) -> JobResult {
     if ctx.settings.ignore_jobs.matches(name) {
         return Ok(());
     }
-    let name = name.to_owned();
-    families::job_is_unfinished(ctx, &CiJob { workflow, name }, commit, began).await
+    let (workflow, name) = (None, name.to_owned());
+    families::job_is_unfinished(ctx, &CiJob { workflow, name }, commit, first).await
 }
 
 async fn fetch_run(ctx: &mut RepoContext<'_>, id: RunId) -> JobResult<WorkflowRun> {

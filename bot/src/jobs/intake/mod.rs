@@ -1,6 +1,7 @@
 //! Takes events, logs and a repository's past into the ledger, and queues the publishing that they
 //! call for.
 
+mod cancellations;
 mod families;
 mod filing;
 mod issues;
@@ -19,7 +20,7 @@ mod repo_files;
 mod repository;
 mod scan;
 
-pub use passes::{confirm_pass, record_pass};
+pub use cancellations::ask_timeout;
 pub use past_issues::read_past_issues;
 pub use past_runs::read_past_runs;
 pub use record::record;
@@ -36,8 +37,8 @@ pub async fn take_in(ctx: &mut RepoContext<'_>, event: &Event) -> JobResult {
             job_runs::job_started(ctx, commit, name, *at).await
         }
         Event::JobEnded(reported) => job_runs::job_ended(ctx, reported.clone(), Timing::Live).await,
-        Event::JobCancelled { run, commit, name } => {
-            job_runs::job_cancelled(ctx, *run, commit, name).await
+        Event::JobCancelled { job, check } => {
+            cancellations::job_cancelled(ctx, job.clone(), *check).await
         }
         Event::Run(run) => job_runs::run_changed(ctx, run).await,
         Event::Pull(pull) => pulls::pull_changed(ctx, pull).await,

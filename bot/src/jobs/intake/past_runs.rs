@@ -2,12 +2,12 @@
 
 use jiff::SignedDuration;
 
-use super::job_runs;
 use super::rate_limit::require_spare_calls;
+use super::{cancellations, job_runs};
 use crate::clients::github::{GitHubError, Page};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::model::{
-    Claim, PastRunsStep, ReportedJobRun, Revert, RunId, Task, Timing, days, github, job_name,
+    Claim, PastRunsStep, ReportedJobRun, Revert, RunId, Task, Timing, days, github,
 };
 use crate::rules;
 use crate::rules::EVIDENCE_WINDOW;
@@ -71,11 +71,14 @@ async fn read_jobs(ctx: &mut RepoContext<'_>, run: RunId) -> JobResult {
     let jobs = ctx
         .if_available(ctx.github.all_jobs(run).await)?
         .unwrap_or_default();
+    let was_superseded = rules::was_superseded(&jobs);
     for job in &jobs {
-        if let Some(reported) = ReportedJobRun::of_job(job) {
-            job_runs::job_ended(ctx, reported, Timing::Historical).await?;
-        } else if job.conclusion == Some(github::Conclusion::Cancelled) {
-            job_runs::job_cancelled(ctx, run, &job.head_sha, &job_name(&job.name)).await?;
+        match ReportedJobRun::of_job(job) {
+            Some(reported) if job.conclusion == Some(github::Conclusion::Cancelled) => {
+                cancellations::past_job_cancelled(ctx, reported, was_superseded).await?;
+            }
+            Some(reported) => job_runs::job_ended(ctx, reported, Timing::Historical).await?,
+            None => {}
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::refresh;
-use crate::model::{CherryPick, IssueNumber, Push, Revert, Sha, Task, TrunkPush};
+use crate::model::{CherryPick, IssueNumber, Push, Revert, Sha, Task, TrunkPush, TrunkTip};
 use crate::rules;
 
 pub async fn pushed(ctx: &mut RepoContext<'_>, push: &Push) -> JobResult {
@@ -21,6 +21,8 @@ pub async fn pushed(ctx: &mut RepoContext<'_>, push: &Push) -> JobResult {
             .save_revert(commit, &Revert { title, at: ctx.now });
     }
     backported(ctx, push.cherry_picks.clone()).await?;
+    let (commit, at) = (push.head.clone(), ctx.now);
+    (ctx.ledger).save_trunk_tip(&push.branch, &TrunkTip { commit, at });
     landed(ctx, push.head.clone(), push.branch.clone(), None).await
 }
 

@@ -1,85 +1,99 @@
-//! Records a failed job run, and its crashes as sightings. One commit stores them and queues the
-//! publishing.
+//! Records a job run whose log was scanned, and its crashes as sightings. One commit stores them and
+//! queues the publishing.
 
 use alibi_signatures::{Finding, FingerprintId};
 
 use super::filing::{file, update_fingerprints};
-use super::{origin, pulls};
+use super::{origin, passes, pulls};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{republish_new, republish_pulls};
 use crate::model::{
-    EndedJobRun, Failure, JobRun, JobRunResult, LogGap, LoggedCrash, Origin, RecordedJobRun,
-    ReportId, ScannedJobRun, SeenCrash, Sha, Sighting, Signature, SourceLine, Task, Tested, Timing,
-    TrunkCrash,
+    Claim, EndedJobRun, Ending, JobRun, JobRunResult, LogGap, LogSummary, LoggedCrash, Mask,
+    Origin, RecordedJobRun, ReportId, ScannedJobRun, SeenCrash, Sha, Sighting, Signature,
+    SourceLine, Task, Tested, Timing, TrunkCrash,
 };
 use crate::rules::{self, LogOwner};
 use crate::store::ledger::Filing;
 
 pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobResult {
     let JobRun { job, commit, .. } = &scanned.ended.job_run;
-    if rules::adds_nothing(&scanned, &ctx.ledger.runs_of_job(job, commit).await?) {
+    let siblings = ctx.ledger.runs_of_job(job, commit).await?;
+    if rules::adds_nothing(&scanned, &siblings) {
         return Ok(());
     }
-    let ScannedJobRun {
-        ended,
-        crashes,
-        failed_tests,
-        gap,
-        stated_checkout,
-    } = scanned;
-    let mut failure = Failure {
+    let summary = summarize(ctx, &scanned).await?;
+    let is_unconfirmed = rules::is_unconfirmed(&scanned);
+    let mut ended = scanned.ended;
+    let has_crashed = !summary.crashes.is_empty();
+    let result = match ended.ending {
+        Ending::Passed => {
+            if is_unconfirmed {
+                ended.claim = Claim::Nobody;
+            }
+            passes::pass_was_scanned(ctx, &ended, &siblings, summary.gap.is_none()).await?;
+            JobRunResult::PassedAndRead(summary)
+        }
+        Ending::Failed => JobRunResult::Failed(summary),
+        Ending::Cancelled if has_crashed => JobRunResult::Cancelled(summary),
+        Ending::Cancelled => return Ok(()),
+    };
+    let recorded = RecordedJobRun {
+        job_run: ended.job_run,
+        result,
+        recorded_at: ctx.now,
+    };
+    if recorded.is_notable() {
+        let is_news = has_crashed && ended.timing == Timing::Live;
+        pulls::note_queue_run(ctx, &ended.claim, &recorded.job_run).await?;
+        pulls::republish_pulls_of(ctx, &ended.claim, &recorded.job_run.commit, is_news).await?;
+    }
+    ctx.ledger.save_job_run(&recorded);
+    Ok(())
+}
+
+/// Files each crash, with its report and its sighting.
+async fn summarize(ctx: &mut RepoContext<'_>, scanned: &ScannedJobRun) -> JobResult<LogSummary> {
+    let mut summary = LogSummary {
         crashes: Vec::new(),
-        failed_tests,
-        gap,
+        failed_tests: scanned.failed_tests.clone(),
+        gap: scanned.gap,
         tested: Tested::Commit,
     };
-    if !crashes.is_empty() {
-        update_fingerprints(ctx).await?;
-        let origin;
-        (origin, failure.tested) = origin::tested_by(ctx, &ended, stated_checkout).await?;
-        for LoggedCrash { finding, log } in &crashes {
-            let owner = owner_of(ctx, log.as_deref(), &ended.job_run, &origin).await?;
-            if owner == LogOwner::OtherCommit {
-                failure.gap = Some(LogGap::OtherCommit);
-                continue;
-            }
-            let filing = file(ctx, finding).await?;
-            let lines = rules::innermost_lines(finding, &ctx.settings.rules);
-            let report = ReportId::of(filing.fingerprint, &lines, finding.crash.leaked_bytes);
-            (ctx.ledger)
-                .save_report(&ended.job_run.commit, &report, finding, ctx.now)
-                .await?;
-            failure.crashes.push(SeenCrash {
-                fingerprint: filing.fingerprint,
-                specific: filing.specific,
-                test: finding.crash.test.clone(),
-                passed_on_retry: finding.passed_on_retry,
-                report: Some(report),
-            });
-            if owner == LogOwner::ThisRun {
-                add_sighting(
-                    ctx,
-                    filing,
-                    finding,
-                    lines,
-                    &ended,
-                    &origin,
-                    &failure.tested,
-                )
-                .await?;
-            }
+    if scanned.crashes.is_empty() {
+        return Ok(summary);
+    }
+    update_fingerprints(ctx).await?;
+    let (ended, job_run) = (&scanned.ended, &scanned.ended.job_run);
+    let (origin, tested) = origin::tested_by(ctx, ended, scanned.stated_checkout.clone()).await?;
+    for LoggedCrash { finding, log } in &scanned.crashes {
+        let owner = owner_of(ctx, log.as_deref(), job_run, &origin).await?;
+        if owner == LogOwner::OtherCommit {
+            summary.gap = Some(LogGap::OtherCommit);
+            continue;
+        }
+        let filing = file(ctx, finding).await?;
+        let lines = rules::innermost_lines(finding, &ctx.settings.rules);
+        let report = ReportId::of(filing.fingerprint, &lines, finding.crash.leaked_bytes);
+        (ctx.ledger)
+            .save_report(&job_run.commit, &report, finding, ctx.now)
+            .await?;
+        summary.crashes.push(SeenCrash {
+            fingerprint: filing.fingerprint,
+            specific: filing.specific,
+            test: finding.crash.test.clone(),
+            passed_on_retry: finding.passed_on_retry,
+            report: Some(report),
+        });
+        if owner == LogOwner::ThisRun {
+            add_sighting(ctx, filing, finding, lines, ended, &origin, &tested).await?;
+        }
+        if finding.passed_on_retry {
+            (ctx.ledger
+                .note_retried_crash(&job_run.job, job_run.completed_at))
+            .await?;
         }
     }
-
-    let is_news = !crashes.is_empty() && ended.timing == Timing::Live;
-    pulls::note_queue_run(ctx, &ended.claim, &ended.job_run).await?;
-    pulls::republish_pulls_of(ctx, &ended.claim, &ended.job_run.commit, is_news).await?;
-    ctx.ledger.save_job_run(&RecordedJobRun {
-        job_run: ended.job_run,
-        result: JobRunResult::Failed(failure),
-        recorded_at: ctx.now,
-    });
-    Ok(())
+    Ok(LogSummary { tested, ..summary })
 }
 
 /// Whose a linked log is. One that is nobody's yet may become this job run's.
@@ -124,6 +138,7 @@ async fn add_sighting(
         leaked_bytes: finding.crash.leaked_bytes,
         lines,
         branch: rules::unlisted_branch(ended, origin, ctx.repo.id),
+        mask: Mask::of(finding.passed_on_retry, ended.ending == Ending::Passed),
     };
     if let Origin::Trunk(branch) = origin {
         note_on_trunk(

@@ -1,4 +1,4 @@
-//! Fetches a failed job's logs, from wherever they are, and finds the crashes in them.
+//! Fetches a job's logs, from wherever they are, and finds the crashes in them.
 
 use std::time::Instant;
 
@@ -15,10 +15,10 @@ use crate::clients::outbound::LogStream;
 use crate::jobs::app::App;
 use crate::jobs::context::JobResult;
 use crate::model::{
-    EndedJobRun, Job, LogGap, LogSource, LoggedCrash, RepoTarget, ScannedJobRun, Task, Timing,
+    EndedJobRun, Ending, Job, LogGap, LogSource, LoggedCrash, RepoTarget, ScannedJobRun, Task,
+    Timing,
 };
 use crate::rules;
-use crate::store::ledger::Ledger;
 use crate::store::queue::{Attempt, JobError};
 
 /// A link may stand for a whole build.
@@ -37,18 +37,21 @@ pub async fn scan(
     target: RepoTarget,
     ended: EndedJobRun,
 ) -> JobResult {
-    let stored = Ledger::new(attempt.txn.clone(), target.repo).repo().await?;
-    let Some(repo) = stored.filter(|repo| repo.installed) else {
+    let Some(repo) = app.installed_repo(&attempt.txn, target.repo).await? else {
         return Ok(());
     };
     let github = app.client_for(&repo);
-    if ended.timing == Timing::Historical {
-        require_spare_calls(&github)?;
+    let ending = ended.ending;
+    if rules::can_wait(&ended) && ended.link().is_none() {
+        match require_spare_calls(&github) {
+            Err(_) if rules::has_waited_too_long(&ended, app.clock.now()) => return Ok(()),
+            spare => spare?,
+        }
     }
     let settings = app.settings_of(&repo);
     let mut scan = LogScan::new(app, &repo.full_name, &settings, ended);
 
-    let result = scan.read(&github).await;
+    let mut result = scan.read(&github).await;
     let gap = &mut scan.scanned.gap;
     // A CI service may report a result a moment before it has the log. Only Actions tells a log
     // that is late from one that has expired.
@@ -58,10 +61,18 @@ pub async fn scan(
     }
     match &result {
         Ok(()) => {}
+        Err(JobError::Wait(_)) => return result,
+        Err(JobError::Retry(_))
+            if !ending.is_failure() && !attempt.has_failed(TRIES_FOR_A_LATE_LOG) =>
+        {
+            return result;
+        }
+        // Nobody waits for it, and a cancelled job may never get a log.
+        Err(_) if !ending.is_failure() => (*gap, result) = (Some(LogGap::Unavailable), Ok(())),
         // The job stays exhausted and can be replayed, but the comment must name the log as unread.
         Err(JobError::GiveUp(_)) => *gap = gap.or(Some(LogGap::Unavailable)),
         Err(JobError::Retry(_)) if attempt.is_last() => *gap = Some(LogGap::Unavailable),
-        Err(JobError::Retry(_) | JobError::Wait(_)) => return result,
+        Err(JobError::Retry(_)) => return result,
     }
     scan.fall_back_on_output();
     let mut scanned = scan.scanned;
@@ -216,6 +227,9 @@ impl<'a> LogScan<'a> {
     fn add(&mut self, mut findings: Findings, log: Option<String>) {
         let scanned = &mut self.scanned;
         (findings.crashes).retain(|it| self.settings.kinds.contains(&it.crash.kind));
+        if scanned.ended.ending == Ending::Passed {
+            findings.crashes.retain(rules::counts_in_a_pass);
+        }
         // No verdict covers a test that only died the way that another did.
         let doubtful = findings.crashes.iter().flat_map(Finding::doubtful_tests);
         (scanned.failed_tests).extend(findings.failed_tests.iter().chain(doubtful).cloned());

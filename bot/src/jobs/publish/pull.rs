@@ -46,16 +46,18 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     let earlier = earlier_crashes(ctx, &mut facts, &judged).await?;
     note_verdicts(ctx, &mut pull, &crashes, &verdicts, &earlier).await?;
 
+    let tolerated = verdicts.iter().filter(|it| it.is_tolerated);
+    let tolerated: Vec<_> = tolerated.map(|it| it.signature).collect();
     let site = ctx.site();
     let view = PullView {
         context: &messages::VerdictContext::new(&site, &pull, &ctx.repo, &ctx.settings),
         head: &pull.head,
         crashes: &verdicts,
         earlier: &earlier,
-        unexplained: &Unexplained::among(&crashes, &judged),
+        unexplained: &Unexplained::among(&crashes, &judged, &tolerated),
         absence: crashes.absence(),
     };
-    if view.earlier_on_head().is_none() {
+    if view.earlier_on_head().is_none() && view.unexplained.tolerated.is_empty() {
         rerun::request_unasked(ctx, &pull, &crashes, &verdicts).await?;
     }
     let text = messages::pull_comment(&view);

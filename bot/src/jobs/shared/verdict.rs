@@ -1,6 +1,6 @@
 //! Gathers the case for one signature on a pull request, has it decided, and adds what the comment shows.
 
-use alibi_signatures::Evidence;
+use alibi_signatures::{Crash, Evidence};
 use jiff::Timestamp;
 
 use super::crashes::crash_of;
@@ -93,7 +93,8 @@ pub async fn verdict_on(
             .iter()
             .all(|job| shared.seen.was_behind_others(&job.commit)),
         jobs,
-        passed_on_retry: group.passed_on_retry(),
+        mask: group.mask(),
+        is_tolerated: false,
         crashed_again: shared.own_runs.crashed_again(),
         has_had_an_issue: group.signature.tracker.is_some(),
         changed_file: shown.changed_file,
@@ -105,6 +106,8 @@ pub async fn verdict_on(
     match (&told.verdict, &shared.fixes) {
         (Verdict::Known(witness, _), _) => {
             let all_stats = job_stats_of(ctx, &shared.signature).await?;
+            let jobs = Vec::from_iter(told.jobs.iter().map(|it| &it.job));
+            told.is_tolerated = rules::is_tolerated(&told.view.crash, &jobs, &all_stats);
             let of_witness = rules::stats_of_witness(all_stats, witness, &told.jobs);
             told.rate = of_witness.iter().find_map(|stats| stats.rate(ctx.now));
         }
@@ -198,7 +201,7 @@ impl Shared {
                 ports_a_suspect: self.ports_a_suspect,
                 fix,
                 seen,
-                too_often: self.too_often(graph, ours, ctx.now)?,
+                too_often: self.too_often(graph, ours, &view.crash, ctx.now)?,
                 ..Case::default()
             })
         })
@@ -225,15 +228,26 @@ impl Shared {
         &self,
         graph: &CommitGraph,
         ours: PullCrash,
+        crash: &Crash,
         now: Timestamp,
     ) -> Result<Option<Repeats>, Question> {
         if self.usual.is_empty() {
             return Ok(None);
         }
-        let (base, usual) = (&ours.pull.base, self.usual.clone());
+        let (base, own, usual) = (&ours.pull.base, &self.own_runs, &self.usual);
         let all_fixes = self.seen.past_fixes.iter().chain(&self.fixes);
         let period = Period::of(all_fixes, graph, ours.hits, base)?;
-        Ok(rules::too_often(&self.own_runs, base, usual, period, now))
+        let repeats = rules::too_often(own, base, usual.clone(), period, now);
+        if repeats.is_some() || rules::is_tolerated(crash, &Vec::from_iter(&own.jobs), usual) {
+            return Ok(repeats);
+        }
+        Ok(rules::fails_too_often(
+            own,
+            base,
+            usual.clone(),
+            period,
+            now,
+        ))
     }
 }
 

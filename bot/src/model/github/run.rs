@@ -68,10 +68,10 @@ pub enum Conclusion {
 }
 
 impl Conclusion {
-    /// Whether the job passed. None if it was cancelled or skipped, which says nothing.
+    /// Whether the job passed. None if it did not run.
     pub fn passed(self) -> Option<bool> {
         let passed = self == Self::Success;
-        (passed || self.is_failure()).then_some(passed)
+        (passed || self.is_failure() || self == Self::Cancelled).then_some(passed)
     }
 
     /// Whether the job ran and went wrong. A crash can hang a job until it times out.

@@ -7,9 +7,8 @@ use serde::Deserialize;
 use super::payload::Parsed;
 use crate::model::github::Conclusion;
 use crate::model::{
-    Branch, Event, External, JobId, ReportedJobRun, RunId, Sha, Source, digest, job_name,
+    Branch, CheckId, Event, External, JobId, ReportedJobRun, RunId, Sha, Source, digest, job_name,
 };
-use crate::rules;
 
 const ACTIONS_APP: &str = "github-actions";
 
@@ -60,11 +59,6 @@ pub fn check_run(body: &[u8]) -> Parsed {
         .into_iter()
         .flatten()
         .find_map(|url| run_and_job(url));
-    if check.conclusion == Some(Conclusion::Cancelled) && is_from_actions {
-        let (commit, name) = (check.head_sha, job_name(&check.name));
-        let job = actions_job.filter(|_| rules::may_have_siblings(&name));
-        return Ok(job.map(|(run, _)| Event::JobCancelled { run, commit, name }));
-    }
     let (Some(passed), Some(completed_at)) = (
         check.conclusion.and_then(Conclusion::passed),
         check.completed_at,
@@ -97,7 +91,7 @@ pub fn check_run(body: &[u8]) -> Parsed {
             Source::External(external),
         ),
     };
-    Ok(Some(Event::JobEnded(ReportedJobRun {
+    let job = ReportedJobRun {
         id,
         name: job_name(&check.name),
         commit: check.head_sha,
@@ -106,7 +100,14 @@ pub fn check_run(body: &[u8]) -> Parsed {
         completed_at,
         page: check.html_url,
         source,
-    })))
+    };
+    Ok(Some(match check.conclusion {
+        Some(Conclusion::Cancelled) => Event::JobCancelled {
+            job,
+            check: is_from_actions.then_some(CheckId(check.id)),
+        },
+        _ => Event::JobEnded(job),
+    }))
 }
 
 pub fn status(body: &[u8]) -> Parsed {

@@ -10,6 +10,7 @@ mod issues;
 mod job_runs;
 mod listing;
 mod passes;
+mod passing_logs;
 mod posted;
 mod prune;
 mod pulls;

@@ -1,6 +1,7 @@
 //! The counts of passes, and the runs of families that they come from.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 
 use jiff::Timestamp;
 
@@ -75,14 +76,14 @@ impl Ledger {
         let mut days = BTreeMap::<_, DailyPasses>::new();
         for name in names {
             let rows = self.scan::<DailyPasses>((scope_key(scope), name), Scan::last(most));
-            for ((.., day), passes) in rows.await? {
+            for ((.., day), mut passes) in rows.await? {
                 let sum = days.entry(Day(day)).or_default();
-                sum.passed += passes.passed;
-                sum.greens.extend(passes.greens);
-                (sum.partial, sum.jobs) = (passes.partial, passes.jobs);
+                (sum.partial, sum.jobs) = (take(&mut passes.partial), passes.jobs.take());
+                sum.add(passes);
             }
         }
-        stats.set_passes(days.into_iter().collect());
+        let retries_mask = self.last_retried_crash(job).await?.is_some();
+        stats.set_passes(days.into_iter().collect(), retries_mask);
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::fixes::{AwaitedPass, Backport};
 use super::job_runs::AutoRerun;
+use super::passing_logs::{RetriedCrash, Sample};
 use super::reports::Report;
 use super::sightings::LatestSighting;
 use super::signatures::FirstCrash;
@@ -15,7 +16,7 @@ use super::{Ledger, Result};
 use crate::model::{
     CountedLog, DailyPasses, Day, DryRunWrite, FamilyRun, HandledComment, Head, IssueTitle, JobRun,
     PendingStatus, PostedComment, PruneStep, Pull, RecordedJobRun, RepoId, ReportedJobRun,
-    RerunRequest, Revert, Sighting, Signature, StoredFingerprint, TrunkCrash, TrunkPush,
+    RerunRequest, Revert, Sighting, Signature, StoredFingerprint, TrunkCrash, TrunkPush, TrunkTip,
     WorkflowRun,
 };
 use crate::rules::Retention;
@@ -31,6 +32,7 @@ impl Ledger {
             history,
             runs,
             passes,
+            retries,
             backports,
         } = kept;
         let mut pruner = Pruner {
@@ -69,6 +71,9 @@ impl Ledger {
             .await?;
         pruner.remove(|_, AwaitedPass(at)| *at < runs).await?;
         (pruner.remove(|_, it: &Backport| it.at < backports)).await?;
+        pruner.remove(|_, it: &TrunkTip| it.at < runs).await?;
+        (pruner.remove::<Sample>(|(.., day), _| Day(*day) < Day::of(passes))).await?;
+        pruner.remove(|_, RetriedCrash(at)| *at < retries).await?;
         pruner.remove_signatures(kept).await?;
         Ok(pruner.paused)
     }

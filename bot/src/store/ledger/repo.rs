@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::table::{Row, Table};
 use super::{Ledger, Result};
-use crate::model::{Repo, Revert, Sha, TrunkPush};
+use crate::model::{Repo, Revert, Sha, TrunkPush, TrunkTip};
 use crate::store::kv::{Scan, Txn};
 
 impl Table for Repo {
@@ -15,6 +15,12 @@ impl Table for Repo {
 impl Table for TrunkPush {
     const NAME: &'static str = "trunk_pushes";
     type Key = (Sha,);
+}
+
+impl Table for TrunkTip {
+    const NAME: &'static str = "trunk_tips";
+    /// The branch.
+    type Key = (String,);
 }
 
 impl Table for Revert {
@@ -59,6 +65,14 @@ impl Ledger {
 
     pub fn save_trunk_push(&mut self, commit: Sha, push: &TrunkPush) {
         self.put((commit,), push);
+    }
+
+    pub async fn trunk_tip(&self, branch: &str) -> Result<Option<TrunkTip>> {
+        self.get((branch.to_owned(),)).await
+    }
+
+    pub fn save_trunk_tip(&mut self, branch: &str, tip: &TrunkTip) {
+        self.put((branch.to_owned(),), tip);
     }
 
     pub async fn reverts(&self) -> Result<Vec<Revert>> {

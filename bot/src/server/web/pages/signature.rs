@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::messages::history_line;
 
-use crate::model::{Origin, Repo, Sha, Sighting, Signature, Suspect, Suspects};
+use crate::model::{Mask, Origin, Repo, Sha, Sighting, Signature, Suspect, Suspects};
 use crate::rules;
 use crate::server::site::{Layout, Page, Problem};
 use crate::server::web::access::Viewer;

@@ -88,6 +88,7 @@ impl RateView {
                 Pattern::Broken => "broken",
                 Pattern::Stopped(_) => "stopped",
                 Pattern::Flaky => "flaky",
+                Pattern::Masked => "masked",
                 Pattern::Unclear => "unclear",
             },
             scope: match &rate.scope {
@@ -102,7 +103,9 @@ impl RateView {
     pub fn pattern_text(&self) -> &'static str {
         match self.rate.pattern {
             Pattern::Unclear => "so far",
-            Pattern::Broken | Pattern::Stopped(_) | Pattern::Flaky => self.pattern,
+            Pattern::Broken | Pattern::Stopped(_) | Pattern::Flaky | Pattern::Masked => {
+                self.pattern
+            }
         }
     }
 
@@ -110,6 +113,10 @@ impl RateView {
     pub fn sentence(&self) -> String {
         let (crashes, runs) = (number(self.rate.crashes), counted(self.rate.runs, "run"));
         let days = counted(self.rate.days, "day");
-        format!("{crashes} of {runs} on {} in {days}", self.scope)
+        let left_out = match self.rate.unread {
+            0 => String::new(),
+            unread => format!(", without {}", counted(unread, "unread passing run")),
+        };
+        format!("{crashes} of {runs} on {} in {days}{left_out}", self.scope)
     }
 }
