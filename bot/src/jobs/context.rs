@@ -182,6 +182,11 @@ impl RepoContext<'_> {
         }
     }
 
+    /// Whether one more failure leaves the job exhausted.
+    pub fn is_last_try(&self) -> bool {
+        self.attempt.is_last()
+    }
+
     /// Whether a 404 has come often enough to be believed.
     pub fn believes_missing(&self) -> bool {
         self.attempt.has_failed(TRIES_FOR_THE_MISSING)

@@ -41,5 +41,7 @@ pub use notices::{
 };
 pub use overflow::{MAX_OVERFLOW_ROWS, OVERFLOW_TITLE, Overflow, overflow_body};
 pub use phrases::Site;
-pub use reply::{fix_awaits_closing, linked_unseen, refusal, reply, rerun_refused, taken_out};
+pub use reply::{
+    fix_awaits_closing, linked_unseen, refusal, reply, rerun_failed, rerun_refused, taken_out,
+};
 pub use verdicts::{CrashVerdict, VerdictContext};

@@ -52,6 +52,15 @@ pub fn rerun_refused(command: CommentId, reason: &str) -> String {
     )
 }
 
+/// After an unclear answer the jobs may be running all the same.
+pub fn rerun_failed(command: CommentId) -> String {
+    format!(
+        "{}\nAlibi's calls to GitHub to run the jobs again failed, and it has stopped trying. \
+         If they have not started, write `/alibi retry` again or re-run them on the run's page.",
+        marker::rerun_refused(command)
+    )
+}
+
 /// Why the command on `line` changed nothing.
 pub fn refusal(line: &str, refusal: &Refusal) -> String {
     format!("{} changed nothing. {}", code(line), reason(refusal))

@@ -11,6 +11,23 @@ use url::form_urlencoded;
 /// A handler's result. Both sides are sent alike; the split is there for `?`.
 pub type Answer = Result<Reply, Reply>;
 
+/// Where a repository's long lists give out. A scenario lowers these to stay small.
+pub struct ListLimits {
+    /// The list of all its comments ends here, without a word.
+    pub comments: usize,
+    /// A fuller page of a run's jobs gives 502.
+    pub jobs_a_page: usize,
+}
+
+impl Default for ListLimits {
+    fn default() -> Self {
+        Self {
+            comments: 30_000,
+            jobs_a_page: 100,
+        }
+    }
+}
+
 pub struct Request {
     pub method: Method,
     /// With the stand-in's own base URL in front.
@@ -72,27 +89,50 @@ impl Request {
         self.page_within(items, |page| json!({"total_count": total, key: page}))
     }
 
+    /// One page of a list whose pages have numbers, with a link to the last.
+    pub fn numbered_page(&self, items: &[Value]) -> Reply {
+        let (size, page) = (self.page_size(), self.count("page").unwrap_or(1));
+        let reply = Reply::ok(items.chunks(size).nth(page - 1).unwrap_or_default());
+        let last = items.len().div_ceil(size);
+        if page >= last {
+            return reply;
+        }
+        let links = [("next", page + 1), ("last", last)];
+        let links = links.map(|(relation, page)| self.link(relation, "page", page));
+        reply.with("link", links.join(", "))
+    }
+
+    pub fn page_size(&self) -> usize {
+        self.count("per_page").unwrap_or(30).min(100)
+    }
+
+    fn count(&self, name: &str) -> Option<usize> {
+        self.param(name)?.parse().ok()
+    }
+
+    fn link(&self, relation: &str, name: &str, value: usize) -> String {
+        let query = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(self.query.iter().filter(|(key, _)| *key != name))
+            .append_pair(name, &value.to_string())
+            .finish();
+        format!(r#"<{}?{query}>; rel="{relation}""#, self.url)
+    }
+
     fn page_within(
         &self,
         items: impl IntoIterator<Item = Value>,
         wrap: impl Fn(Vec<Value>) -> Value,
     ) -> Reply {
-        let number = |name| self.param(name).and_then(|it| it.parse::<usize>().ok());
-        if number("page").is_some_and(|page| page > 1) {
+        if self.count("page").is_some_and(|page| page > 1) {
             return Reply::invalid("Pagination with the page parameter is not supported");
         }
-        let size = number("per_page").unwrap_or(30).min(100);
-        let start = number("cursor").unwrap_or(0);
+        let (size, start) = (self.page_size(), self.count("cursor").unwrap_or(0));
         let mut rest = items.into_iter().skip(start);
         let reply = Reply::ok(wrap(rest.by_ref().take(size).collect()));
         if rest.next().is_none() {
             return reply;
         }
-        let query = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(self.query.iter().filter(|(name, _)| *name != "cursor"))
-            .append_pair("cursor", &(start + size).to_string())
-            .finish();
-        reply.with("link", format!(r#"<{}?{query}>; rel="next""#, self.url))
+        reply.with("link", self.link("next", "cursor", start + size))
     }
 }
 

@@ -3,6 +3,7 @@
 use axum::http::StatusCode;
 
 use crate::prelude::*;
+use crate::reruns::long_run;
 
 /// Crash-free issues, which only make the import longer.
 fn add_backlog(bot: &TestBot, count: usize) {
@@ -56,6 +57,68 @@ async fn no_issue_opens_before_three_thousand_have_been_read() {
     bot.text(bot.only_issue()).has(PARSER.culprit());
     bot.text(report).has(LEDGER.culprit());
     assert!(bot.github.charged_calls().len() < 100);
+}
+
+/// Gives the last of 25 issues, whose crash is in the last of 251 comments.
+async fn add_discussions(bot: &TestBot) -> Number {
+    let issues = (0..25).map(|_| {
+        bot.with_repo(|repo| {
+            let issue = repo.open_issue("rolf", "A wish", "Details follow.");
+            for _ in 0..10 {
+                repo.comment(issue, "rita", "So do I.");
+            }
+            issue
+        })
+    });
+    let report = issues.collect::<Vec<_>>()[24];
+    bot.say(report, "rolf", &pasted(LEDGER)).await;
+    report
+}
+
+#[tokio::test]
+async fn many_issues_comments_are_read_from_one_list() {
+    let bot = TestBot::uninstalled().await;
+    let report = add_discussions(&bot).await;
+
+    bot.install().await;
+
+    assert!(bot.github.calls(Route::LIST_COMMENTS).is_empty());
+    bot.assert_known(bot.pull_run("alice", LEDGER).await, report);
+}
+
+#[tokio::test]
+async fn a_comment_beyond_the_end_of_that_list_is_found() {
+    let bot = TestBot::uninstalled().await;
+    let report = add_discussions(&bot).await;
+    bot.with_repo(|repo| repo.list_limits.comments = 200);
+
+    bot.install().await;
+    bot.trunk_run(LEDGER).await;
+
+    assert_eq!(bot.issues(), []);
+    bot.assert_known(bot.pull_run("alice", LEDGER).await, report);
+}
+
+#[tokio::test]
+async fn so_is_one_on_a_page_that_github_refuses() {
+    let bot = TestBot::uninstalled().await;
+    let report = add_discussions(&bot).await;
+    let refusal = Fault::Forbidden.on(Route("GET /issues/comments"));
+    bot.github.inject(refusal.after(1).always());
+
+    bot.install().await;
+
+    bot.assert_known(bot.pull_run("alice", LEDGER).await, report);
+}
+
+#[tokio::test]
+async fn history_reads_a_run_whose_jobs_do_not_fit_a_full_page() {
+    let bot = TestBot::uninstalled().await;
+    long_run(&bot, TRUNK).await;
+
+    bot.install().await;
+
+    assert_eq!(bot.sightings().await, 1);
 }
 
 #[tokio::test]

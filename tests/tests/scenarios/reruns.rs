@@ -14,6 +14,14 @@ fn reruns(bot: &TestBot) -> usize {
     bot.github.calls(Route::RERUN).len()
 }
 
+/// A run whose last job crashes, and whose jobs GitHub can list only 30 at a time.
+pub async fn long_run(bot: &TestBot, on: impl Into<Trigger>) -> Build {
+    bot.with_repo(|repo| repo.list_limits.jobs_a_page = 30);
+    let names: Vec<_> = (0..35).map(|it| format!("shard-{it}")).collect();
+    let passed = names.iter().map(|name| (name.as_str(), Outcome::Passed));
+    bot.run_jobs(on, passed.chain([(JOB, LEDGER.into())])).await
+}
+
 #[tokio::test]
 async fn a_forks_author_may_rerun_a_known_crash() {
     let bot = with_flaky_crash("").await;
@@ -95,6 +103,55 @@ async fn githubs_refusal_is_passed_on() {
     let command = bot.say(pull, "alice", "/alibi retry").await;
 
     bot.reply(command).has("Resource not accessible");
+}
+
+#[tokio::test]
+async fn retry_survives_a_list_of_jobs_that_fails_at_a_full_page() {
+    let bot = with_flaky_crash("").await;
+    let pull = bot.open_pull("alice").await;
+    let build = long_run(&bot, pull).await;
+
+    bot.command(pull, "retry").await;
+
+    assert_eq!(bot.running_jobs(&build), [JOB]);
+}
+
+#[tokio::test]
+async fn a_rerun_that_fails_for_good_gets_a_reply_and_does_not_start_later() {
+    let list = Route("GET /actions/runs/N/jobs");
+    for failure in [
+        Fault::Error.on(list),
+        Fault::Forbidden.on(list),
+        Fault::Error.on(Route::RERUN),
+        Fault::NotFound.on(Route::RERUN),
+    ] {
+        let bot = with_flaky_crash("").await;
+        let pull = bot.open_pull("alice").await;
+        let build = bot.run(pull, LEDGER).await;
+        bot.github.inject(failure.always());
+
+        let command = bot.command(pull, "retry").await;
+        bot.github.recover();
+        bot.wait(HOUR).await;
+
+        bot.reply(command).has("stopped trying");
+        assert!(bot.running_jobs(&build).is_empty());
+    }
+}
+
+#[tokio::test]
+async fn a_rerun_outlasts_a_short_outage_and_a_rate_limit() {
+    for fault in [Fault::Error, Fault::SecondaryLimit] {
+        let bot = with_flaky_crash("").await;
+        let pull = bot.open_pull("alice").await;
+        let build = bot.run(pull, LEDGER).await;
+        bot.github.inject(fault.on(Route::RERUN).times(3));
+
+        let command = bot.command(pull, "retry").await;
+
+        assert_eq!(bot.running_jobs(&build), [JOB]);
+        assert_eq!(bot.replies(command), []);
+    }
 }
 
 #[tokio::test]

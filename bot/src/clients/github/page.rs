@@ -1,5 +1,7 @@
 //! Listings, a page at a time or whole.
 
+use std::str::FromStr;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -8,6 +10,8 @@ use super::transport::{Answer, Request, unreadable};
 use super::{GitHubError, PageLink, Result};
 
 const PAGE_SIZE: usize = 100;
+/// GitHub's own default.
+const SMALL_PAGE_SIZE: usize = 30;
 const MOST_PAGES: usize = 1000;
 /// Some listings come inside an object, under one of these names.
 const WRAPPERS: [&str; 4] = ["check_runs", "workflow_runs", "jobs", "repositories"];
@@ -22,15 +26,15 @@ pub struct Page<T> {
 
 impl Session {
     pub async fn first_page<T: DeserializeOwned>(&self, request: Request) -> Result<Page<T>> {
-        let request = request.query("per_page", &PAGE_SIZE.to_string());
-        self.page(&PageLink(request.path)).await
+        self.page(&first_link(&request, PAGE_SIZE)).await
     }
 
     pub async fn page<T: DeserializeOwned>(&self, link: &PageLink) -> Result<Page<T>> {
         let request = Request::get(&link.0);
         let answer = self.call(&request).await?;
         let page = Page::read(link, &answer)?;
-        if !answer.from_cache || page.items.len() < PAGE_SIZE {
+        let size = number_in(&link.0, "per_page").unwrap_or(PAGE_SIZE);
+        if !answer.from_cache || page.items.len() < size {
             return Ok(page);
         }
         // A full page that is unchanged may have gained a successor.
@@ -40,7 +44,21 @@ impl Session {
 
     /// Every item or an error, never a part: callers conclude from what is absent.
     pub async fn all_pages<T: DeserializeOwned>(&self, request: Request) -> Result<Vec<T>> {
-        let mut page = self.first_page(request).await?;
+        self.pages_from(&first_link(&request, PAGE_SIZE)).await
+    }
+
+    /// Like `all_pages`, for items so large that GitHub may fail to make a full page of them.
+    pub async fn all_heavy_pages<T: DeserializeOwned>(&self, request: Request) -> Result<Vec<T>> {
+        match self.pages_from(&first_link(&request, PAGE_SIZE)).await {
+            Err(GitHubError::Unavailable(_)) => {}
+            listed => return listed,
+        }
+        self.pages_from(&first_link(&request, SMALL_PAGE_SIZE))
+            .await
+    }
+
+    async fn pages_from<T: DeserializeOwned>(&self, first: &PageLink) -> Result<Vec<T>> {
+        let mut page = self.page(first).await?;
         let mut items = Vec::new();
         for _ in 0..MOST_PAGES {
             items.append(&mut page.items);
@@ -65,7 +83,7 @@ impl<T: DeserializeOwned> Page<T> {
         Ok(Self {
             items: serde_json::from_value(body).map_err(unreadable)?,
             next: linked_query(links, "next").map(|query| PageLink(format!("{path}?{query}"))),
-            last_page: linked_query(links, "last").and_then(page_number),
+            last_page: linked_query(links, "last").and_then(|query| number_in(query, "page")),
         })
     }
 }
@@ -80,6 +98,12 @@ fn linked_query<'a>(links: &'a str, relation: &str) -> Option<&'a str> {
     })
 }
 
-fn page_number(query: &str) -> Option<u32> {
-    (query.split('&')).find_map(|pair| pair.strip_prefix("page=")?.parse().ok())
+fn first_link(request: &Request, size: usize) -> PageLink {
+    let request = Request::get(&request.path).query("per_page", &size.to_string());
+    PageLink(request.path)
+}
+
+fn number_in<N: FromStr>(query: &str, name: &str) -> Option<N> {
+    let mut pairs = query.split(['?', '&']).filter_map(|it| it.split_once('='));
+    pairs.find(|(key, _)| *key == name)?.1.parse().ok()
 }

@@ -16,10 +16,11 @@ pub async fn read_past_issues(ctx: &mut RepoContext<'_>, step: PastIssuesStep) -
     let next = match step {
         PastIssuesStep::Issues(page) => read_issues(ctx, page).await?,
         PastIssuesStep::NextThread => read_next_thread(ctx).await?,
-        PastIssuesStep::Comments(page) => {
-            let page = ctx.github.next_page(&page).await?;
-            read_comments(ctx, page).await?
-        }
+        PastIssuesStep::Comments(page) => match ctx.github.next_page(&page).await {
+            // GitHub refuses to go deep into some lists.
+            Err(GitHubError::Refused { .. }) => Some(PastIssuesStep::NextThread),
+            page => read_comments(ctx, page?).await?,
+        },
         PastIssuesStep::Thread(thread) => return read_thread(ctx, &thread).await,
         PastIssuesStep::Titles(page) => {
             if let Some(next) = open_issues(ctx, page).await?.and_then(|it| it.next) {
@@ -105,7 +106,13 @@ async fn read_comments(
             pastes::read_comment(ctx, &thread, comment).await?;
         }
     }
-    Ok(page.next.map(PastIssuesStep::Comments))
+    if let Some(next) = page.next {
+        return Ok(Some(PastIssuesStep::Comments(next)));
+    }
+    // A list that lacks the newest comment was cut off, and any issue may have more.
+    let newest = ctx.github.newest_comment().await?;
+    let is_whole = newest.is_none_or(|newest| page.items.iter().any(|it| it.id == newest.id));
+    Ok((!is_whole).then_some(PastIssuesStep::NextThread))
 }
 
 async fn read_next_thread(ctx: &mut RepoContext<'_>) -> JobResult<Option<PastIssuesStep>> {

@@ -40,15 +40,33 @@ pub async fn rerun(ctx: &mut RepoContext<'_>, id: RunId) -> JobResult {
     let Some(request) = ctx.ledger.rerun_request(id).await? else {
         return Ok(());
     };
+    let outcome = meet(ctx, id, &request).await;
+    let (Requester::Command(command), Err(error)) = (request.requester, &outcome) else {
+        return outcome;
+    };
+    // Somebody waits for this re-run, so it is not left to the slow retries of an exhausted job.
+    match error {
+        JobError::Wait(_) => return outcome,
+        JobError::Retry(_) if !ctx.is_last_try() => return outcome,
+        JobError::Retry(error) | JobError::GiveUp(error) => {
+            tracing::warn!(run = %id, "the re-run is given up: {error:#}");
+        }
+    }
+    reply(ctx, &request, messages::rerun_failed(command));
+    ctx.ledger.delete_rerun_request(id);
+    Ok(())
+}
+
+async fn meet(ctx: &mut RepoContext<'_>, id: RunId, request: &RerunRequest) -> JobResult {
     let run = ctx.github.run(id).await?;
     if run.status != github::RunStatus::Completed {
         return Ok(());
     }
     let latest = ctx.github.latest_jobs(id).await?;
     let pull = ctx.ledger.pull(request.pull).await?;
-    let jobs = rules::jobs_to_rerun(&request, pull.as_ref(), &run.head_sha, &latest);
+    let jobs = rules::jobs_to_rerun(request, pull.as_ref(), &run.head_sha, &latest);
     if !jobs.is_empty() {
-        start(ctx, &run, &jobs, &request).await?;
+        start(ctx, &run, &jobs, request).await?;
     }
     ctx.ledger.delete_rerun_request(id);
     Ok(())
@@ -81,10 +99,13 @@ async fn start(
             Err(JobError::Retry(anyhow::anyhow!(message)))
         }
         (Err(GitHubError::Refused { message, .. }), Requester::Command(command)) => {
-            let text = messages::rerun_refused(command, &message);
-            ctx.enqueue(Task::Reply(Reply::comment(request.pull, text, request.at)));
+            reply(ctx, request, messages::rerun_refused(command, &message));
             Ok(())
         }
         (started, _) => Ok(started?),
     }
+}
+
+fn reply(ctx: &mut RepoContext<'_>, request: &RerunRequest, text: String) {
+    ctx.enqueue(Task::Reply(Reply::comment(request.pull, text, request.at)));
 }

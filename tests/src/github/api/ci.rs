@@ -41,7 +41,11 @@ pub fn jobs(repo: &Repo, request: &Request, id: &str, attempt: Option<&str>) -> 
     };
     let jobs = (attempts.iter())
         .flat_map(|attempt| (attempt.jobs.iter()).map(|job| repo.job_json(run, attempt, job)));
-    Ok(request.page_under("jobs", jobs.collect()))
+    let jobs: Vec<_> = jobs.collect();
+    if jobs.len().min(request.page_size()) > repo.list_limits.jobs_a_page {
+        return Err(Reply::error(StatusCode::BAD_GATEWAY, "Server Error"));
+    }
+    Ok(request.page_under("jobs", jobs))
 }
 
 pub fn job(repo: &Repo, id: &str) -> Answer {

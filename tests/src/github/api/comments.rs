@@ -24,7 +24,12 @@ pub fn in_repo(repo: &Repo, request: &Request) -> Answer {
         .filter(|(_, comment)| is_recent(request, comment))
         .collect();
     comments.sort_by_key(|(_, comment)| comment.id);
-    Ok(request.page((comments.into_iter()).map(|(number, it)| repo.comment_json(number, it))))
+    if request.param("direction") == Some("desc") {
+        comments.reverse();
+    }
+    comments.truncate(repo.list_limits.comments);
+    let listed = (comments.into_iter()).map(|(number, it)| repo.comment_json(number, it));
+    Ok(request.numbered_page(&listed.collect::<Vec<_>>()))
 }
 
 pub fn get(repo: &Repo, id: &str) -> Answer {

@@ -9,6 +9,7 @@ use super::{
     Change, Check, Closer, Comment, Git, InstallationId, Number, RepoId, Run, RunId, Sha, Site,
     Status, Thread,
 };
+use crate::github::http::ListLimits;
 
 /// Every repository's default branch.
 pub const TRUNK: &str = "master";
@@ -22,6 +23,7 @@ pub struct Repo {
     pub former_names: Vec<String>,
     pub private: bool,
     pub has_issues: bool,
+    pub list_limits: ListLimits,
     pub installation: Option<InstallationId>,
     pub suspended: bool,
     pub roles: BTreeMap<String, Role>,
@@ -57,6 +59,7 @@ impl Repo {
             former_names: Vec::new(),
             private: false,
             has_issues: true,
+            list_limits: ListLimits::default(),
             installation: None,
             suspended: false,
             roles: BTreeMap::new(),

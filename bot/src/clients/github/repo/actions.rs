@@ -32,15 +32,18 @@ impl RepoClient {
 
     /// The jobs of the latest attempt.
     pub async fn latest_jobs(&self, run: RunId) -> Result<Vec<Job>> {
-        let request = self.get(&format!("actions/runs/{run}/jobs?filter=latest"));
-        self.session.all_pages(request).await
+        self.jobs(run, "latest").await
     }
 
     /// The jobs of every attempt. One that was not re-run reappears, with a new id and its old
     /// `started_at`.
     pub async fn all_jobs(&self, run: RunId) -> Result<Vec<Job>> {
-        let request = self.get(&format!("actions/runs/{run}/jobs?filter=all"));
-        self.session.all_pages(request).await
+        self.jobs(run, "all").await
+    }
+
+    async fn jobs(&self, run: RunId, filter: &str) -> Result<Vec<Job>> {
+        let request = self.get(&format!("actions/runs/{run}/jobs?filter={filter}"));
+        self.session.all_heavy_pages(request).await
     }
 
     /// `NotFound` may pass, since a log can lag behind its job. `Gone` means that it expired.

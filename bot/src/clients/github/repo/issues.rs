@@ -89,9 +89,16 @@ impl RepoClient {
         Ok(comments)
     }
 
-    /// The comments of every thread, oldest first.
+    /// The comments of every thread, oldest first. GitHub ends the list at 30,000, without a word.
     pub async fn all_comments(&self) -> Result<Page<Comment>> {
         let request = self.get("issues/comments?sort=created&direction=asc");
         self.session.first_page(request).await
+    }
+
+    /// The last comment in any thread.
+    pub async fn newest_comment(&self) -> Result<Option<Comment>> {
+        let request = self.get("issues/comments?sort=created&direction=desc&per_page=1");
+        let mut newest: Vec<Comment> = self.session.fetch(request).await?;
+        Ok(newest.pop())
     }
 }
