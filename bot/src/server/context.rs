@@ -119,7 +119,7 @@ impl Context {
         };
         let app = App {
             github: GitHub::app(&credentials, options)?,
-            ci: CiHosts::new(&self.settings)?,
+            ci: CiHosts::new(&self.settings, &self.clock)?,
             clock: self.clock.clone(),
             metrics: self.metrics.clone(),
             settings: Arc::clone(&self.settings),

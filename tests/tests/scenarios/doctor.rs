@@ -5,7 +5,7 @@ use alibi_bot::Clock;
 use crate::prelude::*;
 
 /// What the doctor prints, after checking that its exit code goes with that.
-async fn doctor(bot: &TestBot) -> Text {
+pub async fn doctor(bot: &TestBot) -> Text {
     let output = bot
         .deployment()
         .command(&["doctor"])

@@ -9,6 +9,7 @@ mod agreement;
 mod backports;
 mod breakages;
 mod budget;
+mod ci_hosts;
 mod commands;
 mod config_command;
 mod deliveries;

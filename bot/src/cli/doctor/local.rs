@@ -5,8 +5,9 @@ use std::path::Path;
 use alibi_config::ServerSettings;
 
 use super::result::CheckResult;
-use crate::clients::ci::{CiHosts, LogError, Probe};
+use crate::clients::ci::{CiHosts, LogError, Probe, Token};
 use crate::clients::outbound;
+use crate::clock::Clock;
 use crate::store::kv::{Store, StoreError};
 
 const STORE: &str = "Store";
@@ -83,7 +84,7 @@ pub async fn ci_hosts(settings: &ServerSettings) -> Vec<CheckResult> {
             "none is listed, so logs come from GitHub alone",
         )];
     }
-    match CiHosts::new(settings) {
+    match CiHosts::new(settings, &Clock::system()) {
         Ok(hosts) => hosts.probe().await.into_iter().map(ci_host).collect(),
         Err(error) => vec![CheckResult::faulty(CI_HOST, error.to_string())],
     }
@@ -92,7 +93,15 @@ pub async fn ci_hosts(settings: &ServerSettings) -> Vec<CheckResult> {
 fn ci_host(Probe { url, result }: Probe) -> CheckResult {
     let fault = |text: &str| CheckResult::faulty(CI_HOST, format!("{url}: {text}"));
     match result {
-        Ok(()) => CheckResult::good(CI_HOST, format!("{url} answers")),
+        Ok(Token::Absent) => CheckResult::good(CI_HOST, format!("{url} answers")),
+        Ok(Token::Accepted) => CheckResult::good(CI_HOST, format!("{url} accepts the token")),
+        Ok(Token::Untried) => {
+            CheckResult::good(CI_HOST, format!("{url} answers; its token was not tried"))
+        }
+        Err(LogError::RateLimited { .. }) => {
+            CheckResult::doubtful(CI_HOST, format!("{url}: its rate limit is used up"))
+                .mend("Try again shortly. The server waits for such a limit to end.")
+        }
         Err(LogError::Denied(why) | LogError::Refused(why)) => {
             fault(&why).mend("Check its [[ci]] `user` and `token`.")
         }

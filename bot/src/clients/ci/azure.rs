@@ -1,6 +1,7 @@
 //! Azure Pipelines: a build's timeline names each job's log.
 
 use serde::Deserialize;
+use serde_json::Value;
 use url::Url;
 
 use super::host::Host;
@@ -8,6 +9,8 @@ use super::link::{is_number, not_a_build, query_value};
 use super::{LogError, LogRef, Result};
 
 const VERSION: &str = "api-version=7.1";
+/// Who a visitor is taken for, where an organisation has public projects.
+const ANONYMOUS: &str = "aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa";
 
 #[derive(Deserialize)]
 struct Timeline {
@@ -56,10 +59,21 @@ pub async fn logs(host: &Host, link: &Url) -> Result<Vec<LogRef>> {
             let parts = (timeline.logs_of(job).into_iter())
                 .map(|log| host.url(&format!("{build}/logs/{}?{VERSION}", log.id)));
             let name = job.name.clone().filter(|_| linked.is_none());
-            logs.push(host.log_ref(name, parts.collect::<Result<_>>()?));
+            logs.push(host.log_ref(name, parts.collect::<Result<Vec<_>>>()?));
         }
     }
     Ok(logs)
+}
+
+/// An organisation tells any token whose it is. A listed project is asked for a build instead.
+pub async fn probe(host: &Host) -> Result<()> {
+    match host.json::<Value>("_apis/connectionData").await {
+        Ok(seen) if seen["authenticatedUser"]["id"] == ANONYMOUS => {
+            Err(LogError::Denied("it does not know the token".into()))
+        }
+        Err(LogError::Gone) => (host.probe(&format!("_apis/build/builds?$top=1&{VERSION}"))).await,
+        seen => seen.map(drop),
+    }
 }
 
 fn build_path(host: &Host, link: &Url) -> Option<String> {
@@ -83,19 +97,22 @@ impl Timeline {
 }
 
 impl Record {
+    /// What has timed out is `canceled`.
     fn failed(&self) -> bool {
-        self.result.as_deref() == Some("failed")
+        matches!(self.result.as_deref(), Some("failed" | "canceled"))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use axum::http::StatusCode;
-    use axum::response::Html;
+    use axum::response::{Html, Redirect};
     use serde_json::json;
 
     use super::*;
+    use crate::clients::ci::Token;
     use crate::clients::ci::tests::Service;
+    use crate::clients::scripted::Scripted;
 
     const BUILD: &str = "GET /acme/core/_apis/build/builds/7";
     const LINK: &str = "/acme/core/_build/results?buildId=7";
@@ -111,7 +128,9 @@ mod tests {
             record("Job", "lint", "succeeded", json!({ "id": 1 })),
             record("Job", "linux", "failed", json!({ "id": 2 })),
             record("Job", "windows", "failed", json!(null)),
-            record("Task", "ctest", "failed", json!({ "id": 3 })),
+            record("Task", "ctest", "canceled", json!({ "id": 3 })),
+            record("Job", "timed out", "canceled", json!({ "id": 4 })),
+            record("Job", "never started", "canceled", json!(null)),
         ];
         azure
             .server
@@ -122,14 +141,16 @@ mod tests {
         azure
             .server
             .answer(&format!("{BUILD}/logs/3"), || "SEGFAULT");
+        azure.server.answer(&format!("{BUILD}/logs/4"), || "Killed");
 
         assert_eq!(
             azure.read(LINK).await.unwrap(),
-            ["linux: Aborted", "windows: SEGFAULT"]
+            ["linux: Aborted", "windows: SEGFAULT", "timed out: Killed"]
         );
         let one = azure.read(&format!("{LINK}&view=logs&jobId=linux")).await;
         assert_eq!(one.unwrap(), ["Aborted"]);
         azure.assert_always_sent("authorization", "Basic OnNlY3JldA==");
+        azure.assert_always_sent("x-tfs-fedauthredirect", "Suppress");
     }
 
     #[tokio::test]
@@ -138,5 +159,37 @@ mod tests {
         let sign_in = || (StatusCode::NON_AUTHORITATIVE_INFORMATION, Html("Sign in"));
         azure.server.answer(&format!("{BUILD}/timeline"), sign_in);
         assert!(matches!(azure.read(LINK).await, Err(LogError::Denied(_))));
+
+        let elsewhere = Scripted::start().await;
+        let page = format!("{}/_signin", elsewhere.url);
+        azure
+            .server
+            .answer(&format!("{BUILD}/timeline"), move || Redirect::to(&page));
+        assert!(matches!(azure.read(LINK).await, Err(LogError::Denied(_))));
+        assert!(elsewhere.requests().is_empty());
+    }
+
+    #[tokio::test]
+    async fn a_probe_tries_the_token() {
+        let azure = Service::start("azure", "/acme", "token = 'secret'").await;
+        let route = "GET /acme/_apis/connectionData";
+        let user = |id| json!({ "authenticatedUser": { "id": id } });
+        azure
+            .server
+            .json(route, user("5034460f-c7c4-4c43-9457-de07e2029e7b"));
+        assert_eq!(azure.probe().await, Ok(Token::Accepted));
+
+        azure.server.json(route, user(ANONYMOUS));
+        assert!(matches!(azure.probe().await, Err(LogError::Denied(_))));
+    }
+
+    #[tokio::test]
+    async fn a_listed_project_is_probed_for_its_builds() {
+        let azure = Service::start("azure", "/acme/core", "token = 'secret'").await;
+        let route = "GET /acme/core/_apis/build/builds";
+        azure.server.json(route, json!({ "count": 0, "value": [] }));
+        azure.server.once(route, StatusCode::UNAUTHORIZED);
+        assert!(matches!(azure.probe().await, Err(LogError::Denied(_))));
+        assert_eq!(azure.probe().await, Ok(Token::Accepted));
     }
 }

@@ -12,23 +12,36 @@ use serde::de::DeserializeOwned;
 use tokio_util::io::{ReaderStream, StreamReader};
 use url::Url;
 
+use super::limit::Gate;
 use super::link::{below, not_a_build};
-use super::{LogError, LogRef, Result};
+use super::{LogError, LogRef, Part, Result};
 use crate::clients::outbound::{self, LogStream, describe};
+use crate::clock::Clock;
 
 const CALL_LIMIT: Duration = Duration::from_secs(60);
+const JSON: &str = "application/json";
 const CHUNK_SIZE: usize = 64 * 1024;
 
 #[derive(Clone)]
 pub struct Host {
     pub listed: Arc<CiHost>,
     http: reqwest::Client,
+    gate: Arc<Gate>,
+}
+
+/// Why a URL may be fetched.
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    /// It lies in a listed place. Below the API's URL it gets the credentials.
+    Listed,
+    /// The host's API gave it, with a signature. Neither it nor a redirect from it gets credentials.
+    Signed,
 }
 
 impl Host {
-    pub fn new(listed: CiHost, http: reqwest::Client) -> Self {
-        let listed = Arc::new(listed);
-        Self { listed, http }
+    pub fn new(listed: CiHost, http: reqwest::Client, clock: Clock) -> Self {
+        let (listed, gate) = (Arc::new(listed), Arc::new(Gate::new(clock)));
+        Self { listed, http, gate }
     }
 
     /// The part of a link's path that follows the listed `url`.
@@ -45,36 +58,38 @@ impl Host {
         Url::parse(&format!("{}{path}", self.listed.api_url)).map_err(|_| not_a_build())
     }
 
-    pub fn log_ref(&self, name: Option<String>, parts: Vec<Url>) -> LogRef {
+    pub fn log_ref(&self, name: Option<String>, parts: Vec<impl Into<Part>>) -> LogRef {
         let host = self.listed.url.clone();
+        let parts = parts.into_iter().map(Into::into).collect();
         LogRef { name, host, parts }
     }
 
     pub async fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        let response = (self.get(self.url(path)?, "application/json", CALL_LIMIT)).await?;
-        let body = outbound::collect(response.bytes_stream()).await;
-        serde_json::from_slice(&body.map_err(LogError::Unavailable)?)
-            .map_err(|error| LogError::Unavailable(format!("unreadable answer: {error}")))
+        let url = self.url(path)?;
+        parse(self.get(url, Access::Listed, JSON, CALL_LIMIT).await?).await
+    }
+
+    /// Reads a presigned URL from an answer of the API, on whichever host it is.
+    pub async fn signed_json<T: DeserializeOwned>(&self, url: &Url) -> Result<T> {
+        match self
+            .get(url.clone(), Access::Signed, JSON, CALL_LIMIT)
+            .await
+        {
+            // The token is not at fault, and the next try gets a new signature.
+            Err(LogError::Denied(why)) => Err(LogError::Unavailable(why)),
+            body => parse(body?).await,
+        }
     }
 
     pub async fn log(&self, url: &Url) -> Result<LogStream> {
-        let response = match self
-            .get(url.clone(), "text/plain", outbound::DOWNLOAD_LIMIT)
-            .await
-        {
+        let time_limit = outbound::DOWNLOAD_LIMIT;
+        match (self.get(url.clone(), Access::Listed, "text/plain", time_limit)).await {
             // A bucket has no way to say that an upload is still to come.
             Err(LogError::Gone) if matches!(self.listed.kind, CiKind::Rewrite(_)) => {
-                return Err(LogError::NotYet);
+                Err(LogError::NotYet)
             }
-            other => other?,
-        };
-        let encoding = response.headers().get(header::CONTENT_ENCODING);
-        if encoding.is_none_or(|it| it != "gzip") && !url.path().ends_with(".gz") {
-            return Ok(outbound::log_stream(response));
+            other => other,
         }
-        let mut text = GzipDecoder::new(StreamReader::new(outbound::log_stream(response)));
-        text.multiple_members(true);
-        Ok(Box::pin(ReaderStream::with_capacity(text, CHUNK_SIZE)))
     }
 
     /// Reads something that any valid token may read.
@@ -88,29 +103,43 @@ impl Host {
         send(request.timeout(CALL_LIMIT)).await.map(drop)
     }
 
-    async fn get(&self, mut url: Url, accept: &str, time_limit: Duration) -> Result<Response> {
+    async fn get(
+        &self,
+        asked: Url,
+        access: Access,
+        accept: &str,
+        time_limit: Duration,
+    ) -> Result<LogStream> {
+        self.gate.pass()?;
+        let mut url = asked.clone();
         for _ in 0..=outbound::MOST_REDIRECTS {
-            let request = self.request(&url)?.header(header::ACCEPT, accept);
-            let response = send(request.timeout(time_limit)).await?;
+            let request = self.request(&url, &asked, access)?;
+            let response = send(request.header(header::ACCEPT, accept).timeout(time_limit)).await?;
+            if response.status() == StatusCode::TOO_MANY_REQUESTS {
+                return Err(self.gate.close(response.headers()));
+            }
             match outbound::redirect(&url, response.status(), response.headers()) {
                 Some(next) => url = next,
-                None => return accepted(response),
+                None => return accepted(response).map(|it| unpacked(it, &asked)),
             }
         }
         Err(LogError::Refused("it redirects without end".into()))
     }
 
     /// The one place that decides whether a URL is fetched, and whether with credentials.
-    fn request(&self, url: &Url) -> Result<RequestBuilder> {
-        if self.serves(url) {
-            return Ok(self.authorize(self.http.get(url.clone())));
+    fn request(&self, url: &Url, asked: &Url, access: Access) -> Result<RequestBuilder> {
+        let request = self.http.get(url.clone());
+        if access == Access::Listed && self.serves(url) {
+            return Ok(self.authorize(request));
         }
-        if (self.listed.redirects.iter()).any(|allowed| below(allowed, url).is_some()) {
-            return Ok(self.http.get(url.clone()));
+        let is_signed = access == Access::Signed && url.origin() == asked.origin();
+        if is_signed || (self.listed.redirects.iter()).any(|it| below(it, url).is_some()) {
+            return Ok(request);
         }
+        // Many hosts answer a bad token in this way. Either cause is the operator's to mend.
         let origin = url.origin().ascii_serialization();
-        Err(LogError::Refused(format!(
-            "it leads to a place on {origin} that is not listed"
+        Err(LogError::Denied(format!(
+            "it leads to a sign-in page, or to a place on {origin} that `redirects` lacks"
         )))
     }
 
@@ -120,6 +149,10 @@ impl Host {
         };
         match (&self.listed.kind, self.listed.user.as_deref()) {
             (CiKind::CircleCi, _) => request.header("Circle-Token", token),
+            // Without the header, a bad token gets a redirect to a sign-in page.
+            (CiKind::Azure, user) => request
+                .header("X-TFS-FedAuthRedirect", "Suppress")
+                .basic_auth(user.unwrap_or_default(), Some(token)),
             (CiKind::Buildkite, _) | (CiKind::Rewrite(_), None) => request.bearer_auth(token),
             (_, user) => request.basic_auth(user.unwrap_or_default(), Some(token)),
         }
@@ -146,5 +179,21 @@ fn accepted(response: Response) -> Result<Response> {
 }
 
 fn is_passing(status: StatusCode) -> bool {
-    status.is_server_error() || matches!(status.as_u16(), 407 | 408 | 429)
+    status.is_server_error() || matches!(status.as_u16(), 407 | 408)
+}
+
+fn unpacked(response: Response, asked: &Url) -> LogStream {
+    let encoding = response.headers().get(header::CONTENT_ENCODING);
+    if encoding.is_none_or(|it| it != "gzip") && !asked.path().ends_with(".gz") {
+        return outbound::log_stream(response);
+    }
+    let mut text = GzipDecoder::new(StreamReader::new(outbound::log_stream(response)));
+    text.multiple_members(true);
+    Box::pin(ReaderStream::with_capacity(text, CHUNK_SIZE))
+}
+
+async fn parse<T: DeserializeOwned>(body: LogStream) -> Result<T> {
+    let body = outbound::collect(body).await;
+    serde_json::from_slice(&body.map_err(LogError::Unavailable)?)
+        .map_err(|error| LogError::Unavailable(format!("unreadable answer: {error}")))
 }

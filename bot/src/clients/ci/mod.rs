@@ -8,6 +8,7 @@ mod buildkite;
 mod circleci;
 mod host;
 mod jenkins;
+mod limit;
 mod link;
 mod rewrite;
 #[cfg(test)]
@@ -18,11 +19,12 @@ use std::io;
 use alibi_config::{CiKind, ServerSettings};
 use futures_util::future::join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
 use secrecy::ExposeSecret;
-use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::clients::outbound::{self, LogStream};
+use crate::clock::Clock;
 use host::Host;
 
 /// A shorter one may be an ordinary word.
@@ -35,14 +37,22 @@ pub struct CiHosts {
 }
 
 /// The log of one failed job.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogRef {
     /// The job's name, when the link stands for a whole build.
     pub name: Option<String>,
     /// The listed `url` of its host.
     host: Url,
     /// Some systems keep a log for each step.
-    parts: Vec<Url>,
+    parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Part {
+    /// Its text, below the host's API. Stored records know a log by this.
+    url: Url,
+    /// CircleCI's `output_url`, which is tried first. It is a secret, and differs in each answer.
+    output: Option<Url>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,6 +68,9 @@ pub enum LogError {
     /// Asking again would not help.
     #[error("{0}")]
     Refused(String),
+    /// Nothing is wrong: try again at `until`.
+    #[error("the CI system's rate limit lasts until {until:.0}")]
+    RateLimited { until: Timestamp },
     #[error("the CI system is unavailable: {0}")]
     Unavailable(String),
 }
@@ -65,16 +78,27 @@ pub enum LogError {
 /// How a listed host answered a harmless request.
 pub struct Probe<'a> {
     pub url: &'a Url,
-    pub result: Result<()>,
+    pub result: Result<Token>,
+}
+
+/// What a probe has shown of a host's token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Token {
+    Absent,
+    Accepted,
+    /// The host has nothing that every token may read.
+    Untried,
 }
 
 type Result<T, E = LogError> = std::result::Result<T, E>;
 
 impl CiHosts {
-    pub fn new(settings: &ServerSettings) -> anyhow::Result<Self> {
+    pub fn new(settings: &ServerSettings, clock: &Clock) -> anyhow::Result<Self> {
         let http = outbound::client(outbound::STALL_LIMIT)?;
         let listed = settings.ci.iter().cloned();
-        let hosts = listed.map(|it| Host::new(it, http.clone())).collect();
+        let hosts = listed
+            .map(|it| Host::new(it, http.clone(), clock.clone()))
+            .collect();
         Ok(Self { hosts })
     }
 
@@ -84,13 +108,14 @@ impl CiHosts {
     }
 
     /// The logs of the job, or of the build's failed jobs, that the link shows. Never empty.
-    pub async fn logs(&self, link: &str) -> Result<Vec<LogRef>> {
+    /// `name` is that of the status or check that has the link.
+    pub async fn logs(&self, link: &str, name: &str) -> Result<Vec<LogRef>> {
         let link = Url::parse(link).map_err(|_| unlisted())?;
         let host = self.host_of(&link).ok_or_else(unlisted)?;
         let mut logs = match &host.listed.kind {
             CiKind::Jenkins => jenkins::logs(host, &link).await?,
             CiKind::Buildkite => buildkite::logs(host, &link).await?,
-            CiKind::CircleCi => circleci::logs(host, &link).await?,
+            CiKind::CircleCi => circleci::logs(host, &link, name).await?,
             CiKind::Azure => azure::logs(host, &link).await?,
             CiKind::Rewrite(rule) => rewrite::logs(host, rule, &link)?,
         };
@@ -103,15 +128,15 @@ impl CiHosts {
 
     pub async fn open(&self, log: &LogRef) -> Result<LogStream> {
         let (first, others) = log.parts.split_first().ok_or(LogError::Gone)?;
-        let serves = |host: &&Host| host.listed.url == log.host && host.serves(first);
+        let serves = |host: &&Host| host.listed.url == log.host && host.serves(&first.url);
         let host = self.hosts.iter().find(serves).ok_or_else(unlisted)?.clone();
 
-        let first = host.log(first).await?;
+        let first = first.open(&host).await?;
         let others = stream::iter(others.to_vec()).then(move |part| {
             let host = host.clone();
             async move {
                 let line_break = stream::iter([Ok("\n".into())]);
-                let part = host.log(&part).await.map_err(io::Error::other)?;
+                let part = part.open(&host).await.map_err(io::Error::other)?;
                 io::Result::Ok(line_break.chain(part))
             }
         });
@@ -121,15 +146,7 @@ impl CiHosts {
     /// Checks that each host answers and, as far as its API can tell, accepts the token.
     pub async fn probe(&self) -> Vec<Probe<'_>> {
         join_all(self.hosts.iter().map(|host| async move {
-            let result = match host.listed.kind {
-                CiKind::Jenkins => host.probe(jenkins::PROBE).await,
-                CiKind::Buildkite => host.probe(buildkite::PROBE).await,
-                CiKind::CircleCi if host.listed.token.is_some() => {
-                    host.probe(circleci::PROBE).await
-                }
-                CiKind::CircleCi | CiKind::Azure | CiKind::Rewrite(_) => host.knock().await,
-            };
-            let url = &host.listed.url;
+            let (url, result) = (&host.listed.url, probe(host).await);
             Probe { url, result }
         }))
         .await
@@ -160,8 +177,52 @@ impl CiHosts {
 impl LogRef {
     /// The same for one attempt of one job, whichever link led to it.
     pub fn id(&self) -> &str {
-        self.parts.first().unwrap_or(&self.host).as_str()
+        (self.parts.first().map_or(&self.host, |part| &part.url)).as_str()
     }
+}
+
+impl Part {
+    async fn open(&self, host: &Host) -> Result<LogStream> {
+        if let Some(output) = &self.output
+            && let Some(text) = circleci::whole_output(host, output).await?
+        {
+            return Ok(Box::pin(stream::iter([Ok(text.into())])));
+        }
+        host.log(&self.url).await
+    }
+}
+
+impl From<Url> for Part {
+    fn from(url: Url) -> Self {
+        Self { url, output: None }
+    }
+}
+
+impl LogError {
+    /// The end of the rate limit that stopped a log's stream between two parts, if one did.
+    pub fn limit_behind(error: &anyhow::Error) -> Option<Timestamp> {
+        match error.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref() {
+            Some(Self::RateLimited { until }) => Some(*until),
+            _ => None,
+        }
+    }
+}
+
+async fn probe(host: &Host) -> Result<Token> {
+    let has_token = host.listed.token.is_some();
+    match host.listed.kind {
+        CiKind::Jenkins => host.probe(jenkins::PROBE).await?,
+        CiKind::Buildkite => host.probe(buildkite::PROBE).await?,
+        CiKind::CircleCi if has_token => host.probe(circleci::PROBE).await?,
+        CiKind::Azure if has_token => azure::probe(host).await?,
+        CiKind::Rewrite(_) if has_token => return host.knock().await.map(|()| Token::Untried),
+        CiKind::CircleCi | CiKind::Azure | CiKind::Rewrite(_) => host.knock().await?,
+    }
+    Ok(if has_token {
+        Token::Accepted
+    } else {
+        Token::Absent
+    })
 }
 
 fn unlisted() -> LogError {

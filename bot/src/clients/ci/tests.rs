@@ -11,7 +11,7 @@ use crate::clients::scripted::{Scripted, cut_short};
 /// A CI service on loopback, and Alibi's client for it.
 pub struct Service {
     pub server: Scripted,
-    ci: CiHosts,
+    pub ci: CiHosts,
 }
 
 impl Service {
@@ -24,20 +24,29 @@ impl Service {
         let config = file.path().to_str().unwrap();
         let variables = [("ALIBI_CONFIG", config), ("ALIBI_DATA_DIR", "unused")];
         let settings = ServerSettings::load_with(&ServerFlags::default(), variables).unwrap();
-        let ci = CiHosts::new(&settings).unwrap();
+        let ci = CiHosts::new(&settings, &Clock::system()).unwrap();
         Self { server, ci }
     }
 
     /// The text of each log behind a link, after its job's name if it has one.
     pub async fn read(&self, link: &str) -> Result<Vec<String>> {
-        let mut texts = Vec::new();
-        for log in self.ci.logs(&format!("{}{link}", self.server.url)).await? {
+        self.read_as(link, "build").await
+    }
+
+    /// The same, for a status or a check of that name.
+    pub async fn read_as(&self, link: &str, name: &str) -> Result<Vec<String>> {
+        let (link, mut texts) = (format!("{}{link}", self.server.url), Vec::new());
+        for log in self.ci.logs(&link, name).await? {
             let bytes = outbound::collect(self.ci.open(&log).await?).await;
             let bytes = bytes.map_err(LogError::Unavailable)?;
             let name = log.name.map(|name| name + ": ").unwrap_or_default();
             texts.push(name + str::from_utf8(&bytes).unwrap());
         }
         Ok(texts)
+    }
+
+    pub async fn probe(&self) -> Result<Token> {
+        self.ci.probe().await.remove(0).result
     }
 
     pub fn assert_always_sent(&self, header: &str, value: &str) {
@@ -67,16 +76,13 @@ async fn an_unlisted_place_gets_no_request() {
         format!("{}/job/a/1/", jenkins.server.url),
     ] {
         assert!(!jenkins.ci.knows(&link));
-        assert_eq!(jenkins.ci.logs(&link).await, Err(unlisted()));
+        assert_eq!(jenkins.ci.logs(&link, "build").await, Err(unlisted()));
     }
     assert!(jenkins.server.requests().is_empty());
 
     for target in [format!("{}/log", elsewhere.url), "/outside".to_owned()] {
         jenkins.server.answer(LOG, move || Redirect::to(&target));
-        assert!(matches!(
-            jenkins.read(LINK).await,
-            Err(LogError::Refused(_))
-        ));
+        assert!(matches!(jenkins.read(LINK).await, Err(LogError::Denied(_))));
     }
     assert!(elsewhere.requests().is_empty());
     assert_eq!(jenkins.server.count("GET /outside"), 0);
@@ -109,7 +115,7 @@ async fn nothing_but_a_whole_log_passes_for_one() {
         Err(LogError::Refused(_))
     ));
 
-    jenkins.server.answer(LOG, || StatusCode::TOO_MANY_REQUESTS);
+    jenkins.server.answer(LOG, || StatusCode::BAD_GATEWAY);
     assert!(matches!(
         jenkins.read(LINK).await,
         Err(LogError::Unavailable(_))
@@ -119,4 +125,15 @@ async fn nothing_but_a_whole_log_passes_for_one() {
         jenkins.read(LINK).await,
         Err(LogError::Unavailable(_))
     ));
+}
+
+#[tokio::test]
+async fn after_a_429_the_host_is_left_alone() {
+    let jenkins = jenkins("").await;
+    jenkins.server.once(LOG, StatusCode::TOO_MANY_REQUESTS);
+    for _ in 0..2 {
+        let read = jenkins.read(LINK).await;
+        assert!(matches!(read, Err(LogError::RateLimited { .. })));
+    }
+    assert_eq!(jenkins.server.requests().len(), 2);
 }

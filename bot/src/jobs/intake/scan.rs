@@ -132,7 +132,8 @@ impl<'a> LogScan<'a> {
     }
 
     async fn read_external(&mut self, link: &str) -> JobResult {
-        let logs = match self.app.ci.logs(link).await {
+        let name = &self.scanned.ended.job_run.job.name;
+        let logs = match self.app.ci.logs(link, name).await {
             Ok(logs) => logs,
             Err(error) => return self.note_failure(error),
         };
@@ -141,7 +142,13 @@ impl<'a> LogScan<'a> {
         }
         for log in logs.iter().take(MAX_LOGS_A_LINK) {
             match self.app.ci.open(log).await {
-                Ok(stream) => self.scan_log(stream, Some(log.id().to_owned())).await?,
+                Ok(stream) => match self.scan_log(stream, Some(log.id().to_owned())).await {
+                    Err(JobError::Retry(error)) => {
+                        let limit = LogError::limit_behind(&error);
+                        return Err(limit.map_or(JobError::Retry(error), JobError::Wait));
+                    }
+                    read => read?,
+                },
                 Err(error) => self.note_failure(error)?,
             }
         }
@@ -157,6 +164,7 @@ impl<'a> LogScan<'a> {
                     now + (waited / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
                 ));
             }
+            LogError::RateLimited { until } => return Err(JobError::Wait(until)),
             LogError::Gone => LogGap::Expired,
             LogError::Denied(_) => {
                 self.scanned.gap = Some(LogGap::Refused);

@@ -1,11 +1,11 @@
-//! CircleCI: version 2 of its API lists a workflow's jobs, and version 1.1 has each step's output.
+//! CircleCI: version 2 of its API lists a workflow's jobs, and version 1.1 links each step's output.
 
 use serde::Deserialize;
 use url::Url;
 
 use super::host::Host;
 use super::link::{below, is_number, is_uuid, not_a_build, segments};
-use super::{LogError, LogRef, Result};
+use super::{LogError, LogRef, Part, Result};
 use crate::clients::outbound::escape;
 
 pub const PROBE: &str = "v2/me";
@@ -15,7 +15,8 @@ const MOST_PAGES: usize = 20;
 #[derive(Debug, PartialEq)]
 enum Target {
     Job(JobRef),
-    Workflow(String),
+    /// With the id of one of its jobs, if the link has that.
+    Workflow(String, Option<String>),
 }
 
 #[derive(Debug, PartialEq)]
@@ -33,6 +34,7 @@ struct WorkflowPage {
 
 #[derive(Deserialize)]
 struct WorkflowJob {
+    id: Option<String>,
     name: String,
     status: String,
     project_slug: String,
@@ -59,6 +61,15 @@ struct Action {
     index: u32,
     status: Option<String>,
     has_output: Option<bool>,
+    output_url: Option<String>,
+    truncated: Option<bool>,
+}
+
+/// A piece of an action's output.
+#[derive(Deserialize)]
+struct Message {
+    message: String,
+    truncated: Option<bool>,
 }
 
 /// Links are on the listed host or on its `app.`, and name the project in several ways.
@@ -73,25 +84,55 @@ pub fn covers(host: &Host, link: &Url) -> bool {
     on_host && project_in(link).is_none_or(|project| is_listed(host, &project))
 }
 
-pub async fn logs(host: &Host, link: &Url) -> Result<Vec<LogRef>> {
-    let workflow = match target(link).ok_or_else(not_a_build)? {
+pub async fn logs(host: &Host, link: &Url, context: &str) -> Result<Vec<LogRef>> {
+    let (workflow, job_id) = match target(link).ok_or_else(not_a_build)? {
         Target::Job(job) => return Ok(vec![log(host, None, &job).await?]),
-        Target::Workflow(id) => workflow_jobs(host, &id).await?,
+        Target::Workflow(id, job_id) => (workflow_jobs(host, &id).await?, job_id),
     };
-    if workflow
-        .iter()
-        .any(|job| matches!(&*job.status, "running" | "queued"))
-    {
+    if let Some(job) = single_job(&workflow, job_id.as_deref(), context)? {
+        return Ok(vec![log(host, None, &job).await?]);
+    }
+    if workflow.iter().any(|job| is_under_way(&job.status)) {
         return Err(LogError::NotYet);
     }
     let mut logs = Vec::new();
-    for job in workflow.into_iter().filter(|job| is_failure(&job.status)) {
-        if let Some(number) = job.job_number {
-            let project = job.project_slug;
-            logs.push(log(host, Some(job.name), &JobRef { project, number }).await?);
+    for job in workflow.iter().filter(|job| is_failure(&job.status)) {
+        if let Some(numbered) = job.numbered() {
+            logs.push(log(host, Some(job.name.clone()), &numbered).await?);
         }
     }
     Ok(logs)
+}
+
+/// The text at an action's `output_url`, unless CircleCI has cut it short.
+pub async fn whole_output(host: &Host, url: &Url) -> Result<Option<String>> {
+    let messages: Vec<Message> = host.signed_json(url).await?;
+    let is_whole = messages.iter().all(|it| it.truncated != Some(true));
+    Ok(is_whole.then(|| messages.into_iter().map(|it| it.message).collect()))
+}
+
+/// The one job that a status is about, or none if it is about the whole workflow. A job that cannot
+/// be found is an error, since another's crash must not explain its failure.
+fn single_job(jobs: &[WorkflowJob], id: Option<&str>, context: &str) -> Result<Option<JobRef>> {
+    let name = job_name_in(context);
+    if id.is_none() && name.is_none() {
+        return Ok(None);
+    }
+    let only = |fits: &dyn Fn(&WorkflowJob) -> bool| {
+        let mut fitting = jobs.iter().filter(|job| fits(job));
+        fitting.next().filter(|_| fitting.next().is_none())
+    };
+    let job = only(&|job| id.is_some() && job.id.as_deref() == id)
+        .or_else(|| only(&|job| Some(job.name.as_str()) == name));
+    job.and_then(WorkflowJob::numbered)
+        .map(Some)
+        .ok_or(LogError::Gone)
+}
+
+/// A job's status is called `ci/circleci: JOB`, and a workflow's check has the workflow's name.
+fn job_name_in(context: &str) -> Option<&str> {
+    let (_, name) = context.strip_prefix("ci/circleci")?.split_once(':')?;
+    Some(name.trim())
 }
 
 /// The output of the job's failed steps.
@@ -105,13 +146,32 @@ async fn log(host: &Host, name: Option<String>, job: &JobRef) -> Result<LogRef> 
     };
     let path = format!("v1.1/project/{project}/{}", job.number);
     let details: Job = host.json(&path).await?;
-    if matches!(&*details.lifecycle, "running" | "queued") {
+    if is_under_way(&details.lifecycle) {
         return Err(LogError::NotYet);
     }
     let parts = (details.steps.iter().flat_map(|step| &step.actions))
         .filter(|it| it.status.as_deref().is_some_and(is_failure) && it.has_output != Some(false))
-        .map(|it| host.url(&format!("{path}/output/{}/{}?file=true", it.step, it.index)));
-    Ok(host.log_ref(name, parts.collect::<Result<_>>()?))
+        .map(|it| it.part(host, &path));
+    Ok(host.log_ref(name, parts.collect::<Result<Vec<_>>>()?))
+}
+
+impl WorkflowJob {
+    fn numbered(&self) -> Option<JobRef> {
+        let (project, number) = (self.project_slug.clone(), self.job_number?);
+        Some(JobRef { project, number })
+    }
+}
+
+impl Action {
+    /// The file's URL is not documented, so it serves only where `output_url` falls short.
+    fn part(&self, host: &Host, job_path: &str) -> Result<Part> {
+        let Self { step, index, .. } = self;
+        let url = host.url(&format!("{job_path}/output/{step}/{index}?file=true"))?;
+        let output = (self.output_url.as_deref())
+            .filter(|_| self.truncated != Some(true))
+            .and_then(|output| Url::parse(output).ok());
+        Ok(Part { url, output })
+    }
 }
 
 async fn workflow_jobs(host: &Host, id: &str) -> Result<Vec<WorkflowJob>> {
@@ -134,9 +194,18 @@ fn target(link: &Url) -> Option<Target> {
     };
     match segments(link.path())[..] {
         ["pipelines", _, _, _, _, "workflows", _, "jobs", number, ..]
-        | ["jobs", _, _, _, number, ..] => job(number),
-        ["pipelines", _, _, _, _, "workflows", id, ..] | ["workflow" | "workflow-run", id, ..] => {
-            is_uuid(id).then(|| Target::Workflow(id.to_owned()))
+        | ["jobs", _, _, _, number, ..]
+            if is_number(number) =>
+        {
+            job(number)
+        }
+        ["pipelines", _, _, _, _, "workflows", id, ref rest @ ..]
+        | ["workflow" | "workflow-run", id, ref rest @ ..] => {
+            let job_id = match rest {
+                ["job" | "jobs", job_id, ..] => Some(job_id.to_lowercase()),
+                _ => None,
+            };
+            is_uuid(id).then(|| Target::Workflow(id.to_owned(), job_id))
         }
         [_, _, _, number, ..] if is_number(number) => job(number),
         _ => None,
@@ -159,73 +228,13 @@ fn is_listed(host: &Host, project: &str) -> bool {
     format!("/{project}/").to_lowercase().starts_with(&listed)
 }
 
+fn is_under_way(status: &str) -> bool {
+    matches!(status, "running" | "queued")
+}
+
 fn is_failure(status: &str) -> bool {
     matches!(status, "failed" | "timedout")
 }
 
 #[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-    use crate::clients::ci::tests::Service;
-
-    const WORKFLOW: &str = "5034460f-c7c4-4c43-9457-de07e2029e7b";
-
-    async fn circleci(project: &str) -> Service {
-        let service = Service::start("circleci", "/gh/acme", "token = 'secret'").await;
-        let jobs = json!([
-            { "name": "hold", "status": "on_hold", "project_slug": project },
-            { "name": "lint", "status": "success", "project_slug": project, "job_number": 6 },
-            { "name": "test", "status": "failed", "project_slug": project, "job_number": 7 },
-        ]);
-        let steps = json!([
-            { "actions": [{ "step": 101, "index": 0, "status": "success" }] },
-            { "actions": [
-                { "step": 102, "index": 0, "status": "failed" },
-                { "step": 102, "index": 1, "status": "timedout" },
-            ] },
-        ]);
-        let (server, job) = (&service.server, "GET /api/v1.1/project/github/acme/core/7");
-        let page = json!({ "items": jobs, "next_page_token": null });
-        server.json(&format!("GET /api/v2/workflow/{WORKFLOW}/job"), page);
-        server.json(job, json!({ "lifecycle": "finished", "steps": steps }));
-        server.answer(&format!("{job}/output/102/0"), || "Aborted");
-        server.answer(&format!("{job}/output/102/1"), || "Killed");
-        service
-    }
-
-    #[tokio::test]
-    async fn every_form_of_link_leads_to_the_failed_steps() {
-        let circleci = circleci("gh/acme/core").await;
-        let pipeline = format!("/pipelines/github/acme/core/3/workflows/{WORKFLOW}");
-        for link in [
-            "/gh/acme/core/7?utm_source=github",
-            &format!("{pipeline}/jobs/7"),
-        ] {
-            assert_eq!(circleci.read(link).await.unwrap(), ["Aborted\nKilled"]);
-        }
-        for link in [&pipeline, &format!("/workflow-run/{WORKFLOW}")] {
-            assert_eq!(
-                circleci.read(link).await.unwrap(),
-                ["test: Aborted\nKilled"]
-            );
-        }
-        circleci.assert_always_sent("circle-token", "secret");
-    }
-
-    #[tokio::test]
-    async fn another_organisations_project_is_not_read() {
-        let circleci = circleci("gh/acme-rival/core").await;
-        for link in [
-            "/gh/acme-rival/core/7",
-            &format!("/workflow-run/{WORKFLOW}"),
-        ] {
-            assert!(matches!(
-                circleci.read(link).await,
-                Err(LogError::Refused(_))
-            ));
-        }
-        assert_eq!(circleci.server.requests().len(), 1);
-    }
-}
+mod tests;
