@@ -9,6 +9,7 @@ use alibi_bot::Clock;
 use axum::http::StatusCode;
 use tokio::process::Command;
 
+use crate::doctor::doctor;
 use crate::operators::refusal;
 use crate::prelude::*;
 
@@ -131,9 +132,10 @@ impl Cluster {
     fn start() -> Self {
         // Below the ephemeral range, so that no connection takes the port during a restart.
         let mut ports = std::iter::repeat_with(|| fastrand::u16(20_000..30_000));
-        let is_free = |port: &u16| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok();
+        let is_free = |port: u16| std::net::TcpListener::bind(("127.0.0.1", port)).is_ok();
         let mut cluster = Self {
-            port: ports.find(is_free).unwrap(),
+            // The next port is its pooler's.
+            port: ports.find(|&it| is_free(it) && is_free(it + 1)).unwrap(),
             url: String::new(),
         };
         cluster.url = cluster.run("start").trim().to_owned();
@@ -175,6 +177,34 @@ async fn a_database_that_is_away_gets_503_until_it_is_back() {
     let halt = async { cluster.run("halt") };
     let resume = async { cluster.run("resume") };
     assert_recovers(&bot, &server, halt, resume).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL and PgBouncer"]
+async fn a_pooler_works_in_session_mode_and_stops_the_start_in_any_other() {
+    let cluster = Cluster::start();
+    let (bot, pooler) = (cluster.bot().await, cluster.run("pool"));
+    let pool_by =
+        |mode| (bot.deployment()).set("ALIBI_DATABASE_URL", pooler.trim().to_owned() + mode);
+
+    pool_by("session");
+    bot.start_process().await;
+    bot.install().await;
+    let issue = bot.track(LEDGER).await;
+    bot.assert_known(bot.pull_run("alice", LEDGER).await, issue);
+    bot.stop().await;
+
+    for mode in ["transaction", "statement"] {
+        pool_by(mode);
+        let complaint = refusal(bot.deployment(), &["serve"]).await;
+        complaint.has("pool_mode = session").lacks("-password");
+    }
+    bot.deployment().forget_credentials();
+    (doctor(&bot)
+        .await
+        .has("pool_mode = session")
+        .has("1 fault."))
+    .lacks("lets this user write");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -33,6 +33,9 @@ async fn connect(settings: &ServerSettings, store: Option<&Store>) -> Result<Git
             .map_err(broken)?,
     };
     let credentials = credentials.ok_or_else(|| {
+        if settings.database_url.is_some() && store.is_none() {
+            return CheckResult::doubtful("Key", "not checked, since it may be in the store");
+        }
         CheckResult::faulty("Key", "no App's credentials were found").mend(
             "Run `alibi serve` and open the link that it prints. If that is done, run this \
              command with the server's settings and as its user.",

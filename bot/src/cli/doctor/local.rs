@@ -31,7 +31,8 @@ pub async fn store(settings: &ServerSettings) -> (CheckResult, Option<Store>) {
     let store = match Store::open(settings).await {
         Ok(store) => store,
         Err(StoreError::InUse(_)) => return (held_store(settings, &name).await, None),
-        Err(error @ StoreError::NewerFormat(_)) => {
+        // These say how to mend them.
+        Err(error @ (StoreError::NewerFormat(_) | StoreError::Pooler)) => {
             return (CheckResult::faulty(STORE, error.to_string()), None);
         }
         Err(error) => {

@@ -117,6 +117,12 @@ pub enum StoreError {
     NewerFormat(u32),
     #[error("ALIBI_DATABASE_URL: {0}")]
     BadUrl(String),
+    #[error(
+        "ALIBI_DATABASE_URL leads to a pooler in transaction or statement mode, which does not keep \
+         a connection's settings and prepared statements. Connect to PostgreSQL directly, or put \
+         the pooler in session mode (`pool_mode = session` in PgBouncer)"
+    )]
+    Pooler,
     #[error("line {line}: {problem}. Nothing was imported")]
     BadExport { line: u64, problem: String },
     #[error("the store already has records. Import with --replace to discard them")]

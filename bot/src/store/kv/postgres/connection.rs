@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use deadpool_postgres::{Hook, HookError, Manager, Pool};
+use deadpool_postgres::{Hook, HookError, Manager, Pool, PoolBuilder};
 use percent_encoding::percent_decode_str;
 use secrecy::{ExposeSecret, SecretString};
 use tokio_postgres::Config;
@@ -21,13 +21,21 @@ const SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SE
     SET default_transaction_isolation = 'read committed'";
 
 pub fn pool(url: &SecretString) -> Result<Pool, StoreError> {
-    let Target { config, trust } = Target::parse(url.expose_secret()).map_err(bad_url)?;
-    let manager = Manager::new(config, tls::connector(&trust).map_err(bad_url)?);
     let set_up = Hook::async_fn(|client, _| {
         Box::pin(async { (client.batch_execute(SESSION).await).map_err(HookError::Backend) })
     });
-    let pool = Pool::builder(manager).max_size(CONNECTIONS);
-    pool.post_create(set_up).build().map_err(bad_url)
+    builder(url)?.post_create(set_up).build().map_err(bad_url)
+}
+
+/// Its connections have none of Alibi's settings.
+pub fn plain_pool(url: &SecretString) -> Result<Pool, StoreError> {
+    builder(url)?.build().map_err(bad_url)
+}
+
+fn builder(url: &SecretString) -> Result<PoolBuilder, StoreError> {
+    let Target { config, trust } = Target::parse(url.expose_secret()).map_err(bad_url)?;
+    let manager = Manager::new(config, tls::connector(&trust).map_err(bad_url)?);
+    Ok(Pool::builder(manager).max_size(CONNECTIONS))
 }
 
 struct Target {

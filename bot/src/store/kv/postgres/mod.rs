@@ -3,6 +3,7 @@
 //! Every commit is a single statement, so a replica that freezes never holds a lock.
 
 mod connection;
+mod pooler;
 mod tls;
 
 use std::error::Error;
@@ -37,6 +38,7 @@ pub struct Postgres {
 impl Postgres {
     /// Connects, and sets up the schema if there is none.
     pub async fn connect(url: &SecretString) -> Result<Self, StoreError> {
+        pooler::require_own_sessions(url).await?;
         let postgres = Self {
             pool: connection::pool(url)?,
         };
@@ -54,7 +56,7 @@ impl Postgres {
         sql: &str,
         parameters: &[&(dyn ToSql + Sync)],
     ) -> Result<Vec<tokio_postgres::Row>, StoreError> {
-        let client = self.pooled_connection().await?;
+        let client = connection_from(&self.pool).await?;
         let query = async {
             let statement = client.prepare_cached(sql).await?;
             client.query(&statement, parameters).await
@@ -67,18 +69,18 @@ impl Postgres {
         Ok(rows?)
     }
 
-    async fn pooled_connection(&self) -> Result<Object, StoreError> {
-        match timeout(TIMEOUT, self.pool.get()).await {
-            Ok(Ok(client)) => Ok(client),
-            Ok(Err(PoolError::Backend(error))) => Err(error.into()),
-            Ok(Err(error)) => Err(unavailable(&error)),
-            Err(_) => Err(no_answer()),
-        }
-    }
-
     /// For a transaction. Dropping the connection rolls it back.
     async fn own_connection(&self) -> Result<ClientWrapper, StoreError> {
-        self.pooled_connection().await.map(Object::take)
+        connection_from(&self.pool).await.map(Object::take)
+    }
+}
+
+async fn connection_from(pool: &Pool) -> Result<Object, StoreError> {
+    match timeout(TIMEOUT, pool.get()).await {
+        Ok(Ok(client)) => Ok(client),
+        Ok(Err(PoolError::Backend(error))) => Err(error.into()),
+        Ok(Err(error)) => Err(unavailable(&error)),
+        Err(_) => Err(no_answer()),
     }
 }
 
