@@ -209,3 +209,28 @@ async fn the_doctor_tries_azures_token() {
         doctor(&bot).await.has(finding);
     }
 }
+
+#[tokio::test]
+async fn a_green_jenkins_build_is_read_but_not_a_green_stage_of_a_red_one() {
+    let state = async |Path(build): Path<u64>| {
+        Json(json!({ "result": if build == 1 { "FAILURE" } else { "SUCCESS" } }))
+    };
+    let jenkins = Router::new()
+        .route("/job/ci/{build}/api/json", get(state))
+        .route("/job/ci/1/consoleText", get(fixture("leak-asan")))
+        .route(
+            "/job/ci/2/consoleText",
+            get(fixture("retries/ctest-second-try")),
+        );
+    let (bot, url) = (TestBot::start().await, serve(jenkins).await);
+    list_host(&bot, &format!("kind = 'jenkins'\nurl = '{url}'"));
+    bot.restart().await;
+    bot.push(TRUNK, "Carry on").await;
+
+    for (context, build) in [("ci/lint", 1), ("ci/test", 2)] {
+        let link = format!("{url}/job/ci/{build}/");
+        (bot.act(|repo| repo.set_status(&TRUNK.into(), context, "success", Some(&link)))).await;
+    }
+
+    bot.text(bot.only_issue()).has("shop::Cart::Total");
+}

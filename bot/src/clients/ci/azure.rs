@@ -6,7 +6,7 @@ use url::Url;
 
 use super::host::Host;
 use super::link::{is_number, not_a_build, query_value};
-use super::{LogError, LogRef, Result};
+use super::{LogError, LogRef, Result, Sought};
 
 const VERSION: &str = "api-version=7.1";
 /// Who a visitor is taken for, where an organisation has public projects.
@@ -37,7 +37,7 @@ struct Log {
     id: u64,
 }
 
-pub async fn logs(host: &Host, link: &Url) -> Result<Vec<LogRef>> {
+pub async fn logs(host: &Host, link: &Url, sought: Sought) -> Result<Vec<LogRef>> {
     let build = build_path(host, link).ok_or_else(not_a_build)?;
     let timeline: Timeline = host.json(&format!("{build}/timeline?{VERSION}")).await?;
     let linked = query_value(link, "jobId").or_else(|| query_value(link, "j"));
@@ -55,8 +55,8 @@ pub async fn logs(host: &Host, link: &Url) -> Result<Vec<LogRef>> {
         if job.state.as_deref() != Some("completed") {
             return Err(LogError::NotYet);
         }
-        if linked.is_some() || job.failed() {
-            let parts = (timeline.logs_of(job).into_iter())
+        if linked.is_some() || job.is(sought) {
+            let parts = (timeline.logs_of(job, sought).into_iter())
                 .map(|log| host.url(&format!("{build}/logs/{}?{VERSION}", log.id)));
             let name = job.name.clone().filter(|_| linked.is_none());
             logs.push(host.log_ref(name, parts.collect::<Result<Vec<_>>>()?));
@@ -83,13 +83,13 @@ fn build_path(host: &Host, link: &Url) -> Option<String> {
 }
 
 impl Timeline {
-    /// A job's own log holds those of its tasks. Without one, the failed tasks' must do.
-    fn logs_of<'a>(&'a self, job: &'a Record) -> Vec<&'a Log> {
+    /// A job's own log holds those of its tasks. Without one, the `sought` tasks' must do.
+    fn logs_of<'a>(&'a self, job: &'a Record, sought: Sought) -> Vec<&'a Log> {
         if let Some(log) = &job.log {
             return vec![log];
         }
         (self.records.iter())
-            .filter(|record| record.kind == "Task" && record.failed())
+            .filter(|record| record.kind == "Task" && record.is(sought))
             .filter(|task| task.parent_id.as_ref() == Some(&job.id))
             .filter_map(|task| task.log.as_ref())
             .collect()
@@ -98,8 +98,9 @@ impl Timeline {
 
 impl Record {
     /// What has timed out is `canceled`.
-    fn failed(&self) -> bool {
-        matches!(self.result.as_deref(), Some("failed" | "canceled"))
+    fn is(&self, sought: Sought) -> bool {
+        let result = self.result.as_deref().unwrap_or_default();
+        sought.includes(matches!(result, "failed" | "canceled"), result == "succeeded")
     }
 }
 

@@ -5,7 +5,7 @@ use url::Url;
 
 use super::host::Host;
 use super::link::{is_number, is_uuid, not_a_build, query_value, segments};
-use super::{LogError, LogRef, Result};
+use super::{LogError, LogRef, Result, Sought};
 
 pub const PROBE: &str = "v2/access-token";
 
@@ -37,7 +37,7 @@ struct Job {
     retried: Option<bool>,
 }
 
-pub async fn logs(host: &Host, link: &Url) -> Result<Vec<LogRef>> {
+pub async fn logs(host: &Host, link: &Url, sought: Sought) -> Result<Vec<LogRef>> {
     let build_path = match segments(link.path())[..] {
         [organization, pipeline, "builds", number, ..] if is_number(number) => {
             format!("v2/organizations/{organization}/pipelines/{pipeline}/builds/{number}")
@@ -62,8 +62,8 @@ pub async fn logs(host: &Host, link: &Url) -> Result<Vec<LogRef>> {
     if UNDER_WAY.contains(&build.state.as_str()) {
         return Err(LogError::NotYet);
     }
-    let failed = build.jobs.into_iter().filter(Job::failed_the_build);
-    failed
+    let jobs = build.jobs.into_iter().filter(|job| job.is(sought));
+    jobs
         .filter_map(|job| Some(log(job.name, &job.id?)))
         .collect()
 }
@@ -81,9 +81,10 @@ impl Job {
         self.state.as_deref().unwrap_or_default()
     }
 
-    fn failed_the_build(&self) -> bool {
+    fn is(&self, sought: Sought) -> bool {
         let forgiven = self.soft_failed == Some(true) || self.retried == Some(true);
-        self.kind == "script" && matches!(self.state(), "failed" | "timed_out") && !forgiven
+        let has_failed = matches!(self.state(), "failed" | "timed_out") && !forgiven;
+        self.kind == "script" && sought.includes(has_failed, self.state() == "passed")
     }
 }
 
@@ -121,6 +122,14 @@ mod tests {
         let logs = buildkite.read("/acme/core/builds/7").await;
         assert_eq!(logs.unwrap(), ["test: Aborted"]);
         buildkite.assert_always_sent("authorization", "Bearer secret");
+    }
+
+    #[tokio::test]
+    async fn a_pass_stands_for_the_jobs_that_passed() {
+        let Service { server, ci } = buildkite("passed").await;
+        let link = format!("{}/acme/core/builds/7", server.url);
+        let logs = ci.logs(&link, "build", Sought::Passed).await.unwrap();
+        assert_eq!(Vec::from_iter(logs.iter().flat_map(|it| &it.name)), ["lint"]);
     }
 
     #[tokio::test]

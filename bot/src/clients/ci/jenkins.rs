@@ -6,7 +6,7 @@ use url::Url;
 
 use super::host::Host;
 use super::link::{is_number, not_a_build, segments};
-use super::{LogError, LogRef, Result};
+use super::{LogError, LogRef, Result, Sought};
 use crate::clients::outbound::escape;
 
 pub const PROBE: &str = "api/json?tree=mode";
@@ -15,17 +15,22 @@ pub const PROBE: &str = "api/json?tree=mode";
 struct Build {
     #[serde(default)]
     building: bool,
+    result: Option<String>,
 }
 
-pub async fn logs(host: &Host, link: &Url) -> Result<Vec<LogRef>> {
+pub async fn logs(host: &Host, link: &Url, sought: Sought) -> Result<Vec<LogRef>> {
     let paths = build_paths(host.below(link).unwrap_or_default());
     if paths.is_empty() {
         return Err(not_a_build());
     }
     for path in paths {
-        match host.json(&format!("{path}/api/json?tree=building")).await {
-            Ok(Build { building: true }) => return Err(LogError::NotYet),
-            Ok(Build { building: false }) => {
+        match host.json(&format!("{path}/api/json?tree=building,result")).await {
+            Ok(Build { building: true, .. }) => return Err(LogError::NotYet),
+            // One stage may pass in a build whose log has another's crash.
+            Ok(Build { result, .. }) if sought == Sought::Passed && result.as_deref() != Some("SUCCESS") => {
+                return Err(LogError::Refused("the build has not passed as a whole".into()));
+            }
+            Ok(_) => {
                 let log = host.url(&format!("{path}/consoleText"))?;
                 return Ok(vec![host.log_ref(None, vec![log])]);
             }

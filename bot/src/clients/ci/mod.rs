@@ -36,7 +36,23 @@ pub struct CiHosts {
     hosts: Vec<Host>,
 }
 
-/// The log of one failed job.
+/// Which of a build's jobs and steps a status speaks of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sought {
+    Failed,
+    Passed,
+}
+
+impl Sought {
+    fn includes(self, has_failed: bool, has_passed: bool) -> bool {
+        match self {
+            Self::Failed => has_failed,
+            Self::Passed => has_passed,
+        }
+    }
+}
+
+/// The log of one job.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogRef {
     /// The job's name, when the link stands for a whole build.
@@ -107,16 +123,16 @@ impl CiHosts {
         Url::parse(link).is_ok_and(|link| self.host_of(&link).is_some())
     }
 
-    /// The logs of the job, or of the build's failed jobs, that the link shows. Never empty.
+    /// The logs of the job that the link shows, or of the build's `sought` jobs. Never empty.
     /// `name` is that of the status or check that has the link.
-    pub async fn logs(&self, link: &str, name: &str) -> Result<Vec<LogRef>> {
+    pub async fn logs(&self, link: &str, name: &str, sought: Sought) -> Result<Vec<LogRef>> {
         let link = Url::parse(link).map_err(|_| unlisted())?;
         let host = self.host_of(&link).ok_or_else(unlisted)?;
         let mut logs = match &host.listed.kind {
-            CiKind::Jenkins => jenkins::logs(host, &link).await?,
-            CiKind::Buildkite => buildkite::logs(host, &link).await?,
-            CiKind::CircleCi => circleci::logs(host, &link, name).await?,
-            CiKind::Azure => azure::logs(host, &link).await?,
+            CiKind::Jenkins => jenkins::logs(host, &link, sought).await?,
+            CiKind::Buildkite => buildkite::logs(host, &link, sought).await?,
+            CiKind::CircleCi => circleci::logs(host, &link, name, sought).await?,
+            CiKind::Azure => azure::logs(host, &link, sought).await?,
             CiKind::Rewrite(rule) => rewrite::logs(host, rule, &link)?,
         };
         logs.retain(|log| !log.parts.is_empty());

@@ -36,7 +36,7 @@ impl Service {
     /// The same, for a status or a check of that name.
     pub async fn read_as(&self, link: &str, name: &str) -> Result<Vec<String>> {
         let (link, mut texts) = (format!("{}{link}", self.server.url), Vec::new());
-        for log in self.ci.logs(&link, name).await? {
+        for log in self.ci.logs(&link, name, Sought::Failed).await? {
             let bytes = outbound::collect(self.ci.open(&log).await?).await;
             let bytes = bytes.map_err(LogError::Unavailable)?;
             let name = log.name.map(|name| name + ": ").unwrap_or_default();
@@ -76,7 +76,7 @@ async fn an_unlisted_place_gets_no_request() {
         format!("{}/job/a/1/", jenkins.server.url),
     ] {
         assert!(!jenkins.ci.knows(&link));
-        assert_eq!(jenkins.ci.logs(&link, "build").await, Err(unlisted()));
+        assert_eq!(jenkins.ci.logs(&link, "build", Sought::Failed).await, Err(unlisted()));
     }
     assert!(jenkins.server.requests().is_empty());
 

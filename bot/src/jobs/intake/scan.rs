@@ -8,7 +8,7 @@ use jiff::SignedDuration;
 
 use super::rate_limit::require_spare_calls;
 use super::repo_files;
-use crate::clients::ci::LogError;
+use crate::clients::ci::{LogError, Sought};
 use crate::clients::github::{GitHubError, RepoClient};
 use crate::clients::logs::read_log;
 use crate::clients::outbound::LogStream;
@@ -144,7 +144,11 @@ impl<'a> LogScan<'a> {
 
     async fn read_external(&mut self, link: &str) -> JobResult {
         let name = &self.scanned.ended.job_run.job.name;
-        let logs = match self.app.ci.logs(link, name).await {
+        let sought = match self.scanned.ended.ending {
+            Ending::Passed => Sought::Passed,
+            Ending::Failed | Ending::Cancelled => Sought::Failed,
+        };
+        let logs = match self.app.ci.logs(link, name, sought).await {
             Ok(logs) => logs,
             Err(error) => return self.note_failure(error),
         };

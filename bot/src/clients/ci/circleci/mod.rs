@@ -5,7 +5,7 @@ use url::Url;
 
 use super::host::Host;
 use super::link::{below, is_number, is_uuid, not_a_build, segments};
-use super::{LogError, LogRef, Part, Result};
+use super::{LogError, LogRef, Part, Result, Sought};
 use crate::clients::outbound::escape;
 
 pub const PROBE: &str = "v2/me";
@@ -84,21 +84,21 @@ pub fn covers(host: &Host, link: &Url) -> bool {
     on_host && project_in(link).is_none_or(|project| is_listed(host, &project))
 }
 
-pub async fn logs(host: &Host, link: &Url, context: &str) -> Result<Vec<LogRef>> {
+pub async fn logs(host: &Host, link: &Url, context: &str, sought: Sought) -> Result<Vec<LogRef>> {
     let (workflow, job_id) = match target(link).ok_or_else(not_a_build)? {
-        Target::Job(job) => return Ok(vec![log(host, None, &job).await?]),
+        Target::Job(job) => return Ok(vec![log(host, None, &job, sought).await?]),
         Target::Workflow(id, job_id) => (workflow_jobs(host, &id).await?, job_id),
     };
     if let Some(job) = single_job(&workflow, job_id.as_deref(), context)? {
-        return Ok(vec![log(host, None, &job).await?]);
+        return Ok(vec![log(host, None, &job, sought).await?]);
     }
     if workflow.iter().any(|job| is_under_way(&job.status)) {
         return Err(LogError::NotYet);
     }
     let mut logs = Vec::new();
-    for job in workflow.iter().filter(|job| is_failure(&job.status)) {
+    for job in workflow.iter().filter(|job| is_sought(&job.status, sought)) {
         if let Some(numbered) = job.numbered() {
-            logs.push(log(host, Some(job.name.clone()), &numbered).await?);
+            logs.push(log(host, Some(job.name.clone()), &numbered, sought).await?);
         }
     }
     Ok(logs)
@@ -135,8 +135,8 @@ fn job_name_in(context: &str) -> Option<&str> {
     Some(name.trim())
 }
 
-/// The output of the job's failed steps.
-async fn log(host: &Host, name: Option<String>, job: &JobRef) -> Result<LogRef> {
+/// The output of the job's `sought` steps.
+async fn log(host: &Host, name: Option<String>, job: &JobRef, sought: Sought) -> Result<LogRef> {
     if !is_listed(host, &job.project) {
         return Err(LogError::Refused("the project is not listed".into()));
     }
@@ -150,7 +150,8 @@ async fn log(host: &Host, name: Option<String>, job: &JobRef) -> Result<LogRef> 
         return Err(LogError::NotYet);
     }
     let parts = (details.steps.iter().flat_map(|step| &step.actions))
-        .filter(|it| it.status.as_deref().is_some_and(is_failure) && it.has_output != Some(false))
+        .filter(|it| it.status.as_deref().is_some_and(|it| is_sought(it, sought)))
+        .filter(|it| it.has_output != Some(false))
         .map(|it| it.part(host, &path));
     Ok(host.log_ref(name, parts.collect::<Result<Vec<_>>>()?))
 }
@@ -232,8 +233,8 @@ fn is_under_way(status: &str) -> bool {
     matches!(status, "running" | "queued")
 }
 
-fn is_failure(status: &str) -> bool {
-    matches!(status, "failed" | "timedout")
+fn is_sought(status: &str, sought: Sought) -> bool {
+    sought.includes(matches!(status, "failed" | "timedout"), status == "success")
 }
 
 #[cfg(test)]
