@@ -1,10 +1,10 @@
 //! A crash together with what the rest of its log says about it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Crash, Limit, Report, limits::MAX_FAILED_TESTS, redact, test_names};
+use crate::{Crash, Limit, Report, Reproduction, limits::MAX_FAILED_TESTS, redact, test_names};
 
 /// The whole account of one log. A [`Report`] is the same without what a [`Finding`] adds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,6 +41,12 @@ pub struct Finding {
     /// [`RepoFiles::mark`](crate::RepoFiles::mark) fills it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub own_files: BTreeSet<String>,
+    /// For those that can be only one of the repository's files, the path from its root.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub repo_paths: BTreeMap<String, String>,
+    /// How its program was run.
+    #[serde(default, skip_serializing_if = "Reproduction::is_empty")]
+    pub reproduction: Reproduction,
 }
 
 /// Where a test's name came from, from the most telling to the least. Only a case is evidence.
@@ -118,6 +124,8 @@ impl From<Crash> for Finding {
             other_tests_in_doubt: false,
             passed_on_retry: false,
             own_files: BTreeSet::new(),
+            repo_paths: BTreeMap::new(),
+            reproduction: Reproduction::default(),
         }
     }
 }

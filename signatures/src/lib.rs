@@ -49,6 +49,7 @@
 
 mod account;
 mod blame;
+mod checkout;
 mod crash;
 #[cfg(test)]
 mod examples;
@@ -69,6 +70,7 @@ mod read;
 mod redact;
 mod repo_files;
 mod reporter;
+mod reproduce;
 mod rules;
 mod scan;
 mod stack;
@@ -87,6 +89,7 @@ pub use matching::{
 };
 pub use redact::redact;
 pub use repo_files::RepoFiles;
+pub use reproduce::Reproduction;
 pub use rules::Rules;
 pub use scan::{Scanner, scan_text};
 pub use stack::{DropReason, Role};

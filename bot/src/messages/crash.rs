@@ -1,8 +1,10 @@
 //! One crash as a reader sees it: a headline, and stacks without the frames that say nothing.
 
+use std::collections::BTreeMap;
+
 use alibi_signatures::{
-    Crash, Evidence, Finding, Fingerprint, Frame, FrameNote, Kind, Role, Rules, Stack, StackRole,
-    Suppression,
+    Crash, Evidence, Finding, Fingerprint, Frame, FrameNote, Kind, Reproduction, Role, Rules,
+    Stack, StackRole, Suppression,
 };
 
 use super::markdown::{block, code};
@@ -17,7 +19,9 @@ pub struct CrashView {
     pub crash: Crash,
     pub frames: Vec<FrameNote>,
     pub suppression: Option<Suppression>,
+    pub(super) reproduction: Reproduction,
     other_stacks: Vec<Stack>,
+    repo_paths: BTreeMap<String, String>,
 }
 
 impl CrashView {
@@ -29,6 +33,8 @@ impl CrashView {
             other_stacks: other_stacks.map(|it| own_part(it, rules)).collect(),
             fingerprint,
             crash: finding.crash,
+            reproduction: finding.reproduction,
+            repo_paths: finding.repo_paths,
         }
     }
 
@@ -48,6 +54,27 @@ impl CrashView {
             .chain(self.own_frames())
             .chain(others);
         (frames.filter_map(|it| Some(SourceLine(it.file.clone()?, it.line)))).collect()
+    }
+
+    /// For each stack that is shown, the repository's paths and lines in it. The crash's own has no role.
+    pub(super) fn lines_in_repo(&self) -> Vec<(Option<StackRole>, Vec<(&str, u32)>)> {
+        let lines = |frames: Vec<&Frame>| {
+            let mut lines = Vec::new();
+            for frame in frames {
+                let path = (frame.file.as_ref()).and_then(|file| self.repo_paths.get(file));
+                let line = path
+                    .map(String::as_str)
+                    .zip(frame.line.filter(|&it| it > 0));
+                lines.extend(line.filter(|it| !lines.contains(it)));
+            }
+            lines
+        };
+        let own = lines(self.crash.place.iter().chain(self.own_frames()).collect());
+        let others = self.other_stacks.iter().map(|stack| {
+            let frames = stack.frames.iter().take(MAX_OTHER_FRAMES);
+            (Some(stack.role), lines(frames.collect()))
+        });
+        [(None, own)].into_iter().chain(others).collect()
     }
 
     /// Such as "Double free in `Cache::evict` during `CacheTest.Evicts`".

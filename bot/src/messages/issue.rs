@@ -13,7 +13,8 @@ use super::phrases::{
     self, FOOTER_END, Site, bullets, counted, date, footer, job_link, paragraphs, some_of,
 };
 use super::rates::rates;
-use crate::model::{IssueChange, IssueNumber, Origin, Sighting, Signature};
+use super::reproducing::{how_to_reproduce, source_links};
+use crate::model::{IssueChange, IssueNumber, Origin, ReportSource, Sighting, Signature};
 use crate::rules::Rate;
 
 const MAX_DETAILED: usize = 2;
@@ -38,6 +39,8 @@ and prints gdb's backtrace of each. With a copy of that folder in `.github/actio
 pub struct SignatureSummary {
     pub signature: Signature,
     pub view: CrashView,
+    /// Where the report in `view` came from.
+    pub source: Option<ReportSource>,
     /// Oldest first.
     pub sightings: Vec<Sighting>,
     pub rates: Vec<Rate>,
@@ -62,6 +65,10 @@ pub fn issue_body(
             incident(summaries, site),
             pointer.take().unwrap_or_default(),
             summary.stack(),
+            summary.links(site),
+            (summary.reproduction(site))
+                .map(|text| format!("### How to reproduce\n\n{text}"))
+                .unwrap_or_default(),
             summary.suspects(site),
             format!("### Sightings\n\n{}", summary.table(site)),
             folded(EXCERPT, &excerpt),
@@ -117,7 +124,13 @@ pub fn adopted_comment(
             format!("CI has hit this crash. {}", summary.summary()),
             summary.suspects(site),
             folded("Sightings", &summary.table(site)),
-            folded("Stack", &summary.view.stack()),
+            folded(
+                "Stack",
+                &paragraphs([summary.view.stack(), summary.links(site)]),
+            ),
+            (summary.reproduction(site))
+                .map(|text| folded("How to reproduce", &text))
+                .unwrap_or_default(),
             summary.aids(),
         ])
     });
@@ -204,6 +217,16 @@ impl SignatureSummary {
             true => self.view.stack(),
             false => format!("### Stack\n\n{}", self.view.stack()),
         }
+    }
+
+    fn links(&self, site: &Site) -> String {
+        let source = self.source.as_ref();
+        source.map_or(String::new(), |it| source_links(&self.view, it, site))
+    }
+
+    fn reproduction(&self, site: &Site) -> Option<String> {
+        let source = self.source.as_ref()?;
+        Some(how_to_reproduce(&self.view.reproduction, source, site))
     }
 
     /// One row for each commit and origin, newest first.

@@ -36,6 +36,12 @@ pub fn block(text: &str, max_chars: usize) -> String {
     format!("```text\n{}\n```", lines.join("\n"))
 }
 
+/// A command to paste. There is none if it would have to be changed to stay text.
+pub fn command(line: &str) -> Option<String> {
+    let is_plain = !line.contains(['\n', '`']) && uncommanded(&defused(&redact(line))) == line;
+    is_plain.then(|| format!("```sh\n{line}\n```"))
+}
+
 /// A block that opens on a click. `summary` must be our own words.
 pub fn folded(summary: &str, content: &str) -> String {
     format!("<details><summary>{summary}</summary>\n\n{content}\n\n</details>")
@@ -115,6 +121,14 @@ mod tests {
             block,
             "```text\n'''``\n· /retest\n/lib/libc.so.6(abort+0x12)\n```"
         );
+    }
+
+    #[test]
+    fn a_command_is_shown_whole_or_not_at_all() {
+        assert_eq!(command("./a_test -v").unwrap(), "```sh\n./a_test -v\n```");
+        for line in ["a\n```", "a '<!-- b'", "/retest", "TOKEN=hunter22 ./a_test"] {
+            assert_eq!(command(line), None, "{line}");
+        }
     }
 
     #[test]

@@ -21,6 +21,7 @@ mod overflow;
 mod phrases;
 mod rates;
 mod reply;
+mod reproducing;
 mod suspects;
 mod unexplained;
 mod verdicts;

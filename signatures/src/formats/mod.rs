@@ -70,13 +70,17 @@ pub fn literals(urgency: Urgency) -> Vec<&'static str> {
     literals
 }
 
-struct Row<T> {
+pub struct Row<T> {
     meaning: T,
     literals: &'static [&'static str],
     pattern: &'static str,
 }
 
-const fn row<T>(meaning: T, literals: &'static [&'static str], pattern: &'static str) -> Row<T> {
+pub const fn row<T>(
+    meaning: T,
+    literals: &'static [&'static str],
+    pattern: &'static str,
+) -> Row<T> {
     Row {
         meaning,
         literals,
@@ -91,7 +95,7 @@ pub struct Table<T: 'static> {
 }
 
 impl<T: Copy> Table<T> {
-    fn new(groups: &[&'static [Row<T>]]) -> Self {
+    pub fn new(groups: &[&'static [Row<T>]]) -> Self {
         let rows = || groups.iter().copied().flatten();
         let owners = rows()
             .enumerate()
@@ -117,7 +121,7 @@ impl<T: Copy> Table<T> {
         })
     }
 
-    fn literals<'a>(&'a self) -> impl Iterator<Item = (&'a str, T)> {
+    pub fn literals<'a>(&'a self) -> impl Iterator<Item = (&'a str, T)> {
         let of_row = |row: &'a Row<T>| row.literals.iter().map(|&literal| (literal, row.meaning));
         self.rows.iter().flat_map(move |(row, _)| of_row(row))
     }

@@ -149,6 +149,7 @@ impl Reader {
             draft.tests.case = None;
             draft.tests.suite = Some(case.clone());
         }
+        self.trail.on_worker_death(&case.name, line);
         let death = TestDeath::new(case, None, Kind::Abort, line, self.step.number);
         self.results.add_death(death);
     }
@@ -240,6 +241,7 @@ impl Reader {
 
     fn on_verdict(&mut self, suite: &Test, said: &RunnerLine, line: &Line) {
         let (death, labelled) = (said.death(), labelled(said, &line.stream));
+        self.trail.on_verdict(&suite.name, labelled.as_ref(), line);
         self.results.take_retry(&suite.name);
         let is_known = self.results.failures.has(&suite.name);
         self.results

@@ -8,6 +8,7 @@
 //! | Recognise | `meaning` | The banner and the runner's event that it holds |
 //! | Follow the tests | `events`, `activity`, `titles`, `narration` | What is running in each stream |
 //! | Follow the reports | `reports`, `draft` | A banner opens a [`Draft`]; later lines and banners add to it |
+//! | Follow the commands | `trail` | How each report's program was run |
 //! | Settle | `results` | Finished reports, with the runner's last word on their tests |
 
 mod activity;
@@ -23,8 +24,10 @@ mod reports;
 mod results;
 mod stacks;
 mod titles;
+mod trail;
 mod unflatten;
 
+pub use self::trail::{Trail, clue_literals, is_prompt, prompts};
 use self::{
     activity::{Activities, Cue},
     branches::Branches,
@@ -68,6 +71,7 @@ pub enum Skipped {
 
 #[derive(Clone, Debug)]
 pub struct Reader {
+    pub trail: Trail,
     rules: Rules,
     ranks: Ranks,
     branches: Branches,
@@ -89,6 +93,7 @@ struct Step {
 impl Reader {
     pub fn new(rules: &Rules) -> Self {
         Self {
+            trail: Trail::default(),
             rules: rules.clone(),
             ranks: Ranks::default(),
             branches: Branches::default(),
@@ -132,6 +137,7 @@ impl Reader {
     pub fn read(&mut self, raw: &[u8], number: u64) {
         self.idle = self.idle.saturating_add(1);
         self.close(|draft| number.saturating_sub(draft.last_line()) > PENDING_LINES);
+        self.trail.read(raw);
         let text = self.ranks.mend(plain(raw));
         for text in unflatten(&text) {
             let line = self.branches.sort(Line::new(text, number));
@@ -176,7 +182,9 @@ impl Reader {
         if self.ranks.has_overflowed || self.branches.has_overflowed {
             self.note_limit(Limit::Writers);
         }
-        self.results.finish()
+        let mut findings = self.results.finish();
+        (findings.crashes.iter_mut()).for_each(|it| self.trail.explain_verdict(it));
+        findings
     }
 
     fn read_line(&mut self, line: &Line) {

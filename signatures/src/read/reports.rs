@@ -63,6 +63,7 @@ impl Reader {
         let may_continue = self.may_continue(&self.drafts[index], &banner, line);
         let draft = &mut self.drafts[index];
         if may_continue && draft.is_continued_by(&banner) {
+            self.trail.continue_report(&mut draft.circumstances, line);
             draft.add_banner(banner, line);
         } else if banner.stage == Stage::Hint && draft.is_confirmed() && !draft.is_stale() {
             draft.read(line);
@@ -132,6 +133,7 @@ impl Reader {
         let mut draft = Draft::new(banner, line, origin, aftermath);
         draft.tests.case = Test::best([draft.tests.case.take(), case]);
         draft.tests.suite = suite;
+        draft.circumstances = self.trail.open_report(line);
         self.drafts.push(draft);
     }
 

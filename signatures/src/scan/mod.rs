@@ -1,5 +1,6 @@
 //! Streams a log: decodes it, searches it for literals, and hands the lines round a hit to the reader.
 
+mod clues;
 mod encoding;
 mod lines;
 mod markdown;

@@ -14,6 +14,7 @@ use std::{
 use memchr::memchr_iter;
 
 use super::{
+    clues::Clues,
     lines::{line_at, line_start},
     markers::{MARKER_REACH, Markers},
     plain::PlainStretches,
@@ -23,7 +24,7 @@ use crate::{
     formats::{self, Urgency},
     limits::MAX_LINE_BYTES,
     literal_search::{LiteralSearch, STRIDE},
-    read::{LinesNeeded, Reader},
+    read::{LinesNeeded, Reader, clue_literals},
 };
 
 /// Larger chunks are pushed in pieces, so that the window stays in the processor's cache.
@@ -38,7 +39,9 @@ static BUILT_IN: LazyLock<Arc<Searchers>> = LazyLock::new(|| Searchers::new(&Rul
 
 #[derive(Debug)]
 struct Searchers {
+    /// From `first_clue` on, its literals are those of the clues.
     announcements: LiteralSearch,
+    first_clue: usize,
     /// The same literals, and from `first_marker` on those of the markers.
     with_markers: LiteralSearch,
     first_marker: usize,
@@ -63,6 +66,7 @@ pub struct Prefilter {
     /// Where the search for markers has reached, unless the reader has gone further.
     marked: usize,
     plain: PlainStretches,
+    clues: Clues,
 }
 
 impl Prefilter {
@@ -84,6 +88,7 @@ impl Prefilter {
             markers: Markers::default(),
             marked: 0,
             plain: PlainStretches::default(),
+            clues: Clues::default(),
         }
     }
 
@@ -133,6 +138,7 @@ impl Prefilter {
         self.probe = self.probe.max(self.read - self.read % STRIDE);
         let (mut checked, mut announcing) = (self.checked.max(self.read), None);
         let (looks_for_markers, mut markers) = (self.plain.is_wanted(), Vec::new());
+        let mut clues = Vec::new();
         let searcher = match looks_for_markers {
             true => &self.searchers.with_markers,
             false => &self.searchers.announcements,
@@ -140,6 +146,8 @@ impl Prefilter {
         let probe = searcher.search(&self.window, self.probe..end, |hit| {
             if hit.literal >= self.searchers.first_marker {
                 markers.push(hit.start);
+            } else if hit.literal >= self.searchers.first_clue {
+                clues.push(hit.start);
             } else if hit.start >= checked {
                 let start = line_start(&self.window, self.context_of(hit.start));
                 let line = line_at(&self.window, start);
@@ -151,6 +159,7 @@ impl Prefilter {
         });
         let searched = self.probe..probe.unwrap_or(self.probe.max(end));
         (self.checked, self.probe) = (checked, searched.end);
+        self.clues.note(clues);
         if looks_for_markers {
             self.plain.note(searched, &markers);
         }
@@ -195,6 +204,7 @@ impl Prefilter {
     }
 
     fn collect_markers(&mut self, end: usize) {
+        (self.clues).hand_over(&self.window, self.read..end, &mut self.reader.trail);
         let start = self.marked.max(self.read);
         if self.markers.collect(&self.window, start..end, &self.plain) {
             self.plain.try_again();
@@ -231,6 +241,7 @@ impl Prefilter {
         self.collect_markers(gone + MARKER_REACH.min(gone));
         self.window.drain(..gone);
         self.plain.slide(gone);
+        self.clues.slide(gone);
         let own = [
             &mut self.probe,
             &mut self.read,
@@ -249,7 +260,10 @@ impl Searchers {
         let [mut now, later]: [Vec<&str>; 2] =
             [Urgency::Now, Urgency::Later].map(formats::literals);
         now.extend(rules.patterns().iter().map(|pattern| pattern.literal()));
+        let first_clue = now.len();
+        now.extend(clue_literals().map(|literal| -> &str { literal }));
         Arc::new(Self {
+            first_clue,
             with_markers: LiteralSearch::new(now.iter().chain(&later).copied()),
             first_marker: now.len(),
             announcements: LiteralSearch::new(now),

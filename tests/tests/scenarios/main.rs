@@ -39,6 +39,7 @@ mod real_logs;
 mod regrouping;
 mod released;
 mod repeats;
+mod reproducing;
 mod reruns;
 mod scan;
 mod settings;

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use alibi_signatures::{
-    Evidence, FingerprintId, Frame, FrameNote, Kind, Limit, Role, SignatureId, Stack, TestSource,
+    Evidence, FingerprintId, Frame, FrameNote, Kind, Limit, Reproduction, Role, SignatureId, Stack,
+    TestSource,
 };
 use serde::Serialize;
 
@@ -46,6 +47,8 @@ struct Record<'a> {
     other_stacks: &'a [Stack],
     #[serde(skip_serializing_if = "Option::is_none")]
     leaked_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Reproduction::is_empty")]
+    reproduction: &'a Reproduction,
     /// Why it has the signature of an earlier crash.
     #[serde(skip_serializing_if = "Option::is_none")]
     matched: Option<&'a str>,
@@ -102,6 +105,7 @@ impl<'a> Record<'a> {
             frames: notes.iter().map(frame).collect(),
             other_stacks: &crash.other_stacks,
             leaked_bytes: crash.leaked_bytes,
+            reproduction: &finding.reproduction,
             matched: filed.matched.join.as_ref().map(|join| join.reason.as_str()),
             near: near
                 .map(|near| NearRecord {

@@ -18,6 +18,7 @@ mod record;
 mod repo_files;
 mod repository;
 mod scan;
+mod secrets;
 
 pub use passes::{confirm_pass, record_pass};
 pub use past_issues::read_past_issues;

@@ -139,6 +139,9 @@ async fn add_sighting(
         signature.recovery.take_if(|_| sighting.historical);
         ctx.enqueue(Task::CheckBreakage(signature.id));
     }
+    (ctx.ledger
+        .note_source(filing.fingerprint, finding, &sighting))
+    .await?;
     if (ctx.ledger)
         .save_sighting(filing.fingerprint, &job_run.id, &sighting)
         .await?

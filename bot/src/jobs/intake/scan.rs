@@ -66,6 +66,7 @@ pub async fn scan(
     scan.fall_back_on_output();
     let mut scanned = scan.scanned;
     repo_files::mark_own_frames(app, &github, repo.id, &mut scanned).await;
+    super::secrets::drop_commands_with_tokens(app, &mut scanned);
     for crash in scanned.crashes.iter_mut().map(|it| &mut it.finding.crash) {
         let quoted = [&mut crash.excerpt, &mut crash.message].into_iter();
         for text in quoted.chain(&mut crash.subject).chain(&mut crash.reason) {

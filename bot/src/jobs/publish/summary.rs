@@ -33,6 +33,7 @@ impl Summarizer {
         // The passes since its end would make a breakage look flaky.
         rates.retain(|_| signature.recovery.is_none());
         Ok(SignatureSummary {
+            source: ctx.ledger.source_of_first_crash(signature.lead).await?,
             rates,
             view,
             signature,

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::signatures::FirstCrash;
 use super::{Ledger, Result};
-use crate::model::{Joined, Signature, StoredFingerprint};
+use crate::model::{Joined, Sighting, Signature, StoredFingerprint};
 use crate::rules;
 use crate::store::kv::Scan;
 
@@ -99,9 +99,29 @@ impl Ledger {
         fingerprint: &Fingerprint,
     ) -> Result {
         if !self.is_on_trunk(id).await? {
-            self.put((id,), &FirstCrash(finding.clone()));
+            self.put((id,), &FirstCrash::of(finding));
         }
         self.offer_lead(signature, id, fingerprint, true).await
+    }
+
+    /// Notes where a fingerprint's first crash came from, if it is this one. A trunk's crash takes the
+    /// place of one whose source is unknown.
+    pub async fn note_source(
+        &mut self,
+        id: FingerprintId,
+        finding: &Finding,
+        sighting: &Sighting,
+    ) -> Result {
+        let first = self.get::<FirstCrash>((id,)).await?;
+        let is_on_trunk = sighting.origin.trunk().is_some();
+        if first.is_some_and(|it| it.source.is_none() && (is_on_trunk || it.finding == *finding)) {
+            let first = FirstCrash {
+                finding: finding.clone(),
+                source: Some(sighting.into()),
+            };
+            self.put((id,), &first);
+        }
+        Ok(())
     }
 
     /// Makes the fingerprint the signature's lead if it ranks before the present one.
@@ -183,7 +203,7 @@ impl Ledger {
         signature: SignatureId,
         joined: Option<Joined>,
     ) -> Result {
-        self.put((id,), &FirstCrash(finding.clone()));
+        self.put((id,), &FirstCrash::of(finding));
         let stored = StoredFingerprint {
             fingerprint: fingerprint.clone(),
             signature,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::table::Table;
 use super::{Ledger, Result};
-use crate::model::{Deferred, Signature, StoredFingerprint};
+use crate::model::{Deferred, ReportSource, Signature, StoredFingerprint};
 use crate::store::kv::Scan;
 
 impl Table for Signature {
@@ -20,7 +20,22 @@ impl Table for StoredFingerprint {
 
 /// The first crash that had a fingerprint, or the first on a trunk. It has a table of its own, so that matching reads little.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct FirstCrash(pub Finding);
+pub(super) struct FirstCrash {
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// None for a paste, and for a crash that an earlier release stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<ReportSource>,
+}
+
+impl FirstCrash {
+    pub fn of(finding: &Finding) -> Self {
+        Self {
+            finding: finding.clone(),
+            source: None,
+        }
+    }
+}
 
 impl Table for FirstCrash {
     const NAME: &'static str = "specimens";
@@ -80,7 +95,15 @@ impl Ledger {
     }
 
     pub async fn first_crash(&self, id: FingerprintId) -> Result<Option<Finding>> {
-        Ok(self.get((id,)).await?.map(|FirstCrash(it)| it))
+        Ok(self.get::<FirstCrash>((id,)).await?.map(|it| it.finding))
+    }
+
+    /// The job run that showed the fingerprint's first crash.
+    pub async fn source_of_first_crash(&self, id: FingerprintId) -> Result<Option<ReportSource>> {
+        Ok(self
+            .get::<FirstCrash>((id,))
+            .await?
+            .and_then(|it| it.source))
     }
 
     /// The signatures whose publishing is put off.

@@ -104,6 +104,13 @@ impl Draft {
         if let Some(test) = test {
             finished.set_test(test);
         }
+        // A core file is read after its program has ended, perhaps in another step.
+        let circumstances = match head.reporter {
+            Reporter::CoreFile => self.circumstances.only_platform(),
+            _ => self.circumstances,
+        };
+        let finding = &mut finished.report.finding;
+        finding.reproduction = circumstances.reproduction(finding, finished.suite.as_deref());
         Some(finished)
     }
 

@@ -24,6 +24,7 @@ use crate::{
     formats::{Banner, Confidence, Stage},
     lazy_regex::LazyRegex,
     reporter::Reporter,
+    reproduce::Circumstances,
     test_names::Test,
 };
 
@@ -33,6 +34,7 @@ static ORDINARY_EXIT: LazyRegex =
 #[derive(Clone, Debug)]
 pub struct Draft {
     pub tests: Tests,
+    pub circumstances: Circumstances,
     origin: Origin,
     banners: Banners,
     body: Body,
@@ -84,6 +86,7 @@ impl Draft {
     pub fn new(first: Banner, line: &Line, origin: Origin, aftermath: Aftermath) -> Self {
         let mut draft = Self {
             tests: Tests::default(),
+            circumstances: Circumstances::default(),
             origin,
             body: Body::new(first.reporter, line),
             banners: Banners::new(first.clone()),
