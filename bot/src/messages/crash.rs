@@ -13,6 +13,9 @@ use crate::model::SourceLine;
 const MAX_STACK_CHARS: usize = 3000;
 const MAX_OTHER_FRAMES: usize = 5;
 
+/// A path from the repository's root, and a line in that file.
+type RepoLine<'a> = (&'a str, u32);
+
 #[derive(Clone, Debug)]
 pub struct CrashView {
     pub fingerprint: Fingerprint,
@@ -57,7 +60,7 @@ impl CrashView {
     }
 
     /// For each stack that is shown, the repository's paths and lines in it. The crash's own has no role.
-    pub(super) fn lines_in_repo(&self) -> Vec<(Option<StackRole>, Vec<(&str, u32)>)> {
+    pub(super) fn lines_in_repo(&self) -> Vec<(Option<StackRole>, Vec<RepoLine<'_>>)> {
         let lines = |frames: Vec<&Frame>| {
             let mut lines = Vec::new();
             for frame in frames {

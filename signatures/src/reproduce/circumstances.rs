@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Shell,
+    Shell, harmless,
     invocation::{Invocation, Runner, Variables, is_python, program_name},
 };
 use crate::{Crash, Kind, lazy_regex::LazyRegex, stack::is_in_system_module};
@@ -25,6 +25,8 @@ pub struct Circumstances {
     pub process: Arc<Process>,
     /// What valgrind or the shell says that this very process was.
     pub firsthand: Option<Arc<Invocation>>,
+    /// The case or the file of tests that the runner said it had started.
+    pub started: Option<String>,
 }
 
 /// The commands that the shell may be running: the one that it traced last, or all of a script's.
@@ -46,7 +48,8 @@ pub struct Process {
 
 #[derive(Clone, Debug)]
 pub struct CtestEntry {
-    pub name: String,
+    /// From its verdict, which may be yet to come.
+    pub name: Option<String>,
     pub directory: String,
 }
 
@@ -173,11 +176,19 @@ fn runs(invocation: &Invocation, name: &str) -> bool {
     invocation.name() == name || is_script && is_python(name)
 }
 
-/// The program that a stack starts in.
+/// The program that a stack starts in, or else the test program that it passes through.
 fn executable_of(crash: &Crash) -> Option<&str> {
-    let outermost = crash.frames.iter().rev().filter(|it| {
-        matches!(it.function.as_deref(), Some("_start" | "main")) && !is_in_system_module(it)
-    });
-    let mut modules = outermost.filter_map(|it| it.module.as_deref());
-    modules.find(|it| !it.contains(".so"))
+    let mut own = crash
+        .frames
+        .iter()
+        .rev()
+        .filter(|it| !is_in_system_module(it));
+    own.find_map(|frame| {
+        let module = frame.module.as_deref()?;
+        let is_library = [".so", ".dylib", ".dll"]
+            .iter()
+            .any(|it| module.contains(it));
+        let is_start = matches!(frame.function.as_deref(), Some("_start" | "main"));
+        (!is_library && (is_start || harmless::is_test_program(module))).then_some(module)
+    })
 }

@@ -5,7 +5,11 @@ use super::{
     harmless::{self, Kept, quoted},
     invocation::{Runner, is_python, program_name},
 };
-use crate::{Finding, Kind, checkout::within_checkout, reporter::Reporter};
+use crate::{
+    Finding, Kind,
+    checkout::{is_absolute, within_checkout},
+    reporter::Reporter,
+};
 
 const MAX_BYTES: usize = 2000;
 
@@ -31,8 +35,9 @@ struct Subject<'a> {
 impl Circumstances {
     /// `suite` is the name that a runner such as ctest has for the crashed process.
     pub fn reproduction(&self, finding: &Finding, suite: Option<&str>) -> Reproduction {
-        let entry = self.process.ctest.as_ref();
-        if entry.is_some_and(|it| Some(it.name.as_str()) != suite) {
+        let judged = (self.process.ctest.as_ref()).and_then(|it| it.name.as_deref());
+        // The last verdict of ctest was on another test.
+        if judged.is_some() && judged != suite {
             let rest = Self {
                 process: Default::default(),
                 ..self.clone()
@@ -46,7 +51,7 @@ impl Circumstances {
         };
         let command = (subject.by_bazel(suite))
             .or_else(|| subject.by_cargo())
-            .or_else(|| subject.by_ctest())
+            .or_else(|| subject.by_ctest(suite))
             .unwrap_or_else(|| subject.directly());
         let platform = self.platform.as_deref().into_iter();
         let platform = Vec::from_iter(platform.chain(subject.notes.platform.as_deref()));
@@ -88,7 +93,7 @@ impl Subject<'_> {
     }
 
     /// Only ctest knows the arguments of a test whose command it did not print.
-    fn by_ctest(&self) -> Option<Command> {
+    fn by_ctest(&self, suite: Option<&str>) -> Option<Command> {
         let process = &self.circumstances.process;
         let entry = process.ctest.as_ref()?;
         if process.invocation.is_some() && !self.directly().head.is_empty() {
@@ -98,7 +103,7 @@ impl Subject<'_> {
             Some("") => ".",
             _ => harmless::path(&entry.directory)?,
         };
-        let pattern = format!("^{}$", regex::escape(&entry.name).replace(r"\-", "-"));
+        let pattern = format!("^{}$", regex::escape(suite?).replace(r"\-", "-"));
         let head = [
             "ctest",
             "--test-dir",
@@ -170,7 +175,7 @@ impl Subject<'_> {
         let mut command = Command {
             directory: invocation.directory.clone(),
             variables: invocation.variables.clone(),
-            program,
+            program: program.filter(|it| !is_absolute(it)),
             ..Command::default()
         };
         command.add_flags(harmless::arguments(runner, arguments));
@@ -236,16 +241,11 @@ impl Subject<'_> {
             words.iter().any(|word| name.contains(word))
         });
         let test = self.finding.crash.test.as_deref().unwrap_or_default();
+        let is_alone = self.finding.crash.kind != Kind::HeapCorruption;
         match (runner, self.lone_case()) {
             _ if is_chosen => {}
-            (Runner::Pytest, Some(_)) if harmless::is_python_test(test) => {
-                command.flags.retain(|it| it.starts_with('-'));
-                command.flags.extend(quoted(test));
-            }
-            (Runner::Pytest, _) if harmless::is_python_test(test) => {
-                if command.flags.iter().all(|it| it.starts_with('-')) && !test.contains("::") {
-                    command.flags.extend(quoted(test));
-                }
+            (Runner::Pytest, _) if is_alone && harmless::is_python_test(test) => {
+                command.narrow_pytest(test, self.circumstances.started.as_deref());
             }
             (Runner::Unittest, Some(case)) if harmless::is_case(case) && case.contains('.') => {
                 command.flags = Vec::from_iter(quoted(case));
@@ -290,6 +290,22 @@ impl Command {
     fn add_flags(&mut self, kept: Kept) {
         self.is_partial |= kept.is_partial;
         self.flags.extend(kept.words);
+    }
+
+    /// A name that was read off a stack lacks its folder and its class, unlike one that pytest `started`.
+    fn narrow_pytest(&mut self, test: &str, started: Option<&str>) {
+        let (file, name) = test.split_once("::").unwrap_or((test, ""));
+        let is_whole = name.is_empty() || file.contains('/') || name.contains([':', '[']);
+        let started = started.filter(|it| harmless::is_python_test(it) && it.contains(file));
+        let path = started.or(is_whole.then_some(test));
+        if let Some(path) = path.and_then(quoted) {
+            self.flags.retain(|it| it.starts_with('-'));
+            self.flags.push(path);
+        }
+        if !is_whole && !path.is_some_and(|it| it.contains("::")) {
+            self.flags.retain(|it| !it.starts_with("-k"));
+            self.flags.extend(quoted(name).map(|it| format!("-k {it}")));
+        }
     }
 
     /// What a framework says that it did overrides what it was told.

@@ -180,15 +180,12 @@ pub fn quoted(word: &str) -> Option<String> {
     if !is_fit || redact(word) != word {
         return None;
     }
-    // An `=` needs no quotes, and with them an assignment would be none.
-    let is_bare = |text: &str| {
-        shlex::try_quote(&text.replace('=', "_")).is_ok_and(|it| !it.contains(['\'', '"']))
-    };
-    match word.split_once('=') {
-        _ if is_bare(word) => Some(word.to_owned()),
-        Some((name, value)) if is_bare(name) => {
-            Some(format!("{name}={}", shlex::try_quote(value).ok()?))
-        }
-        _ => Some(shlex::try_quote(word).ok()?.into_owned()),
-    }
+    // Only a value is quoted, or an assignment would be none. No word holds a quote itself.
+    let is_bare =
+        |text: &str| (text.chars()).all(|c| c.is_ascii_alphanumeric() || "_-+./:=".contains(c));
+    Some(match word.split_once('=') {
+        _ if is_bare(word) && !word.is_empty() => word.to_owned(),
+        Some((name, value)) if is_bare(name) => format!("{name}='{value}'"),
+        _ => format!("'{word}'"),
+    })
 }

@@ -83,6 +83,7 @@ impl Draft {
             leaked_bytes: head.bytes,
             ..Crash::new(kind, head.message)
         };
+        self.circumstances.started = self.tests.case.as_ref().map(|it| it.name.clone());
         let test = test_names::choose(&crash, self.tests.case, self.tests.suite.clone());
         if test.is_some() {
             crash.program = self.tests.scope.or(crash.program);

@@ -53,7 +53,7 @@ const ROWS: &[Row<Clue>] = &[
     row(CtestVariables, &["Environment variables:"], r"^Environment variables:$"),
     row(CtestEnded, &["% tests passed"], r"\d% tests passed"),
     row(Boundary, &["Test output for ", "Executing tests from"], r"= Test output for |^Executing tests from"),
-    row(Valgrind, &["== Command: "], r"^Command: (?<it>.+)"),
+    row(Valgrind, &["Command: "], r"^Command: (?<it>.+)"),
     row(Filter, &["Google Test filter"], r"^Note: Google Test filter = (?<it>.+)"),
     row(Seed, &["Note: Randomizing"], r"^Note: Randomizing tests' orders with a seed of (?<it>\d{1,10}) "),
     row(Shard, &["This is test shard"], r"^Note: This is test shard (?<it>\d{1,5}) of (?<of>\d{1,5})\."),

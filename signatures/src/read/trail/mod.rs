@@ -122,7 +122,7 @@ impl Trail {
     pub fn on_verdict(&mut self, suite: &str, labelled: Option<&Stream>, line: &Line) {
         let directory = self.ctest_directory.clone().filter(|_| labelled.is_some());
         let ctest = directory.map(|directory| CtestEntry {
-            name: suite.to_owned(),
+            name: Some(suite.to_owned()),
             directory,
         });
         // Its output came under that label, or else it may follow.
@@ -168,7 +168,7 @@ impl Trail {
             platform: self.platform.clone(),
             commands: commands.cloned().unwrap_or_default(),
             process: writer.map(|it| Arc::clone(&it.process)).unwrap_or_default(),
-            firsthand: None,
+            ..Circumstances::default()
         }
     }
 }
@@ -278,7 +278,12 @@ impl Trail {
             }
             Clue::CtestCommand => {
                 self.end_process(stream);
+                let directory = self.ctest_directory.clone();
                 let process = Arc::make_mut(&mut self.writer(stream).process);
+                process.ctest = directory.map(|directory| CtestEntry {
+                    name: None,
+                    directory,
+                });
                 process.invocation = Some(Invocation::parse(it));
             }
             Clue::CtestVariables => self.passage = Some(Passage::Variables(stream.clone())),
