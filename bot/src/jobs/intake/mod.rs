@@ -19,6 +19,7 @@ mod record;
 mod repo_files;
 mod repository;
 mod scan;
+mod secrets;
 
 pub use cancellations::ask_timeout;
 pub use past_issues::read_past_issues;

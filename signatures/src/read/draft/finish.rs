@@ -83,6 +83,7 @@ impl Draft {
             leaked_bytes: head.bytes,
             ..Crash::new(kind, head.message)
         };
+        self.circumstances.started = self.tests.case.as_ref().map(|it| it.name.clone());
         let test = test_names::choose(&crash, self.tests.case, self.tests.suite.clone());
         if test.is_some() {
             crash.program = self.tests.scope.or(crash.program);
@@ -104,6 +105,13 @@ impl Draft {
         if let Some(test) = test {
             finished.set_test(test);
         }
+        // A core file is read after its program has ended, perhaps in another step.
+        let circumstances = match head.reporter {
+            Reporter::CoreFile => self.circumstances.only_platform(),
+            _ => self.circumstances,
+        };
+        let finding = &mut finished.report.finding;
+        finding.reproduction = circumstances.reproduction(finding, finished.suite.as_deref());
         Some(finished)
     }
 
