@@ -37,6 +37,9 @@ pub struct Finding {
     /// The runner tried each of its tests again, and each then passed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub passed_on_retry: bool,
+    /// A runner or a script said that it tried again, whatever came of that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_retried: bool,
     /// The source files of its frames that the repository has, as the log spells them.
     /// [`RepoFiles::mark`](crate::RepoFiles::mark) fills it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -77,6 +80,7 @@ impl Finding {
     /// Counts another report of the same bug. `is_proven` says that its stack shows as much.
     pub(crate) fn absorb(&mut self, other: Finding, is_proven: bool) {
         self.passed_on_retry &= other.passed_on_retry;
+        self.was_retried |= other.was_retried;
         if let (Some(sum), Some(bytes)) = (&mut self.crash.leaked_bytes, other.crash.leaked_bytes) {
             *sum = sum.saturating_add(bytes);
         }
@@ -123,6 +127,7 @@ impl From<Crash> for Finding {
             other_tests: Vec::new(),
             other_tests_in_doubt: false,
             passed_on_retry: false,
+            was_retried: false,
             own_files: BTreeSet::new(),
             repo_paths: BTreeMap::new(),
             reproduction: Reproduction::default(),

@@ -58,7 +58,7 @@ pub fn has_waited_too_long(ended: &EndedJobRun, now: Timestamp) -> bool {
 
 /// Any other crash in a job that passed may be on purpose, as in a test of a crash handler.
 pub fn counts_in_a_pass(finding: &Finding) -> bool {
-    finding.passed_on_retry || finding.crash.is_found_by_a_checker()
+    finding.was_retried || finding.crash.is_found_by_a_checker()
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@
 //! | `test`, `scope` | The name, and what belongs before it |
 //! | `number` | The label that the suite's lines carry |
 //! | `what` | The way it died |
+//! | `again` | Anything, if the verdict is that of a later attempt |
 //! | `crate`, `package`, `suite` | What tells tests of one name apart |
 //! | `marks` | One character for each case that has run, as in `..F.` |
 //! | `command` | A program and its arguments |
@@ -70,6 +71,8 @@ pub enum Event {
     ScopeFailed,
     /// The test is tried again.
     Retried,
+    /// Whatever has just crashed is tried again.
+    TryingAgain,
     /// The test has passed, and not at its first attempt.
     PassedOnRetry,
     /// The run has ended, and every test that was tried again has passed.
@@ -95,6 +98,7 @@ impl Event {
             // Steps are counted at once, and read in their turn.
             StepStarted => true,
             Title | Aside | FailureExplained | SuiteExcused | ScopeFailed | CoreLoaded => false,
+            TryingAgain => false,
         }
     }
 

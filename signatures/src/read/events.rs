@@ -39,6 +39,7 @@ impl Reader {
             (Event::SuiteFailed, Some(suite)) => self.fail_suite(suite, said, line),
             (Event::SuiteListed, Some(suite)) => self.list_suite(suite, said, line),
             (Event::Retried, Some(test)) => self.retry(test, line),
+            (Event::TryingAgain, _) => self.try_again(line),
             (Event::PassedOnRetry, Some(test)) => self.pass_on_retry(test, said, stream),
             (Event::RetriesPassed, _) => self.pass_retries(stream),
             (Event::CoreLoaded, _) => self.activities.of(stream).load_core(said),
@@ -229,6 +230,9 @@ impl Reader {
     }
 
     fn fail_suite(&mut self, suite: Test, said: &RunnerLine, line: &Line) {
+        if said.found.get("again").is_some() {
+            self.results.note_retried(&suite.name);
+        }
         self.on_verdict(&suite, said, line);
         self.enter_suite(suite, &line.stream);
     }
@@ -298,6 +302,11 @@ impl Reader {
             true => self.clear_case(&line.stream),
             false => self.enter_suite(test, &line.stream),
         }
+    }
+
+    fn try_again(&mut self, line: &Line) {
+        self.close(|draft| draft.is_in(&line.stream));
+        self.results.retry_latest(line.number, self.step.number);
     }
 
     fn start_runner(&mut self, stream: &Stream) {

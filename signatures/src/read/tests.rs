@@ -38,9 +38,10 @@ fn outcomes(findings: &Findings) -> Vec<String> {
             Some(test) => format!("{:?} {test}", finding.test_source),
             None => "-".to_owned(),
         };
-        let retry = match finding.passed_on_retry {
-            true => " | passed on retry",
-            false => "",
+        let retry = match (finding.passed_on_retry, finding.was_retried) {
+            (true, _) => " | passed on retry",
+            (false, true) => " | retried",
+            (false, false) => "",
         };
         format!("{} | {test}{retry}", finding.crash.kind)
     };

@@ -100,7 +100,10 @@ impl Record {
     /// What has timed out is `canceled`.
     fn is(&self, sought: Sought) -> bool {
         let result = self.result.as_deref().unwrap_or_default();
-        sought.includes(matches!(result, "failed" | "canceled"), result == "succeeded")
+        sought.includes(
+            matches!(result, "failed" | "canceled"),
+            result == "succeeded",
+        )
     }
 }
 

@@ -63,8 +63,7 @@ pub async fn logs(host: &Host, link: &Url, sought: Sought) -> Result<Vec<LogRef>
         return Err(LogError::NotYet);
     }
     let jobs = build.jobs.into_iter().filter(|job| job.is(sought));
-    jobs
-        .filter_map(|job| Some(log(job.name, &job.id?)))
+    jobs.filter_map(|job| Some(log(job.name, &job.id?)))
         .collect()
 }
 
@@ -129,7 +128,10 @@ mod tests {
         let Service { server, ci } = buildkite("passed").await;
         let link = format!("{}/acme/core/builds/7", server.url);
         let logs = ci.logs(&link, "build", Sought::Passed).await.unwrap();
-        assert_eq!(Vec::from_iter(logs.iter().flat_map(|it| &it.name)), ["lint"]);
+        assert_eq!(
+            Vec::from_iter(logs.iter().flat_map(|it| &it.name)),
+            ["lint"]
+        );
     }
 
     #[tokio::test]

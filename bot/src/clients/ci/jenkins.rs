@@ -24,11 +24,18 @@ pub async fn logs(host: &Host, link: &Url, sought: Sought) -> Result<Vec<LogRef>
         return Err(not_a_build());
     }
     for path in paths {
-        match host.json(&format!("{path}/api/json?tree=building,result")).await {
+        match host
+            .json(&format!("{path}/api/json?tree=building,result"))
+            .await
+        {
             Ok(Build { building: true, .. }) => return Err(LogError::NotYet),
             // One stage may pass in a build whose log has another's crash.
-            Ok(Build { result, .. }) if sought == Sought::Passed && result.as_deref() != Some("SUCCESS") => {
-                return Err(LogError::Refused("the build has not passed as a whole".into()));
+            Ok(Build { result, .. })
+                if sought == Sought::Passed && result.as_deref() != Some("SUCCESS") =>
+            {
+                return Err(LogError::Refused(
+                    "the build has not passed as a whole".into(),
+                ));
             }
             Ok(_) => {
                 let log = host.url(&format!("{path}/consoleText"))?;

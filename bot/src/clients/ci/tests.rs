@@ -76,7 +76,10 @@ async fn an_unlisted_place_gets_no_request() {
         format!("{}/job/a/1/", jenkins.server.url),
     ] {
         assert!(!jenkins.ci.knows(&link));
-        assert_eq!(jenkins.ci.logs(&link, "build", Sought::Failed).await, Err(unlisted()));
+        assert_eq!(
+            jenkins.ci.logs(&link, "build", Sought::Failed).await,
+            Err(unlisted())
+        );
     }
     assert!(jenkins.server.requests().is_empty());
 

@@ -87,7 +87,7 @@ async fn summarize(ctx: &mut RepoContext<'_>, scanned: &ScannedJobRun) -> JobRes
         if owner == LogOwner::ThisRun {
             add_sighting(ctx, filing, finding, lines, ended, &origin, &tested).await?;
         }
-        if finding.passed_on_retry {
+        if finding.was_retried {
             (ctx.ledger
                 .note_retried_crash(&job_run.job, job_run.completed_at))
             .await?;

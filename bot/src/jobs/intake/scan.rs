@@ -242,6 +242,7 @@ impl<'a> LogScan<'a> {
         (findings.crashes).retain(|it| self.settings.kinds.contains(&it.crash.kind));
         if scanned.ended.ending == Ending::Passed {
             findings.crashes.retain(rules::counts_in_a_pass);
+            (findings.crashes.iter_mut()).for_each(|it| it.passed_on_retry = it.was_retried);
         }
         // No verdict covers a test that only died the way that another did.
         let doubtful = findings.crashes.iter().flat_map(Finding::doubtful_tests);

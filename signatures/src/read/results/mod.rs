@@ -30,6 +30,8 @@ pub struct LogResults {
     fallbacks: VecDeque<FinishedReport>,
     /// The tests that are being tried again, each with its CI step.
     retries: HashMap<String, u32>,
+    /// The tests that have had another attempt.
+    retried: TestSet,
     /// The tests that have a report. A panic is none, as it is also how an ordinary test fails.
     crashed: TestSet,
     explained: Explained,
@@ -81,6 +83,7 @@ impl LogResults {
             held: VecDeque::new(),
             fallbacks: VecDeque::new(),
             retries: HashMap::new(),
+            retried: TestSet::default(),
             crashed: TestSet::default(),
             explained: Explained::default(),
             account: Account::new(rules),
@@ -176,7 +179,8 @@ impl LogResults {
         self.held.push_back(finished);
     }
 
-    fn hand_over(&mut self, finished: FinishedReport) {
+    fn hand_over(&mut self, mut finished: FinishedReport) {
+        finished.report.finding.was_retried |= self.has_had_a_retry(&finished);
         self.explained.note(&finished);
         self.account.add(finished.report);
     }

@@ -1,4 +1,4 @@
-//! Marks the crashes of tests that a runner tried again, and that then passed.
+//! Marks the crashes of tests that a runner tried again, and those that then passed.
 
 use super::{LogResults, TestDeath};
 use crate::{
@@ -7,9 +7,31 @@ use crate::{
 };
 
 const MAX_RETRIES: usize = 4096;
+/// How far above a line that names no test the report that it speaks of may start.
+const MAX_LINES_TO_RETRY: u64 = 300;
 
 impl LogResults {
+    pub fn note_retried(&mut self, test: &str) {
+        self.retried.insert(test);
+    }
+
+    /// Takes in a word on that `line` that something is tried again.
+    pub fn retry_latest(&mut self, line: u64, step: u32) {
+        let is_near = |it: &&mut FinishedReport| {
+            it.report.step == step && line.saturating_sub(it.crash().line) <= MAX_LINES_TO_RETRY
+        };
+        if let Some(latest) = self.held.back_mut().filter(is_near) {
+            latest.report.finding.was_retried = true;
+        }
+    }
+
+    pub(super) fn has_had_a_retry(&self, finished: &FinishedReport) -> bool {
+        let mut tests = finished.crash().test.iter().chain(&finished.suite);
+        finished.report.finding.passed_on_retry || tests.any(|test| self.retried.has(test))
+    }
+
     pub fn add_retry(&mut self, test: String, step: u32) {
+        self.note_retried(&test);
         if self.retries.len() < MAX_RETRIES {
             self.retries.insert(test, step);
         }

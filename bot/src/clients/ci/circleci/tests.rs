@@ -75,7 +75,12 @@ impl CircleCi {
 
     async fn test_log(&self) -> LogRef {
         let link = format!("{}{TEST_LINK}", self.api.server.url);
-        self.api.ci.logs(&link, "", Sought::Failed).await.unwrap().remove(0)
+        self.api
+            .ci
+            .logs(&link, "", Sought::Failed)
+            .await
+            .unwrap()
+            .remove(0)
     }
 }
 
