@@ -14,6 +14,8 @@ COPY --from=build --chown=65532:65532 /image/data /data
 USER 65532:65532
 ENV ALIBI_LISTEN=0.0.0.0:3000 ALIBI_DATA_DIR=/data
 VOLUME /data
+# Artifacts are copied here while they are read, also when the root is read-only.
+VOLUME /tmp
 EXPOSE 3000
 HEALTHCHECK --interval=30s --timeout=10s --start-period=10s CMD ["/usr/local/bin/alibi", "health"]
 ENTRYPOINT ["/usr/local/bin/alibi"]

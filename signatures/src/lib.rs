@@ -75,6 +75,7 @@ mod stack;
 mod suppression;
 mod test_names;
 
+pub use account::{Attachments, OutputOf};
 pub use crash::{Crash, Frame, Report, Stack, StackRole};
 pub use finding::{Finding, Findings, TestSource};
 pub use fingerprint::{Evidence, Fingerprint, FrameNote, RULES_VERSION, explain};

@@ -37,6 +37,8 @@ numeric_ids! {
     JobId;
     /// An Actions workflow.
     WorkflowId;
+    /// What an Actions job uploaded.
+    ArtifactId;
 }
 
 /// A commit's hash, in lower case. It holds only hex digits, so it is safe in URLs and Markdown.

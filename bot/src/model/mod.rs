@@ -3,6 +3,7 @@
 //! Records and payloads are stored as JSON, so their names in it are part of the store's format.
 //! Where a Rust name differs from the stored one, `#[serde(rename)]` keeps the stored one.
 
+mod artifact;
 mod command;
 mod digest;
 mod event;
@@ -26,6 +27,7 @@ mod time;
 mod trunk;
 mod workflow_run;
 
+pub use artifact::*;
 pub use command::*;
 pub use digest::*;
 pub use event::*;

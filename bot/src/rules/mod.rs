@@ -3,6 +3,8 @@
 mod adoption;
 mod agreement;
 mod ancestry;
+mod artifact_files;
+mod artifacts;
 mod backports;
 mod breakage;
 mod checkout;
@@ -50,6 +52,8 @@ mod witness;
 pub use adoption::*;
 pub use agreement::*;
 pub use ancestry::*;
+pub use artifact_files::*;
+pub use artifacts::*;
 pub use backports::*;
 pub use breakage::*;
 pub use checkout::*;

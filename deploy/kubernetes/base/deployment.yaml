@@ -50,3 +50,10 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+          volumeMounts:
+            - name: tmp
+              mountPath: /tmp
+      volumes:
+        # Artifacts are copied here while they are read.
+        - name: tmp
+          emptyDir: {}

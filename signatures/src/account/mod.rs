@@ -6,6 +6,7 @@
 mod cap;
 mod cores;
 mod crowds;
+mod join;
 mod repeats;
 mod spot;
 
@@ -13,6 +14,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub use self::join::{Attachments, OutputOf};
 use self::repeats::Entry;
 use crate::{Finding, Findings, Limit, Rules, limits::MAX_CRASHES};
 

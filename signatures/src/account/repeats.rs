@@ -62,14 +62,14 @@ impl Entry {
         }
     }
 
-    fn shares_case(&self, other: &Entry) -> bool {
+    pub fn shares_case(&self, other: &Entry) -> bool {
         let is_case =
             |it: &Entry| it.crash().test.is_some() && it.report.finding.test_source.is_case();
         is_case(self) && is_case(other) && self.shares_test(other)
     }
 
     /// More is better.
-    fn worth(&self) -> impl Ord + use<> {
+    pub fn worth(&self) -> impl Ord + use<> {
         let crash = self.crash();
         let is_explained = !matches!(crash.kind, Kind::Abort | Kind::Panic);
         let is_first_hand = !Reporter::of(crash).is_parent();
@@ -108,7 +108,7 @@ impl Entry {
         }
     }
 
-    fn repeats(&self, other: &Entry) -> bool {
+    pub fn repeats(&self, other: &Entry) -> bool {
         let (a, b) = (self.crash(), other.crash());
         if !self.dies_as(other) || !have_one_check(a, b) {
             return false;
@@ -136,7 +136,7 @@ impl Entry {
     }
 
     /// Another process's output may tear a message, or garble the name of an exception's type.
-    fn dies_as(&self, other: &Entry) -> bool {
+    pub fn dies_as(&self, other: &Entry) -> bool {
         let (a, b) = (self.crash(), other.crash());
         let says_less = |crash: &Crash, than: &Crash| match crash.kind {
             Kind::Abort => than.kind.is_diagnosis() && !Reporter::of(than).is_checker(),

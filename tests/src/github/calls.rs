@@ -25,6 +25,9 @@ impl Route {
     pub const PERMISSION: Self = Self("GET /collaborators/*");
     pub const LOG: Self = Self("GET /actions/jobs/N/logs");
     pub const LOG_BLOB: Self = Self("GET /blobs/N");
+    pub const LIST_ARTIFACTS: Self = Self("GET /actions/runs/N/artifacts");
+    pub const ARTIFACT: Self = Self("GET /actions/artifacts/N/zip");
+    pub const ARTIFACT_BLOB: Self = Self("GET /artifacts/N");
     pub const JENKINS_LOG: Self = Self("GET /job/*");
     pub const RERUN: Self = Self("POST /actions/*");
     pub const REDELIVER: Self = Self("POST /app/hook/deliveries/N/attempts");

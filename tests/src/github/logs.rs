@@ -1,4 +1,4 @@
-//! The hosts that serve logs: GitHub's blob storage and a Jenkins.
+//! The hosts that serve logs and artifacts: GitHub's blob storage and a Jenkins.
 
 use axum::http::{StatusCode, header};
 use base64::Engine;
@@ -16,6 +16,16 @@ pub(super) fn blob(world: &mut World, request: &Request) -> Answer {
     if request.headers.contains_key(header::AUTHORIZATION) {
         (world.misconduct).push("credentials were sent to the log host".into());
         return Err(storage_error(StatusCode::FORBIDDEN, "AuthenticationFailed"));
+    }
+    if let ["artifacts", id] = request.path()[..] {
+        let id = number(id)?;
+        let found = world.repos.values().find_map(|repo| repo.find_artifact(id));
+        let upload = &found.ok_or_else(Reply::not_found)?.upload;
+        return Ok(Reply::new(
+            StatusCode::OK,
+            upload.content_type,
+            upload.bytes.clone(),
+        ));
     }
     let ["blobs", id] = request.path()[..] else {
         return Err(Reply::unknown_route());
@@ -74,7 +84,13 @@ fn dress(run: &Run, job: &Job, output: &[u8]) -> Bytes {
     };
     let stamp = (job.started_at.strftime("%Y-%m-%dT%H:%M:%S.0000000Z ")).to_string();
     let mut log = Vec::from("\u{feff}");
-    let text = [before.as_bytes(), output, after.as_bytes()].concat();
+    let text = [
+        before.as_bytes(),
+        output,
+        after.as_bytes(),
+        job.upload_lines.as_bytes(),
+    ]
+    .concat();
     for line in text.split_inclusive(|&byte| byte == b'\n') {
         log.extend_from_slice(stamp.as_bytes());
         log.extend_from_slice(line);

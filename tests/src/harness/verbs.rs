@@ -3,7 +3,7 @@
 use super::{MAINTAINER, MINUTE, TestBot};
 use crate::github::{
     Change, CloseReason, Closer, CommentId, InstallationId, Job, Number, Outcome, Proposal, Repo,
-    RunId, Sha, TRUNK, Trigger,
+    RunId, Sha, TRUNK, Trigger, Upload,
 };
 
 /// The name of a run's job, where it has just one.
@@ -97,6 +97,26 @@ impl TestBot {
     /// A whole run of one job.
     pub async fn run(&self, on: impl Into<Trigger>, outcome: impl Into<Outcome>) -> Build {
         self.run_jobs(on, [(JOB, outcome.into())]).await
+    }
+
+    /// A whole run of one job that uploads artifacts.
+    pub async fn run_uploading(
+        &self,
+        on: impl Into<Trigger>,
+        outcome: impl Into<Outcome>,
+        uploads: impl IntoIterator<Item = Upload>,
+    ) -> Build {
+        let build = self.start_run(on, &[JOB]).await;
+        for upload in uploads {
+            self.upload(&build, JOB, upload);
+        }
+        self.finish(&build, JOB, outcome).await;
+        build
+    }
+
+    /// A running job uploads an artifact. Gives its id.
+    pub fn upload(&self, build: &Build, job: &str, upload: Upload) -> u64 {
+        self.with_repo(|repo| repo.upload(build.run, job, upload))
     }
 
     /// A whole run, whose jobs end together.

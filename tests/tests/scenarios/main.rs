@@ -6,6 +6,7 @@
 
 mod adoption;
 mod agreement;
+mod artifact_reading;
 mod backports;
 mod breakages;
 mod budget;

@@ -10,7 +10,7 @@ struct Printed {
     errors: Text,
 }
 
-async fn repository() -> TestBot {
+pub async fn repository() -> TestBot {
     TestBot::stopped(Clock::system()).await
 }
 
@@ -31,7 +31,7 @@ async fn preview(bot: &TestBot, token: &str, arguments: &[&str]) -> Printed {
     }
 }
 
-async fn report(bot: &TestBot, options: &[&str]) -> Text {
+pub async fn report(bot: &TestBot, options: &[&str]) -> Text {
     let printed = preview(bot, USER_TOKEN, &[&["acme/widgets"], options].concat()).await;
     assert!(printed.succeeded, "{}", printed.errors);
     printed.output

@@ -312,3 +312,36 @@ fn a_list_of_files_says_which_frames_are_the_projects() {
     assert_eq!(objects(&output)[0]["culprit"], "absl::Cord::Flatten");
     text(&missing.stderr).has("cannot read the list of files in none.txt");
 }
+
+fn scan_recorded(job: &str, options: &[&str]) -> Output {
+    let (_, upload) = Upload::recorded(job);
+    scan(&[options, &["-"]].concat(), &[("-", upload.bytes.into())])
+}
+
+#[test]
+fn junit_names_the_test_of_a_crash_and_leaves_out_what_passed() {
+    let tests = |job| {
+        let crashes = objects(&scan_recorded(job, &["--json"]));
+        Vec::from_iter(crashes.iter().map(|it| it["test"].clone()))
+    };
+
+    assert_eq!(
+        tests("ctest-junit"),
+        ["CartTest.ChecksOut", "CouponTest.LoadsTable"]
+    );
+    assert_eq!(
+        tests("pytest"),
+        ["tests/test_shop.py::TestCart::test_checks_out"]
+    );
+}
+
+#[test]
+fn junit_names_the_tests_that_failed_without_a_crash() {
+    for (job, failed) in [
+        ("googletest", "no crash; failed: PriceTest.RoundsHalfUp\n"),
+        ("pytest", "crash: tests/test_shop.py::test_rounds\n"),
+        ("ctest-junit", "crash: price, PriceTest.RoundsHalfUp"),
+    ] {
+        text(&scan_recorded(job, &[]).stdout).has(failed);
+    }
+}

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use alibi_config::{RepoSettings, parse_base_url};
+use alibi_config::{RepoConfig, RepoSettings, parse_base_url};
 use anyhow::{Context, anyhow};
 use clap::{Args, value_parser};
 use url::Url;
@@ -124,10 +124,10 @@ fn connect(api_url: Url) -> anyhow::Result<GitHub> {
     GitHub::with_token(token.trim().into(), options)
 }
 
-async fn settings(client: &RepoClient) -> anyhow::Result<RepoSettings> {
+async fn settings(client: &RepoClient) -> anyhow::Result<RepoConfig> {
     let path = RepoSettings::PATH;
     let text = client.file(path).await;
     let text = text.with_context(|| format!("cannot read {path}"))?;
-    RepoSettings::parse(&text.unwrap_or_default())
+    RepoConfig::parse(&text.unwrap_or_default())
         .map_err(|error| anyhow!("{path}: {}", report::printable(&error.to_string())))
 }

@@ -123,6 +123,13 @@ impl Report<'_> {
                 counted(unread, "log")
             )?;
         }
+        if let unread @ 1.. = results.unread_artifacts {
+            let unread = counted(unread, "artifact");
+            writeln!(
+                f,
+                "{unread} had expired, exceeded a limit or could not be read."
+            )?;
+        }
         if results.has_more_jobs {
             writeln!(f, "There are more failed jobs: raise --jobs to read them.")?;
         }

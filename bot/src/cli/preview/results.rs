@@ -19,6 +19,7 @@ pub struct Results {
     pub jobs: usize,
     pub crashed_jobs: usize,
     pub unread_logs: usize,
+    pub unread_artifacts: usize,
     pub has_more_jobs: bool,
 }
 

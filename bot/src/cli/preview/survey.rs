@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use alibi_config::RepoSettings;
+use alibi_config::RepoConfig;
 use alibi_signatures::Finding;
 use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::results::{FailedJob, Results};
 use crate::clients::github::{GitHubError, RepoClient};
-use crate::clients::logs::read_log;
+use crate::clients::logs::{Uploads, read_artifacts, read_log};
 use crate::model::github::{Conclusion, Issue, Job, Repository, Run};
 use crate::model::{Claim, WorkflowRun};
 use crate::rules;
@@ -24,12 +24,12 @@ type Result<T = ()> = std::result::Result<T, GitHubError>;
 pub struct Survey<'a> {
     client: &'a RepoClient,
     repo: &'a Repository,
-    settings: RepoSettings,
+    settings: RepoConfig,
     results: Results,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(client: &'a RepoClient, repo: &'a Repository, settings: RepoSettings) -> Self {
+    pub fn new(client: &'a RepoClient, repo: &'a Repository, settings: RepoConfig) -> Self {
         Self {
             client,
             repo,
@@ -93,7 +93,10 @@ impl<'a> Survey<'a> {
         let mut logs = logs.buffered(AT_ONCE).zip(stream::iter(&jobs));
         while let Some((crashes, job)) = logs.next().await {
             match crashes? {
-                Some(crashes) => results.add_job(job, &crashes, &settings.rules),
+                Some((crashes, unread_artifacts)) => {
+                    results.add_job(job, &crashes, &settings.rules);
+                    results.unread_artifacts += unread_artifacts;
+                }
                 None => results.unread_logs += 1,
             }
             bar.inc(1);
@@ -173,12 +176,13 @@ fn may_have_failed_jobs(run: &Run) -> bool {
         )
 }
 
+/// Its crashes, and how many of its artifacts were not read.
 /// None if the log has expired or cannot be downloaded, which is no reason to stop.
 async fn crashes_of(
     client: &RepoClient,
     job: &Job,
-    settings: &RepoSettings,
-) -> Result<Option<Vec<Finding>>> {
+    settings: &RepoConfig,
+) -> Result<Option<(Vec<Finding>, usize)>> {
     let log = match client.job_log(job.id).await {
         Err(GitHubError::Unavailable(_)) => None,
         answer => unless_gone(answer)?,
@@ -186,12 +190,17 @@ async fn crashes_of(
     let Some(log) = log else {
         return Ok(None);
     };
-    Ok(read_log(log, &settings.rules).await.ok().map(|read| {
-        let crashes = read.findings.crashes.into_iter();
-        crashes
-            .filter(|it| settings.kinds.contains(&it.crash.kind))
-            .collect()
-    }))
+    let Ok(read) = read_log(log, &settings.rules).await else {
+        return Ok(None);
+    };
+    let uploads = Uploads {
+        run: job.run_id,
+        ids: &read.artifacts,
+        ran: job.started_at.unwrap_or(Timestamp::MIN)..=job.completed_at.unwrap_or(Timestamp::MAX),
+        is_last_try: true,
+    };
+    let (findings, unread) = read_artifacts(client, uploads, settings, &read.findings).await?;
+    Ok(Some((findings.crashes, unread.len())))
 }
 
 fn unless_gone<T>(answer: Result<T>) -> Result<Option<T>> {

@@ -1,7 +1,6 @@
 //! `alibi scan`: finds the crashes in logs, and matches each against the earlier ones.
 
 mod json;
-mod log;
 mod notices;
 #[cfg(test)]
 mod tests;
@@ -18,11 +17,10 @@ use alibi_signatures::{
 };
 use anyhow::Context;
 
-use self::log::{Coverage, Log};
 use self::notices::Skipped;
 use self::text::Text;
 use crate::clients::logs::archive::{Content, Limits};
-use crate::clients::logs::unpack_path;
+use crate::clients::logs::{Coverage, Log, unpack_path};
 use crate::rules;
 
 /// The exit code when some file could not be read.
@@ -30,6 +28,9 @@ const UNREADABLE: u8 = 2;
 const LIMITS: Limits = Limits {
     depth: 8,
     bytes: 8 << 30,
+    entries: 10_000_000,
+    index_bytes: 32 << 20,
+    window_bytes: 128 << 20,
 };
 
 #[derive(clap::Args)]

@@ -10,7 +10,13 @@ use super::{GitHubError, PageLink, Result};
 const PAGE_SIZE: usize = 100;
 const MOST_PAGES: usize = 1000;
 /// Some listings come inside an object, under one of these names.
-const WRAPPERS: [&str; 4] = ["check_runs", "workflow_runs", "jobs", "repositories"];
+const WRAPPERS: [&str; 5] = [
+    "artifacts",
+    "check_runs",
+    "workflow_runs",
+    "jobs",
+    "repositories",
+];
 
 #[derive(Clone, Debug)]
 pub struct Page<T> {

@@ -9,7 +9,9 @@ use futures_util::StreamExt;
 use tokio::sync::Semaphore;
 use tokio::task;
 
+use super::uploads::UploadLines;
 use crate::clients::outbound::LogStream;
+use crate::model::ArtifactId;
 
 const MAX_LOG_BYTES: u64 = 2 * 1024 * 1024 * 1024;
 /// How much of a log's start is kept, to find its checkout. That is among a job's first steps.
@@ -23,6 +25,8 @@ pub struct ReadLog {
     /// Whether it went on beyond the limit.
     pub is_cut: bool,
     pub opening: Vec<u8>,
+    /// The artifacts that it says its job uploaded.
+    pub artifacts: Vec<ArtifactId>,
 }
 
 /// Scans a log in constant memory, off the threads that answer webhooks.
@@ -43,7 +47,7 @@ pub async fn read_opening(mut log: LogStream) -> io::Result<Vec<u8>> {
 }
 
 async fn read_up_to(mut log: LogStream, rules: &Rules, limit: u64) -> io::Result<ReadLog> {
-    let mut scanner = Scanner::new(rules);
+    let mut readers = (Scanner::new(rules), UploadLines::default());
     let (mut bytes, mut is_cut, mut opening) = (0, false, Vec::new());
     let (mut batch, mut batched) = (Vec::new(), 0);
     while !is_cut && let Some(chunk) = log.next().await {
@@ -56,16 +60,21 @@ async fn read_up_to(mut log: LogStream, rules: &Rules, limit: u64) -> io::Result
         batch.push(chunk);
         if batched >= BATCH_BYTES {
             let full = std::mem::take(&mut batch);
-            scanner = on_a_spare_core(move || fed(scanner, &full)).await?;
+            readers = on_a_spare_core(move || fed(readers, &full)).await?;
             batched = 0;
         }
     }
-    let findings = on_a_spare_core(move || fed(scanner, &batch).findings()).await?;
+    let finish = move || {
+        let (scanner, uploads) = fed(readers, &batch);
+        (scanner.findings(), uploads.finish())
+    };
+    let (findings, artifacts) = on_a_spare_core(finish).await?;
     Ok(ReadLog {
         findings,
         bytes,
         is_cut,
         opening,
+        artifacts,
     })
 }
 
@@ -81,9 +90,12 @@ async fn on_a_spare_core<T: Send + 'static>(
     Ok(task::spawn_blocking(work).await?)
 }
 
-fn fed(mut scanner: Scanner, chunks: &[Bytes]) -> Scanner {
-    chunks.iter().for_each(|chunk| scanner.feed(chunk));
-    scanner
+fn fed(mut readers: (Scanner, UploadLines), chunks: &[Bytes]) -> (Scanner, UploadLines) {
+    for chunk in chunks {
+        readers.0.feed(chunk);
+        readers.1.feed(chunk);
+    }
+    readers
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 //! They are tolerant: unknown fields and values pass, and so does null wherever GitHub sends it.
 //! Those that webhooks carry read back what they write, so that they can wait in the queue.
 
+mod artifact;
 mod commit;
 mod issue;
 mod lenient;
@@ -11,6 +12,7 @@ mod run;
 
 use serde::{Deserialize, Serialize};
 
+pub use artifact::*;
 pub use commit::*;
 pub use issue::*;
 pub use pull::*;

@@ -1,6 +1,7 @@
 //! The REST and GraphQL APIs: which call goes where, and who may make it.
 
 mod app;
+mod artifacts;
 mod ci;
 mod code;
 mod comments;
@@ -119,6 +120,8 @@ fn route(repo: &mut Repo, call: &Request, path: &[&str], misconduct: &mut Vec<St
         ("GET", ["actions", "runs", id, "attempts", n, "jobs"]) => {
             ci::jobs(repo, call, id, Some(n))
         }
+        ("GET", ["actions", "runs", id, "artifacts"]) => artifacts::list(repo, call, id),
+        ("GET", ["actions", "artifacts", id, "zip"]) => artifacts::download(repo, id),
         ("GET", ["actions", "jobs", id]) => ci::job(repo, id),
         ("GET", ["actions", "jobs", id, "logs"]) => ci::log(repo, id),
         ("POST", ["actions", "jobs", id, "rerun"]) => ci::rerun_job(repo, id),

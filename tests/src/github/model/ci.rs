@@ -6,7 +6,7 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Number, Repo, RunId, Sha, Site};
+use super::{Artifact, Number, Repo, RunId, Sha, Site};
 
 /// What sets off a run.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +59,7 @@ pub struct Run {
     /// What the run before it left in the runner's workspace.
     pub left_over: Option<Checkout>,
     pub attempts: Vec<Attempt>,
+    pub artifacts: Vec<Artifact>,
 }
 
 /// The code that a run's jobs test.
@@ -126,6 +127,8 @@ pub struct Job {
     pub started_at: Timestamp,
     pub completed_at: Option<Timestamp>,
     pub outcome: Option<Outcome>,
+    /// What its steps printed as they uploaded artifacts.
+    pub upload_lines: String,
 }
 
 impl Job {
@@ -137,6 +140,7 @@ impl Job {
             started_at: site.now(),
             completed_at: None,
             outcome: None,
+            upload_lines: String::new(),
         }
     }
 
@@ -228,6 +232,7 @@ impl Repo {
             left_over: self.runs.values().next_back().map(|it| it.checkout.clone()),
             trigger,
             attempts: Vec::new(),
+            artifacts: Vec::new(),
         };
         let id = run.id;
         self.runs.insert(id, run);
@@ -371,7 +376,7 @@ impl Repo {
         self.announce("workflow_run", &self.owner, change);
     }
 
-    fn run_mut(&mut self, id: RunId) -> &mut Run {
+    pub(super) fn run_mut(&mut self, id: RunId) -> &mut Run {
         self.runs.get_mut(&id).expect("no such run")
     }
 }

@@ -2,6 +2,7 @@
 //! change announces itself by webhook, as on GitHub.
 
 mod app;
+mod artifacts;
 mod ci;
 mod git;
 mod issues;
@@ -20,6 +21,7 @@ use serde::Serialize;
 use tokio::sync::watch;
 
 pub use self::app::{APP_ID, App, BOT, Installation, InstallationState, Quota, SLUG, Token};
+pub use self::artifacts::{Artifact, Upload};
 pub use self::ci::{Attempt, Check, Checkout, Job, Log, Outcome, Run, Status, Trigger};
 pub use self::git::{Change, Commit, Git, Sha};
 pub use self::issues::{CloseReason, Closer, Closing, Comment, Fate, Reaction, Thread};

@@ -1,6 +1,7 @@
 //! Calls that read one repository.
 
 mod actions;
+mod artifacts;
 mod checks;
 mod closing;
 mod code;

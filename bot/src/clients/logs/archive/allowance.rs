@@ -44,7 +44,8 @@ impl Allowance {
         self.left.get().ok_or_else(|| {
             let (limit, subject) = (BinaryBytes(self.limit), self.subject);
             let limit = limit.to_string().replace(".00", "");
-            io::Error::other(format!("stopped at the limit of {limit} for {subject}"))
+            let reason = format!("stopped at the limit of {limit} for {subject}");
+            io::Error::new(io::ErrorKind::FileTooLarge, reason)
         })
     }
 }

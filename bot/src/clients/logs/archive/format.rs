@@ -10,8 +10,8 @@ use lzma_rust2::XzReader;
 pub const HEAD_BYTES: usize = 8 * 1024;
 /// Random bytes have 9%, and a log has next to none.
 const MAX_CONTROL_PERCENT: usize = 5;
-/// Room for a dictionary of 128 MiB, which is also the most that zstd accepts. `xz -9` uses 64.
-const MAX_XZ_MEMORY_KIB: u32 = 129 * 1024;
+/// What xz needs beside its window.
+const XZ_OVERHEAD_KIB: u32 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -49,6 +49,9 @@ impl Format {
 }
 
 const OTHERS: &[(&[u8], Format)] = &[
+    // A test may print any bytes into its JUnit XML.
+    (b"<?xml", Format::Text),
+    (b"<testsuite", Format::Text),
     (b"7z\xbc\xaf\x27\x1c", Format::Unsupported("7z")),
     (b"Rar!\x1a\x07", Format::Unsupported("RAR")),
     (b"\x04\x22\x4d\x18", Format::Unsupported("LZ4")),
@@ -104,13 +107,24 @@ pub enum Compression {
 
 impl Compression {
     /// Reads on through concatenated streams, as parallel compressors write them.
-    pub fn decoder<'a>(self, packed: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    pub fn decoder<'a>(
+        self,
+        packed: impl Read + 'a,
+        window_bytes: u32,
+    ) -> io::Result<Box<dyn Read + 'a>> {
         let packed = BufReader::with_capacity(64 * 1024, packed);
         Ok(match self {
             Self::Gzip => Box::new(MultiGzDecoder::new(packed)),
             Self::Bzip2 => Box::new(MultiBzDecoder::new(packed)),
-            Self::Xz => Box::new(XzReader::new_mem_limit(packed, true, MAX_XZ_MEMORY_KIB)),
-            Self::Zstd => Box::new(zstd::Decoder::with_buffer(packed)?),
+            Self::Xz => {
+                let memory_kib = window_bytes / 1024 + XZ_OVERHEAD_KIB;
+                Box::new(XzReader::new_mem_limit(packed, true, memory_kib))
+            }
+            Self::Zstd => {
+                let mut decoder = zstd::Decoder::with_buffer(packed)?;
+                decoder.window_log_max(window_bytes.ilog2())?;
+                Box::new(decoder)
+            }
         })
     }
 }

@@ -11,17 +11,20 @@ mod tar;
 mod tests;
 mod zip;
 
+use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, ErrorKind, Read};
 
 use self::allowance::Allowance;
 use self::format::Format;
-use self::peeked::Peeked;
+pub(super) use self::peeked::Peeked;
 
 /// Visits each file in `source`, or `source` itself if it is no archive. Fails only if `visit` does.
 pub fn unpack(name: &str, source: Source, limits: Limits, visit: &mut Visitor) -> io::Result<()> {
     let mut unpacker = Unpacker {
-        max_depth: limits.depth,
+        limits,
+        entries: 0,
+        index_room: &Cell::new(limits.index_bytes),
         unpacked: &Allowance::new(limits.bytes, "unpacked data"),
         visit,
     };
@@ -62,10 +65,18 @@ pub struct Limits {
     pub depth: usize,
     /// How much may come out of decompression, in all layers together.
     pub bytes: u64,
+    /// How many files are looked at, in all layers together.
+    pub entries: u64,
+    /// For the indexes of a zip and of the zips that it is in, which are held in memory.
+    pub index_bytes: u64,
+    /// For the window of xz or zstd, which is held in memory for each layer. A power of two.
+    pub window_bytes: u32,
 }
 
 struct Unpacker<'a, 'v> {
-    max_depth: usize,
+    limits: Limits,
+    entries: u64,
+    index_room: &'a Cell<u64>,
     unpacked: &'a Allowance,
     visit: &'a mut Visitor<'v>,
 }
@@ -96,24 +107,27 @@ impl Unpacker<'_, '_> {
 
     fn try_read(&mut self, name: &str, source: Source, depth: usize) -> Result<(), Stop> {
         let mut stream = Peeked::new(source, format::HEAD_BYTES);
-        let unpacked = self.unpacked;
+        let (unpacked, index_room) = (self.unpacked, self.index_room);
         match Format::of(stream.head()) {
             Format::Text => self.hand_over(name, Content::Text(&mut stream)),
             Format::Binary => self.hand_over(name, Content::Binary(&mut stream)),
-            Format::Unsupported(format) => refuse(format!(
-                "it is packed with {format}, which Alibi does not read; unpack it first"
-            )),
-            _ if depth == self.max_depth => refuse(format!(
-                "it is packed more than {depth} layers deep; unpack the outer ones first"
-            )),
+            Format::Unsupported(format) => refuse(
+                ErrorKind::Unsupported,
+                format!("it is packed with {format}, which Alibi does not read; unpack it first"),
+            ),
+            _ if depth == self.limits.depth => refuse(
+                ErrorKind::FileTooLarge,
+                format!("it is packed more than {depth} layers deep; unpack the outer ones first"),
+            ),
             Format::Compressed(compression) => {
-                let mut inner = unpacked.meter(compression.decoder(stream)?);
+                let decoder = compression.decoder(stream, self.limits.window_bytes)?;
+                let mut inner = unpacked.meter(decoder);
                 self.try_read(name, Source::Stream(&mut inner), depth + 1)
             }
             Format::Tar => tar::read(stream, unpacked, &mut |path, entry| {
                 self.read_entry(&format!("{name}/{path}"), entry, depth + 1)
             }),
-            Format::Zip => zip::read(stream, unpacked, &mut |path, entry| {
+            Format::Zip => zip::read(stream, unpacked, index_room, &mut |path, entry| {
                 self.read_entry(&format!("{name}/{path}"), entry, depth + 1)
             }),
         }
@@ -127,6 +141,11 @@ impl Unpacker<'_, '_> {
     ) -> Result<(), Stop> {
         // One error for the archive, and not one for each entry that is left.
         self.unpacked.left()?;
+        self.entries += 1;
+        if self.entries > self.limits.entries {
+            let reason = format!("stopped at the limit of {} files", self.limits.entries);
+            return refuse(ErrorKind::FileTooLarge, reason);
+        }
         match entry {
             Ok(bytes) => {
                 (self.read(name, Source::Stream(bytes), depth)).map_err(Stop::VisitorFailed)
@@ -140,6 +159,6 @@ impl Unpacker<'_, '_> {
     }
 }
 
-fn refuse(reason: String) -> Result<(), Stop> {
-    Err(io::Error::other(reason).into())
+fn refuse(kind: ErrorKind, reason: String) -> Result<(), Stop> {
+    Err(io::Error::new(kind, reason).into())
 }

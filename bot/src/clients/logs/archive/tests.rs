@@ -11,6 +11,9 @@ use super::*;
 const ROOMY: Limits = Limits {
     depth: 8,
     bytes: 1 << 30,
+    entries: 100,
+    index_bytes: 1 << 20,
+    window_bytes: 8 << 20,
 };
 
 /// `printf 'text' | xz`, as the encoder is not built.
@@ -245,6 +248,50 @@ fn the_entries_share_the_limit_on_size() {
             "in: [stopped at the limit of 8 B for unpacked data]",
         ]
     );
+}
+
+#[test]
+fn the_files_of_all_layers_share_the_limit_on_entries() {
+    let archive = tar(&[("a.zip", &zip(&[("b", b"one")])), ("c", b"two")]);
+
+    assert_eq!(
+        visited_within(
+            Limits {
+                entries: 2,
+                ..ROOMY
+            },
+            &archive
+        ),
+        ["in/a.zip/b: one", "in: [stopped at the limit of 2 files]"]
+    );
+}
+
+#[test]
+fn a_zip_whose_index_is_too_large_is_read_from_the_front_and_fails() {
+    let limits = Limits {
+        index_bytes: 30,
+        ..ROOMY
+    };
+
+    assert_eq!(
+        visited_within(limits, &zip(&[("a", b"one")])),
+        [
+            "in/a: one",
+            "in: [stopped at the limit of 30 B for a zip's index]"
+        ]
+    );
+}
+
+#[test]
+fn a_window_beyond_the_limit_is_refused() {
+    let limits = Limits {
+        window_bytes: 1024,
+        ..ROOMY
+    };
+    for packed in [zstd(b"text"), hex::decode(XZ).unwrap()] {
+        let lines = visited_within(limits, &packed);
+        assert!(lines[0].starts_with("in: ["), "{lines:?}");
+    }
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Reads the files of a zip: by its index, or from the front if that is lost.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom};
 
 use zip::ZipArchive;
 use zip::read::read_zipfile_from_stream;
@@ -10,37 +11,62 @@ use zip::result::ZipError;
 
 use super::{Allowance, OnEntry, Peeked, Source, Stop, refuse};
 
-/// The index is held in memory. This is enough for some 200,000 files.
-const MAX_INDEX_BYTES: u64 = 32 << 20;
+/// The length of the record that ends a zip without a comment.
+const END_BYTES: usize = 22;
 
 pub fn read(
     stream: Peeked<Source>,
     unpacked: &Allowance,
+    index_room: &Cell<u64>,
     on_entry: &mut OnEntry,
 ) -> Result<(), Stop> {
     if let Source::File(file) = stream.source() {
-        return read_file(file, unpacked, on_entry);
+        return read_file(file, unpacked, index_room, on_entry);
     }
     // The index is at the end, so a stream goes to a nameless file first.
     let mut file = tempfile::tempfile()?;
     let room = unpacked.another("a zip's temporary copy");
     let copied = io::copy(&mut room.meter(stream), &mut file);
-    match (read_file(&file, unpacked, on_entry), copied) {
+    match (read_file(&file, unpacked, index_room, on_entry), copied) {
         (Ok(()) | Err(Stop::Unreadable(_)), Err(cause)) => Err(cause.into()),
         (result, _) => result,
     }
 }
 
-fn read_file(file: &File, unpacked: &Allowance, on_entry: &mut OnEntry) -> Result<(), Stop> {
-    let index = Allowance::new(MAX_INDEX_BYTES, "a zip's index");
+fn read_file(
+    file: &File,
+    unpacked: &Allowance,
+    index_room: &Cell<u64>,
+    on_entry: &mut OnEntry,
+) -> Result<(), Stop> {
+    let index = Allowance::new(index_room.get(), "a zip's index");
     match ZipArchive::new(index.meter(BufReader::new(file))) {
         // An index with an offset belongs to another zip, inside this one or behind it.
         Ok(archive) if archive.offset() == 0 => {
+            let room = index_room.replace(index.left()?);
             index.renew(u64::MAX);
-            read_by_index(archive, unpacked, on_entry)
+            let result = read_by_index(archive, unpacked, on_entry);
+            index_room.set(room);
+            result
         }
-        _ => read_from_front(file, unpacked, on_entry),
+        unusable => {
+            drop(unusable);
+            read_from_front(file, unpacked, on_entry)?;
+            // Without the index, nothing says what is missing.
+            if has_its_end(file) {
+                index.left()?;
+            }
+            let reason = "it is cut short, or its index is broken or too large";
+            refuse(ErrorKind::InvalidData, reason.to_owned())
+        }
     }
+}
+
+fn has_its_end(mut file: &File) -> bool {
+    let mut end = [0; END_BYTES];
+    file.seek(SeekFrom::End(-(END_BYTES as i64))).is_ok()
+        && file.read_exact(&mut end).is_ok()
+        && end.starts_with(b"PK\x05\x06")
 }
 
 fn read_by_index(
@@ -65,7 +91,7 @@ fn read_by_index(
     Ok(())
 }
 
-/// Saves what it can of a zip, and then fails: without the index, nothing says what is missing.
+/// Saves what it can of a zip.
 fn read_from_front(file: &File, unpacked: &Allowance, on_entry: &mut OnEntry) -> Result<(), Stop> {
     let mut stream = BufReader::new(file);
     stream.rewind()?;
@@ -75,13 +101,13 @@ fn read_from_front(file: &File, unpacked: &Allowance, on_entry: &mut OnEntry) ->
             on_entry(&path, Ok(&mut unpacked.meter(entry)))?;
         }
     }
-    refuse("it is cut short, or its index is broken or too large".to_owned())
+    Ok(())
 }
 
 fn explained(error: ZipError) -> io::Error {
     match error {
         ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => {
-            io::Error::other("it is encrypted")
+            io::Error::new(ErrorKind::Unsupported, "it is encrypted")
         }
         other => other.into(),
     }
