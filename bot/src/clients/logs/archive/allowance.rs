@@ -41,12 +41,14 @@ impl Allowance {
     }
 
     pub fn left(&self) -> io::Result<u64> {
-        self.left.get().ok_or_else(|| {
-            let (limit, subject) = (BinaryBytes(self.limit), self.subject);
-            let limit = limit.to_string().replace(".00", "");
-            let reason = format!("stopped at the limit of {limit} for {subject}");
-            io::Error::new(io::ErrorKind::FileTooLarge, reason)
-        })
+        self.left.get().ok_or_else(|| self.exceeded())
+    }
+
+    pub fn exceeded(&self) -> io::Error {
+        let (limit, subject) = (BinaryBytes(self.limit), self.subject);
+        let limit = limit.to_string().replace(".00", "");
+        let reason = format!("stopped at the limit of {limit} for {subject}");
+        io::Error::new(io::ErrorKind::FileTooLarge, reason)
     }
 }
 

@@ -288,7 +288,7 @@ fn a_window_beyond_the_limit_is_refused() {
         window_bytes: 1024,
         ..ROOMY
     };
-    for packed in [zstd(b"text"), hex::decode(XZ).unwrap()] {
+    for packed in [zstd(&[b'x'; 1 << 20]), hex::decode(XZ).unwrap()] {
         let lines = visited_within(limits, &packed);
         assert!(lines[0].starts_with("in: ["), "{lines:?}");
     }

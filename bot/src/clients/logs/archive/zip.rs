@@ -13,6 +13,10 @@ use super::{Allowance, OnEntry, Peeked, Source, Stop, refuse};
 
 /// The length of the record that ends a zip without a comment.
 const END_BYTES: usize = 22;
+/// With the two records that a zip of more than 65,535 entries has before it.
+const ZIP64_END_BYTES: u64 = 98;
+/// The least that an entry takes in the index.
+const ENTRY_BYTES: u64 = 46;
 
 pub fn read(
     stream: Peeked<Source>,
@@ -39,34 +43,39 @@ fn read_file(
     index_room: &Cell<u64>,
     on_entry: &mut OnEntry,
 ) -> Result<(), Stop> {
-    let index = Allowance::new(index_room.get(), "a zip's index");
-    match ZipArchive::new(index.meter(BufReader::new(file))) {
-        // An index with an offset belongs to another zip, inside this one or behind it.
-        Ok(archive) if archive.offset() == 0 => {
-            let room = index_room.replace(index.left()?);
-            index.renew(u64::MAX);
-            let result = read_by_index(archive, unpacked, on_entry);
-            index_room.set(room);
-            result
-        }
-        unusable => {
-            drop(unusable);
-            read_from_front(file, unpacked, on_entry)?;
-            // Without the index, nothing says what is missing.
-            if has_its_end(file) {
-                index.left()?;
-            }
-            let reason = "it is cut short, or its index is broken or too large";
-            refuse(ErrorKind::InvalidData, reason.to_owned())
-        }
+    let (room, stated) = (index_room.get(), stated_entries(file));
+    // The `zip` crate makes room for as many entries as are stated, before it reads the first.
+    let fits = stated.is_none_or(|entries| entries <= room / ENTRY_BYTES);
+    let index = Allowance::new(room, "a zip's index");
+    let archive = fits.then(|| ZipArchive::new(index.meter(BufReader::new(file))).ok());
+    // An index with an offset belongs to another zip, inside this one or behind it.
+    if let Some(archive) = archive.flatten().filter(|it| it.offset() == 0) {
+        index_room.set(index.left()?);
+        index.renew(u64::MAX);
+        let result = read_by_index(archive, unpacked, on_entry);
+        index_room.set(room);
+        return result;
     }
+    read_from_front(file, unpacked, on_entry)?;
+    // Without the index, nothing says what is missing.
+    if !fits || stated.is_some() && index.left().is_err() {
+        return Err(index.exceeded().into());
+    }
+    let reason = "it is cut short, or its index is broken or too large";
+    refuse(ErrorKind::InvalidData, reason.to_owned())
 }
 
-fn has_its_end(mut file: &File) -> bool {
-    let mut end = [0; END_BYTES];
-    file.seek(SeekFrom::End(-(END_BYTES as i64))).is_ok()
-        && file.read_exact(&mut end).is_ok()
-        && end.starts_with(b"PK\x05\x06")
+/// The number of entries that the records at the very end of a zip state.
+fn stated_entries(mut file: &File) -> Option<u64> {
+    let mut tail = Vec::new();
+    let length = file.seek(SeekFrom::End(0)).ok()?;
+    (file.seek(SeekFrom::Start(length.saturating_sub(ZIP64_END_BYTES)))).ok()?;
+    file.read_to_end(&mut tail).ok()?;
+    if tail.starts_with(b"PK\x06\x06") {
+        return Some(u64::from_le_bytes(*tail.get(32..)?.first_chunk()?));
+    }
+    let end = tail.last_chunk::<END_BYTES>()?;
+    (end.starts_with(b"PK\x05\x06")).then(|| u16::from_le_bytes([end[10], end[11]]).into())
 }
 
 fn read_by_index(
