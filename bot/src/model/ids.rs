@@ -39,6 +39,8 @@ numeric_ids! {
     CheckId;
     /// An Actions workflow.
     WorkflowId;
+    /// What an Actions job uploaded.
+    ArtifactId;
 }
 
 /// A commit's hash, in lower case. It holds only hex digits, so it is safe in URLs and Markdown.

@@ -1,8 +1,9 @@
 //! Reads the files of a zip: by its index, or from the front if that is lost.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom};
 
 use zip::ZipArchive;
 use zip::read::read_zipfile_from_stream;
@@ -10,37 +11,71 @@ use zip::result::ZipError;
 
 use super::{Allowance, OnEntry, Peeked, Source, Stop, refuse};
 
-/// The index is held in memory. This is enough for some 200,000 files.
-const MAX_INDEX_BYTES: u64 = 32 << 20;
+/// The length of the record that ends a zip without a comment.
+const END_BYTES: usize = 22;
+/// With the two records that a zip of more than 65,535 entries has before it.
+const ZIP64_END_BYTES: u64 = 98;
+/// The least that an entry takes in the index.
+const ENTRY_BYTES: u64 = 46;
 
 pub fn read(
     stream: Peeked<Source>,
     unpacked: &Allowance,
+    index_room: &Cell<u64>,
     on_entry: &mut OnEntry,
 ) -> Result<(), Stop> {
     if let Source::File(file) = stream.source() {
-        return read_file(file, unpacked, on_entry);
+        return read_file(file, unpacked, index_room, on_entry);
     }
     // The index is at the end, so a stream goes to a nameless file first.
     let mut file = tempfile::tempfile()?;
     let room = unpacked.another("a zip's temporary copy");
     let copied = io::copy(&mut room.meter(stream), &mut file);
-    match (read_file(&file, unpacked, on_entry), copied) {
+    match (read_file(&file, unpacked, index_room, on_entry), copied) {
         (Ok(()) | Err(Stop::Unreadable(_)), Err(cause)) => Err(cause.into()),
         (result, _) => result,
     }
 }
 
-fn read_file(file: &File, unpacked: &Allowance, on_entry: &mut OnEntry) -> Result<(), Stop> {
-    let index = Allowance::new(MAX_INDEX_BYTES, "a zip's index");
-    match ZipArchive::new(index.meter(BufReader::new(file))) {
-        // An index with an offset belongs to another zip, inside this one or behind it.
-        Ok(archive) if archive.offset() == 0 => {
-            index.renew(u64::MAX);
-            read_by_index(archive, unpacked, on_entry)
-        }
-        _ => read_from_front(file, unpacked, on_entry),
+fn read_file(
+    file: &File,
+    unpacked: &Allowance,
+    index_room: &Cell<u64>,
+    on_entry: &mut OnEntry,
+) -> Result<(), Stop> {
+    let (room, stated) = (index_room.get(), stated_entries(file));
+    // The `zip` crate makes room for as many entries as are stated, before it reads the first.
+    let fits = stated.is_none_or(|entries| entries <= room / ENTRY_BYTES);
+    let index = Allowance::new(room, "a zip's index");
+    let archive = fits.then(|| ZipArchive::new(index.meter(BufReader::new(file))).ok());
+    // An index with an offset belongs to another zip, inside this one or behind it.
+    if let Some(archive) = archive.flatten().filter(|it| it.offset() == 0) {
+        index_room.set(index.left()?);
+        index.renew(u64::MAX);
+        let result = read_by_index(archive, unpacked, on_entry);
+        index_room.set(room);
+        return result;
     }
+    read_from_front(file, unpacked, on_entry)?;
+    // Without the index, nothing says what is missing.
+    if !fits || stated.is_some() && index.left().is_err() {
+        return Err(index.exceeded().into());
+    }
+    let reason = "it is cut short, or its index is broken or too large";
+    refuse(ErrorKind::InvalidData, reason.to_owned())
+}
+
+/// The number of entries that the records at the very end of a zip state.
+fn stated_entries(mut file: &File) -> Option<u64> {
+    let mut tail = Vec::new();
+    let length = file.seek(SeekFrom::End(0)).ok()?;
+    (file.seek(SeekFrom::Start(length.saturating_sub(ZIP64_END_BYTES)))).ok()?;
+    file.read_to_end(&mut tail).ok()?;
+    if tail.starts_with(b"PK\x06\x06") {
+        return Some(u64::from_le_bytes(*tail.get(32..)?.first_chunk()?));
+    }
+    let end = tail.last_chunk::<END_BYTES>()?;
+    (end.starts_with(b"PK\x05\x06")).then(|| u16::from_le_bytes([end[10], end[11]]).into())
 }
 
 fn read_by_index(
@@ -65,7 +100,7 @@ fn read_by_index(
     Ok(())
 }
 
-/// Saves what it can of a zip, and then fails: without the index, nothing says what is missing.
+/// Saves what it can of a zip.
 fn read_from_front(file: &File, unpacked: &Allowance, on_entry: &mut OnEntry) -> Result<(), Stop> {
     let mut stream = BufReader::new(file);
     stream.rewind()?;
@@ -75,13 +110,13 @@ fn read_from_front(file: &File, unpacked: &Allowance, on_entry: &mut OnEntry) ->
             on_entry(&path, Ok(&mut unpacked.meter(entry)))?;
         }
     }
-    refuse("it is cut short, or its index is broken or too large".to_owned())
+    Ok(())
 }
 
 fn explained(error: ZipError) -> io::Error {
     match error {
         ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => {
-            io::Error::other("it is encrypted")
+            io::Error::new(ErrorKind::Unsupported, "it is encrypted")
         }
         other => other.into(),
     }
