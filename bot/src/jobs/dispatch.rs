@@ -15,6 +15,11 @@ impl Handler<Job> for App {
         match job {
             Job::Repo { target, task } => run_task(self, attempt, target, task).await,
             Job::Scan { target, ended } => intake::scan(self, attempt, target, *ended).await,
+            Job::ReadArtifacts {
+                target,
+                console,
+                ids,
+            } => intake::scan_artifacts(self, attempt, target, *console, &ids).await,
             Job::AskTimeout {
                 target,
                 ended,

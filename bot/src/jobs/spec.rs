@@ -32,10 +32,20 @@ impl Work for Job {
             Self::Scan { target, ended } => {
                 let key = format!("repo {} inspect {}", target.repo, job_run_key(ended));
                 let priority = match rules::can_wait(ended) {
-                    true => Priority::Background,
+                    true => Priority::Idle,
                     false => Priority::Intake,
                 };
                 parallel(key, priority, Some(target.installation))
+            }
+            Self::ReadArtifacts {
+                target, console, ..
+            } => {
+                let key = format!(
+                    "repo {} artifacts {}",
+                    target.repo,
+                    job_run_key(&console.ended)
+                );
+                parallel(key, Priority::Background, Some(target.installation))
             }
             Self::AskTimeout { target, check, .. } => {
                 let key = format!("repo {} ask timeout {check}", target.repo);

@@ -2,7 +2,7 @@
 
 use super::markdown::code;
 use super::phrases::{bullets, job_run_link, some_of};
-use crate::model::{JobRun, LogGap};
+use crate::model::{ArtifactGap, JobRun, LogGap, UnreadArtifact};
 use crate::rules::Unexplained;
 
 const MAX_JOBS: usize = 5;
@@ -12,6 +12,8 @@ const MAX_TESTS: usize = 10;
 pub(super) fn warning(unexplained: &Unexplained) -> &'static str {
     if !unexplained.unread.is_empty() {
         "**Alibi could not read every failed job's log in full, so there may be more than this.**"
+    } else if !unexplained.unread_artifacts.is_empty() {
+        "**Alibi has not read every failed job's artifacts, so there may be more than this.**"
     } else if !unexplained.is_empty() {
         "**This explains only part of what failed.**"
     } else {
@@ -24,6 +26,15 @@ pub(super) fn listing(unexplained: &Unexplained) -> String {
     let tests = unexplained.tests.iter().map(|test| code(test));
     let unread = (unexplained.unread.iter())
         .map(|(job, why)| format!("{} ({})", job_run_link(job), gap(*why)));
+    let artifacts =
+        (unexplained.unread_artifacts.iter()).map(|(job, UnreadArtifact { name, why })| {
+            format!(
+                "{} of {} ({})",
+                code(name),
+                job_run_link(job),
+                artifact_gap(*why)
+            )
+        });
     let lists = [
         (
             "Failed, with no crash that Alibi could see in the log",
@@ -49,6 +60,10 @@ pub(super) fn listing(unexplained: &Unexplained) -> String {
             "Failed, with a log that Alibi could not read in full",
             some_of(unread, MAX_JOBS),
         ),
+        (
+            "Artifacts that Alibi has not read in full",
+            some_of(artifacts, MAX_JOBS),
+        ),
     ];
     let lists = lists.into_iter().filter(|(_, list)| !list.is_empty());
     match bullets(lists.map(|(heading, list)| format!("{heading}: {list}."))) {
@@ -67,5 +82,17 @@ fn gap(gap: LogGap) -> &'static str {
         LogGap::OtherCommit => "it links the build of another commit",
         LogGap::TooLong => "cut at 2 GiB",
         LogGap::TooManyCrashes => "it has more crashes than Alibi keeps",
+    }
+}
+
+fn artifact_gap(gap: ArtifactGap) -> &'static str {
+    match gap {
+        ArtifactGap::Expired => "it has expired",
+        ArtifactGap::TooLarge => "it is beyond Alibi's limits",
+        ArtifactGap::TooMany => "the job has more artifacts than Alibi reads",
+        ArtifactGap::Broken => "something in it is damaged or cut short",
+        ArtifactGap::Unsupported => "it is encrypted, or packed in a way that Alibi does not know",
+        ArtifactGap::Unavailable => "it could not be fetched",
+        ArtifactGap::Postponed => "it waits for GitHub's rate limit",
     }
 }

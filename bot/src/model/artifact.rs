@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::ArtifactId;
+
 const LONGEST_NAME: usize = 100;
 
 /// An artifact of which some or all was not read. It may hold a crash.
@@ -26,6 +28,8 @@ pub enum ArtifactGap {
     Unsupported,
     /// It could not be downloaded.
     Unavailable,
+    /// It waits for spare calls.
+    Postponed,
 }
 
 impl UnreadArtifact {
@@ -33,5 +37,13 @@ impl UnreadArtifact {
         let redacted = alibi_signatures::redact(name);
         let name = redacted.chars().take(LONGEST_NAME).collect();
         Self { name, why }
+    }
+
+    /// For artifacts whose names GitHub has not given.
+    pub fn unlisted(ids: &[ArtifactId], why: ArtifactGap) -> Vec<Self> {
+        Vec::from_iter(
+            ids.iter()
+                .map(|id| Self::new(&format!("artifact {id}"), why)),
+        )
     }
 }

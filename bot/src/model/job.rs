@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{
-    CheckId, CommentId, EndedJobRun, Event, InstallationId, IssueNumber, RepoId, RunId,
+    ArtifactId, CheckId, CommentId, EndedJobRun, Event, InstallationId, IssueNumber, RepoId, RunId,
     ScannedJobRun, Thread, github,
 };
 
@@ -26,6 +26,12 @@ pub enum Job {
         target: RepoTarget,
         #[serde(rename = "inspection")]
         ended: Box<EndedJobRun>,
+    },
+    /// Reads the artifacts that a log names, since it leaves open why its job failed.
+    ReadArtifacts {
+        target: RepoTarget,
+        console: Box<ScannedJobRun>,
+        ids: Vec<ArtifactId>,
     },
     /// Asks whether a cancelled job timed out, and has its log read if so.
     AskTimeout {

@@ -4,7 +4,7 @@ use alibi_signatures::FingerprintId;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{JobId, RunId, Sha, SourceLine, WorkflowId, digest, github};
+use crate::model::{JobId, RunId, Sha, SourceLine, UnreadArtifact, WorkflowId, digest, github};
 
 /// One CI job over all its runs. Two workflows may each have a job called `build`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +65,8 @@ pub struct LogSummary {
     pub crashes: Vec<SeenCrash>,
     pub failed_tests: Vec<String>,
     pub gap: Option<LogGap>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread_artifacts: Vec<UnreadArtifact>,
     pub tested: Tested,
 }
 

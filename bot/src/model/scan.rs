@@ -3,7 +3,7 @@
 use alibi_signatures::Finding;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{IssueNumber, JobId, JobRun, LogGap, Tested, WorkflowRun};
+use crate::model::{IssueNumber, JobId, JobRun, LogGap, Tested, UnreadArtifact, WorkflowRun};
 
 /// A job run that has ended, with what is needed to read its log and to find its origin.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,6 +47,8 @@ pub struct ScannedJobRun {
     pub crashes: Vec<LoggedCrash>,
     pub failed_tests: Vec<String>,
     pub gap: Option<LogGap>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread_artifacts: Vec<UnreadArtifact>,
     pub stated_checkout: Option<Tested>,
 }
 

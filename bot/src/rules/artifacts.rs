@@ -28,7 +28,7 @@ const WORDS_FOR_LOGS: [&str; 10] = [
 ];
 
 /// Whether a console leaves open why its job failed. It holds only crashes of the tracked kinds.
-pub fn needs_artifacts(console: &Findings) -> bool {
+pub(super) fn needs_artifacts(console: &Findings) -> bool {
     let crashes = || console.crashes.iter().filter(|it| !it.passed_on_retry);
     crashes().all(|it| it.crash.frames.is_empty())
         || crashes().any(|it| !it.doubtful_tests().is_empty())

@@ -161,6 +161,7 @@ pub fn failed(id: u64, fingerprints: &[u64]) -> RecordedJobRun {
             crashes: fingerprints.iter().copied().map(seen_crash).collect(),
             failed_tests: Vec::new(),
             gap: None,
+            unread_artifacts: Vec::new(),
             tested: Tested::Commit,
         }),
         recorded_at: now(),

@@ -1,10 +1,12 @@
 //! Which logs are read beside those of failed jobs, and what counts in them.
 
-use alibi_signatures::Finding;
+use alibi_config::{RepoConfig, RepoSettings};
+use alibi_signatures::Findings;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::model::github::{self, Conclusion};
 use crate::model::{EndedJobRun, Ending, Timing, days};
+use crate::rules::artifacts::needs_artifacts;
 
 /// No job can be given less time than this.
 const SHORTEST_TIMEOUT: SignedDuration = SignedDuration::from_mins(1);
@@ -56,14 +58,31 @@ pub fn has_waited_too_long(ended: &EndedJobRun, now: Timestamp) -> bool {
     ended.timing == Timing::Live && ended.job_run.completed_at + LONGEST_WAIT < now
 }
 
-/// Any other crash in a job that passed may be on purpose, as in a test of a crash handler.
-pub fn counts_in_a_pass(finding: &Finding) -> bool {
-    finding.was_retried || finding.crash.is_found_by_a_checker()
+/// Keeps the crashes of the tracked kinds. In a job that passed, a crash must have been retried or
+/// found by a checker: any other may be on purpose, as in a test of a crash handler.
+pub fn what_counts(mut findings: Findings, ending: Ending, settings: &RepoSettings) -> Findings {
+    (findings.crashes).retain(|it| settings.kinds.contains(&it.crash.kind));
+    if ending == Ending::Passed {
+        (findings.crashes).retain(|it| it.was_retried || it.crash.is_found_by_a_checker());
+        (findings.crashes.iter_mut()).for_each(|it| it.passed_on_retry = it.was_retried);
+        findings.failed_tests.clear();
+    }
+    findings
+}
+
+/// A cancelled job has failed only if its console has a crash.
+pub fn wants_artifacts(console: &Findings, ending: Ending, settings: &RepoConfig) -> bool {
+    let has_failed = match ending {
+        Ending::Failed => true,
+        Ending::Cancelled => console.crashes.iter().any(|it| !it.passed_on_retry),
+        Ending::Passed => false,
+    };
+    has_failed && !settings.artifacts.is_empty() && needs_artifacts(console)
 }
 
 #[cfg(test)]
 mod tests {
-    use alibi_signatures::{Findings, Rules};
+    use alibi_signatures::Rules;
 
     use super::*;
 
@@ -81,7 +100,9 @@ mod tests {
     fn a_checker_that_only_saw_the_signal_found_nothing() {
         let counts = |report: &str| {
             let log = format!("==7==ERROR: AddressSanitizer: {report}\n    #0 0x5 in die a.c:3\n");
-            counts_in_a_pass(&Findings::in_text(&log, &Rules::default()).crashes[0])
+            let found = Findings::in_text(&log, &Rules::default());
+            assert_eq!(found.crashes.len(), 1);
+            !(what_counts(found, Ending::Passed, &RepoSettings::default()).crashes).is_empty()
         };
         assert!(counts("heap-use-after-free on address 0x60 at pc 0x5"));
         assert!(!counts("SEGV on unknown address 0x000000000000"));

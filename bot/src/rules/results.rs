@@ -1,6 +1,8 @@
 //! Which of a commit's job runs stand, and which only repeat another.
 
-use crate::model::{EndedJobRun, JobRun, RecordedJobRun, ScannedJobRun, Timing};
+use crate::model::{
+    ArtifactGap, EndedJobRun, JobRun, RecordedJobRun, ScannedJobRun, Timing, UnreadArtifact,
+};
 
 /// The job runs with a failure or a crash that no re-run has replaced. A cancelled one replaces none,
 /// unless it crashed.
@@ -27,9 +29,21 @@ fn replaces(new: &JobRun, old: &JobRun) -> bool {
 pub fn adds_nothing(scanned: &ScannedJobRun, siblings: &[RecordedJobRun]) -> bool {
     let ended = &scanned.ended;
     let earlier = siblings.iter().find(|it| it.job_run.id == ended.job_run.id);
-    let was_read = earlier.is_some_and(RecordedJobRun::was_read);
-    let is_no_better = ended.timing == Timing::Historical || scanned.gap.is_some();
+    let is_whole = |it: &&RecordedJobRun| {
+        it.summary()
+            .is_some_and(|it| !is_postponed(&it.unread_artifacts))
+    };
+    let was_read = earlier
+        .filter(is_whole)
+        .is_some_and(RecordedJobRun::was_read);
+    let is_no_better = ended.timing == Timing::Historical
+        || scanned.gap.is_some()
+        || is_postponed(&scanned.unread_artifacts);
     (was_read && is_no_better) || is_copy_among(ended, siblings)
+}
+
+fn is_postponed(unread: &[UnreadArtifact]) -> bool {
+    unread.iter().any(|it| it.why == ArtifactGap::Postponed)
 }
 
 pub fn is_copy_among(ended: &EndedJobRun, siblings: &[RecordedJobRun]) -> bool {
@@ -76,6 +90,7 @@ mod tests {
                 crashes: Vec::new(),
                 failed_tests: Vec::new(),
                 gap: None,
+                unread_artifacts: Vec::new(),
                 tested: Tested::Commit,
             }),
             recorded_at: now(),

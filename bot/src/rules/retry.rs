@@ -55,7 +55,9 @@ pub fn retries_unasked(
     flakes: &[SignatureId],
     pending: Option<&RerunRequest>,
 ) -> bool {
-    let has_nothing_else = |it: &LogSummary| it.failed_tests.is_empty() && it.gap.is_none();
+    let has_nothing_else = |it: &LogSummary| {
+        it.failed_tests.is_empty() && it.gap.is_none() && it.unread_artifacts.is_empty()
+    };
     let is_explained = |job: &&RecordedJobRun| {
         job.failed_of_a_crash()
             && job.failure().is_some_and(has_nothing_else)

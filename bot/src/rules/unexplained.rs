@@ -2,7 +2,7 @@
 
 use alibi_signatures::{Crash, Kind, SignatureId};
 
-use crate::model::{CiJob, JobRun, LogGap, Mask};
+use crate::model::{CiJob, JobRun, LogGap, Mask, UnreadArtifact};
 use crate::rules::{Absence, JobStats, PullCrashes};
 
 /// More than a comment lists.
@@ -23,6 +23,7 @@ pub struct Unexplained<'a> {
     /// The tests that failed beside a crash.
     pub tests: Vec<&'a str>,
     pub unread: Vec<(&'a JobRun, LogGap)>,
+    pub unread_artifacts: Vec<(&'a JobRun, &'a UnreadArtifact)>,
 }
 
 impl<'a> Unexplained<'a> {
@@ -44,6 +45,8 @@ impl<'a> Unexplained<'a> {
             if !has_a_crash_to_explain {
                 continue;
             }
+            (found.unread_artifacts)
+                .extend(failure.unread_artifacts.iter().map(|it| (job_run, it)));
             if failure.crashes.is_empty() {
                 found
                     .crashless
@@ -121,6 +124,7 @@ mod tests {
             ignored: vec![&jobs[2]],
             tolerated: Vec::new(),
             tests: Vec::new(),
+            unread_artifacts: Vec::new(),
             unread: vec![(&jobs[3], LogGap::TooLong)],
         };
         assert_eq!(Unexplained::among(&crashes, JUDGED, &[]), expected);

@@ -38,6 +38,7 @@ pub(super) fn blob(world: &mut World, request: &Request) -> Answer {
         Some(Outcome::Failed(Log::Printed(output)) | Outcome::TimedOut(Log::Printed(output))) => {
             dress(run, job, output)
         }
+        Some(Outcome::PassedWith(output) | Outcome::Stopped(output, _)) => dress(run, job, output),
         Some(Outcome::Failed(Log::Verbatim(log))) => log.clone(),
         _ => return Err(storage_error(StatusCode::NOT_FOUND, "BlobNotFound")),
     };

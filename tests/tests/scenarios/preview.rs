@@ -53,7 +53,7 @@ async fn it_counts_crashes_matches_issues_and_writes_nothing() {
 
     let variable = regex::Regex::new(r"(?m)[0-9a-f]{8}$|http\S+").expect("bad pattern");
     insta::assert_snapshot!(variable.replace_all(&report.0, "…"), @r"
-    acme/widgets: read 4 failed jobs from the last 14 days, and 2 open issues.
+    acme/widgets: read 4 failed jobs, 1 passing job from the last 14 days, and 2 open issues.
     3 jobs crashed, showing 2 bugs: 1 with an open issue.
 
     Use after free in `ledger::Store::Touch` (LedgerTest.Compacts)  …
@@ -166,4 +166,19 @@ async fn mistakes_are_named() {
         assert!(!printed.succeeded);
         printed.errors.has(cause).lacks("stale-token");
     }
+}
+
+#[tokio::test]
+async fn it_shows_what_green_and_cancelled_jobs_hide() {
+    let bot = repository().await;
+    bot.trunk_run(Outcome::passing(passed_on_retry(LEDGER)))
+        .await;
+    let build = bot.start_run(TRUNK, &[JOB]).await;
+    bot.clock.advance(5 * MINUTE);
+    (bot.finish(&build, JOB, Outcome::cancelled(PARSER, Stop::Timeout))).await;
+
+    (report(&bot, &[]).await.has("1 cancelled job"))
+        .has(LEDGER.culprit())
+        .has(PARSER.culprit())
+        .has("1 job passed all the same");
 }

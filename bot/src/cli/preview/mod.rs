@@ -1,5 +1,6 @@
 //! `alibi preview`: what Alibi would find in a repository, without installing it.
 
+mod listing;
 mod report;
 mod results;
 mod survey;
@@ -30,7 +31,7 @@ pub struct Preview {
     /// How many days of Actions runs to look at
     #[arg(long, default_value_t = 14, value_parser = value_parser!(i64).range(1..=90))]
     days: i64,
-    /// The most failed jobs to read, newest first
+    /// The most failed jobs to read, newest first, and the most passing ones
     #[arg(long, value_name = "COUNT", default_value_t = 100)]
     jobs: usize,
     /// The most open issues whose comments are read, liveliest first

@@ -30,10 +30,16 @@ impl fmt::Display for Report<'_> {
             results,
             ..
         } = self;
-        let (jobs, issues) = (
-            counted(results.jobs, "failed job"),
-            counted(results.issues, "open issue"),
-        );
+        let others = [
+            (results.cancelled_jobs, "cancelled job"),
+            (results.passed_jobs, "passing job"),
+        ];
+        let others = others.into_iter().filter(|(count, _)| *count > 0);
+        let jobs = [(results.failed_jobs, "failed job")]
+            .into_iter()
+            .chain(others);
+        let jobs = Vec::from_iter(jobs.map(|(count, noun)| counted(count, noun))).join(", ");
+        let issues = counted(results.issues, "open issue");
         let (name, days) = (printable(&repo.full_name), counted(days, "day"));
         writeln!(
             f,
@@ -54,7 +60,7 @@ impl fmt::Display for Report<'_> {
                 f,
                 "{crashed} crashed, showing {bugs}: {tracked} with an open issue."
             )?;
-        } else if self.is_complete && results.jobs > 0 {
+        } else if self.is_complete && results.failed_jobs > 0 {
             writeln!(
                 f,
                 "None of those jobs crashed, so Alibi would have stayed silent."
@@ -77,6 +83,10 @@ impl Report<'_> {
         };
 
         row(DIM, "crashed", &self.extent(bug))?;
+        if !bug.passed.is_empty() {
+            let jobs = counted(bug.passed.len(), "job");
+            row(YELLOW, "masked", &format!("{jobs} passed all the same"))?;
+        }
         if let Some(url) = bug.jobs.values().next_back() {
             row(DIM, "latest", url)?;
         }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use alibi_signatures::{Catalog, Finding, Fingerprint, Rules, SignatureId};
 
 use crate::model::github::{Issue, Job};
-use crate::model::{IssueNumber, JobId, Sha};
+use crate::model::{Ending, IssueNumber, JobId, Sha};
 use crate::rules;
 
 #[derive(Default)]
@@ -16,7 +16,10 @@ pub struct Results {
     pub issues: usize,
     /// The issues whose comments were not read.
     pub threads_left: usize,
-    pub jobs: usize,
+    /// Those that were read, by how they ended.
+    pub failed_jobs: usize,
+    pub passed_jobs: usize,
+    pub cancelled_jobs: usize,
     pub crashed_jobs: usize,
     pub unread_logs: usize,
     pub unread_artifacts: usize,
@@ -32,12 +35,15 @@ pub struct Bug {
     pub issues: BTreeMap<IssueNumber, String>,
     /// The jobs that it crashed, with their addresses. The last is the newest.
     pub jobs: BTreeMap<JobId, String>,
+    /// Those of them that passed all the same.
+    pub passed: BTreeSet<JobId>,
     pub commits: BTreeSet<Sha>,
     pub trunks: BTreeSet<String>,
 }
 
-pub struct FailedJob {
+pub struct ListedJob {
     pub job: Job,
+    pub ending: Ending,
     /// The trunk that it tested, if any.
     pub trunk: Option<String>,
 }
@@ -51,13 +57,19 @@ impl Results {
         }
     }
 
-    pub fn add_job(&mut self, failed: &FailedJob, crashes: &[Finding], rules: &Rules) {
-        let FailedJob { job, trunk } = failed;
-        self.jobs += 1;
+    pub fn add_job(&mut self, listed: &ListedJob, crashes: &[Finding], rules: &Rules) {
+        let ListedJob { job, ending, trunk } = listed;
+        *match ending {
+            Ending::Failed => &mut self.failed_jobs,
+            Ending::Passed => &mut self.passed_jobs,
+            Ending::Cancelled => &mut self.cancelled_jobs,
+        } += 1;
         self.crashed_jobs += usize::from(!crashes.is_empty());
         for crash in crashes {
             let (bug, _) = self.file(crash, rules);
             bug.jobs.insert(job.id, job.html_url.clone());
+            bug.passed
+                .extend((*ending == Ending::Passed).then_some(job.id));
             bug.commits.insert(job.head_sha.clone());
             bug.trunks.extend(trunk.clone());
         }
@@ -95,6 +107,7 @@ impl Results {
             near: BTreeSet::new(),
             issues: BTreeMap::new(),
             jobs: BTreeMap::new(),
+            passed: BTreeSet::new(),
             commits: BTreeSet::new(),
             trunks: BTreeSet::new(),
         });

@@ -1,7 +1,7 @@
-//! Reads open issues and failed jobs, as the server would on installation, but only into memory.
+//! Reads open issues and jobs, as the server would on installation, but only into memory.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use alibi_config::RepoConfig;
 use alibi_signatures::Finding;
@@ -9,17 +9,17 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 
-use super::results::{FailedJob, Results};
+use super::listing::{Listed, Listing};
+use super::results::{ListedJob, Results};
 use crate::clients::github::{GitHubError, RepoClient};
 use crate::clients::logs::{Uploads, read_artifacts, read_log};
-use crate::model::github::{Conclusion, Issue, Job, Repository, Run};
-use crate::model::{Claim, WorkflowRun};
+use crate::model::github::{Issue, Repository};
 use crate::rules;
 
 /// Few enough calls at once to stay clear of GitHub's secondary rate limits.
 const AT_ONCE: usize = 4;
 
-type Result<T = ()> = std::result::Result<T, GitHubError>;
+pub(super) type Result<T = ()> = std::result::Result<T, GitHubError>;
 
 pub struct Survey<'a> {
     client: &'a RepoClient,
@@ -78,18 +78,28 @@ impl<'a> Survey<'a> {
     }
 
     pub async fn read_jobs(&mut self, since: Timestamp, most: usize) -> Result {
-        let mut jobs = self.failed_jobs(since, most.saturating_add(1)).await?;
         let Self {
             client,
+            repo,
             settings,
             results,
-            ..
         } = self;
-        results.has_more_jobs = jobs.len() > most;
-        jobs.truncate(most);
+        let listing = Listing {
+            client,
+            repo,
+            settings,
+        };
+        let Listed {
+            mut failed,
+            mut passed,
+        } = listing.jobs(since, most.saturating_add(1)).await?;
+        results.has_more_jobs = failed.len() > most;
+        failed.truncate(most);
+        passed.truncate(most);
+        let jobs = Vec::from_iter(failed.into_iter().chain(passed));
 
         let bar = progress("Scanning logs", jobs.len());
-        let logs = stream::iter(&jobs).map(|it| crashes_of(client, &it.job, settings));
+        let logs = stream::iter(&jobs).map(|it| crashes_of(client, it, settings));
         let mut logs = logs.buffered(AT_ONCE).zip(stream::iter(&jobs));
         while let Some((crashes, job)) = logs.next().await {
             match crashes? {
@@ -106,46 +116,6 @@ impl<'a> Survey<'a> {
 
     pub fn finish(self) -> Results {
         self.results
-    }
-
-    /// Those of the newest runs, until there are `enough`.
-    async fn failed_jobs(&self, since: Timestamp, enough: usize) -> Result<Vec<FailedJob>> {
-        let bar = progress("Finding failed jobs", enough);
-        let mut failed = Vec::new();
-        let mut page = self.client.runs(None, since).await?;
-        loop {
-            for run in page.items.iter().filter(|run| may_have_failed_jobs(run)) {
-                let mut jobs = unless_gone(self.client.all_jobs(run.id).await)?.unwrap_or_default();
-                // A job that was not re-run is listed again with each later attempt.
-                let mut seen = HashSet::new();
-                jobs.retain(|job| {
-                    job.conclusion.is_some_and(Conclusion::is_failure)
-                        && !self.settings.ignore_jobs.matches(&job.name)
-                        && seen.insert((job.name.clone(), job.started_at))
-                });
-                bar.inc(jobs.len() as u64);
-                failed.extend(jobs.into_iter().map(|job| FailedJob {
-                    job,
-                    trunk: self.trunk_of(run),
-                }));
-                if failed.len() >= enough {
-                    return Ok(failed);
-                }
-            }
-            match &page.next {
-                Some(link) => page = self.client.next_page(link).await?,
-                None => return Ok(failed),
-            }
-        }
-    }
-
-    fn trunk_of(&self, run: &Run) -> Option<String> {
-        let is_trunk =
-            |it: &str| it == self.repo.default_branch || self.settings.trunks.matches(it);
-        match rules::claim_of_run(&WorkflowRun::from(run), self.repo.id, is_trunk) {
-            Claim::Trunk(branch) => Some(branch),
-            Claim::MergeQueue(_) | Claim::Head | Claim::Unstated | Claim::Nobody => None,
-        }
     }
 }
 
@@ -167,20 +137,11 @@ async fn open_issues(client: &RepoClient) -> Result<Vec<Issue>> {
     }
 }
 
-/// A run that passed on a second attempt is where flaky crashes hide.
-fn may_have_failed_jobs(run: &Run) -> bool {
-    run.run_attempt > 1
-        || !matches!(
-            run.conclusion,
-            Some(Conclusion::Success | Conclusion::Skipped)
-        )
-}
-
 /// Its crashes, and how many of its artifacts were not read.
 /// None if the log has expired or cannot be downloaded, which is no reason to stop.
 async fn crashes_of(
     client: &RepoClient,
-    job: &Job,
+    ListedJob { job, ending, .. }: &ListedJob,
     settings: &RepoConfig,
 ) -> Result<Option<(Vec<Finding>, usize)>> {
     let log = match client.job_log(job.id).await {
@@ -193,17 +154,21 @@ async fn crashes_of(
     let Ok(read) = read_log(log, &settings.rules).await else {
         return Ok(None);
     };
+    let console = rules::what_counts(read.findings, *ending, settings);
+    if read.artifacts.is_empty() || !rules::wants_artifacts(&console, *ending, settings) {
+        return Ok(Some((console.crashes, 0)));
+    }
     let uploads = Uploads {
         run: job.run_id,
         ids: &read.artifacts,
         ran: job.started_at.unwrap_or(Timestamp::MIN)..=job.completed_at.unwrap_or(Timestamp::MAX),
         is_last_try: true,
     };
-    let (findings, unread) = read_artifacts(client, uploads, settings, &read.findings).await?;
+    let (findings, unread) = read_artifacts(client, uploads, settings, console).await?;
     Ok(Some((findings.crashes, unread.len())))
 }
 
-fn unless_gone<T>(answer: Result<T>) -> Result<Option<T>> {
+pub(super) fn unless_gone<T>(answer: Result<T>) -> Result<Option<T>> {
     match answer {
         Err(GitHubError::NotFound | GitHubError::Gone | GitHubError::Moved { .. }) => Ok(None),
         answer => answer.map(Some),
@@ -211,7 +176,7 @@ fn unless_gone<T>(answer: Result<T>) -> Result<Option<T>> {
 }
 
 /// It shows only on a terminal, and clears itself when it is dropped.
-fn progress(task: &'static str, steps: usize) -> ProgressBar {
+pub(super) fn progress(task: &'static str, steps: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg:20} {bar:30.cyan/black} {pos}/{len}");
     let bar = ProgressBar::new(steps as u64)
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))

@@ -36,7 +36,8 @@ impl<'a> Log<'a> {
         let (findings, result) = if junit::is_junit(&head) {
             let mut tests = Attachments::default();
             let result = junit::read(bytes, &scanner, &mut |found, of| tests.add(found, of));
-            (Findings::default().join(tests, rules), result)
+            // A crash often cuts the XML short, and the file has been read all the same.
+            (Findings::default().join(tests, rules), result.map(drop))
         } else {
             scan_plain(bytes, scanner)
         };

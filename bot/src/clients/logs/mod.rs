@@ -13,4 +13,4 @@ mod uploads;
 pub use artifacts::{Uploads, read_artifacts};
 pub use files::unpack_path;
 pub use log::{Coverage, Log};
-pub use stream::{read_log, read_opening};
+pub use stream::read_log;

@@ -34,18 +34,6 @@ pub async fn read_log(log: LogStream, rules: &Rules) -> io::Result<ReadLog> {
     read_up_to(log, rules, MAX_LOG_BYTES).await
 }
 
-/// Only the start of a log, which shows its checkout.
-pub async fn read_opening(mut log: LogStream) -> io::Result<Vec<u8>> {
-    let mut opening = Vec::new();
-    while opening.len() < OPENING_BYTES
-        && let Some(chunk) = log.next().await
-    {
-        opening.extend_from_slice(&chunk?);
-    }
-    opening.truncate(OPENING_BYTES);
-    Ok(opening)
-}
-
 async fn read_up_to(mut log: LogStream, rules: &Rules, limit: u64) -> io::Result<ReadLog> {
     let mut readers = (Scanner::new(rules), UploadLines::default());
     let (mut bytes, mut is_cut, mut opening) = (0, false, Vec::new());

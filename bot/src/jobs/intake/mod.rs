@@ -1,9 +1,11 @@
 //! Takes events, logs and a repository's past into the ledger, and queues the publishing that they
 //! call for.
 
+mod artifacts;
 mod cancellations;
 mod families;
 mod filing;
+mod hand_in;
 mod issues;
 mod job_runs;
 mod origin;
@@ -19,8 +21,8 @@ mod record;
 mod repo_files;
 mod repository;
 mod scan;
-mod secrets;
 
+pub use artifacts::scan_artifacts;
 pub use cancellations::ask_timeout;
 pub use past_issues::read_past_issues;
 pub use past_runs::read_past_runs;

@@ -57,6 +57,7 @@ async fn summarize(ctx: &mut RepoContext<'_>, scanned: &ScannedJobRun) -> JobRes
         crashes: Vec::new(),
         failed_tests: scanned.failed_tests.clone(),
         gap: scanned.gap,
+        unread_artifacts: scanned.unread_artifacts.clone(),
         tested: Tested::Commit,
     };
     if scanned.crashes.is_empty() {

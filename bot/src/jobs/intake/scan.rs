@@ -2,12 +2,12 @@
 
 use std::time::Instant;
 
-use alibi_config::RepoSettings;
-use alibi_signatures::{Finding, Findings, Limit};
+use alibi_config::RepoConfig;
+use alibi_signatures::Findings;
 use jiff::SignedDuration;
 
+use super::hand_in::{add_findings, hand_in};
 use super::rate_limit::require_spare_calls;
-use super::repo_files;
 use crate::clients::ci::{LogError, Sought};
 use crate::clients::github::{GitHubError, RepoClient};
 use crate::clients::logs::read_log;
@@ -15,16 +15,13 @@ use crate::clients::outbound::LogStream;
 use crate::jobs::app::App;
 use crate::jobs::context::JobResult;
 use crate::model::{
-    EndedJobRun, Ending, Job, LogGap, LogSource, LoggedCrash, RepoTarget, ScannedJobRun, Task,
-    Timing,
+    ArtifactId, EndedJobRun, Ending, Job, LogGap, LogSource, RepoTarget, ScannedJobRun, Timing,
 };
 use crate::rules;
 use crate::store::queue::{Attempt, JobError};
 
 /// A link may stand for a whole build.
 const MAX_LOGS_A_LINK: usize = 20;
-/// For all the logs of one job together.
-const MAX_CRASHES: usize = 400;
 const TRIES_FOR_A_LATE_LOG: u32 = 3;
 /// One stage may report its failure long before the build, and so its log, has ended.
 const LONGEST_BUILD: SignedDuration = SignedDuration::from_hours(6);
@@ -75,19 +72,14 @@ pub async fn scan(
         Err(JobError::Retry(_)) => return result,
     }
     scan.fall_back_on_output();
-    let mut scanned = scan.scanned;
-    repo_files::mark_own_frames(app, &github, repo.id, &mut scanned).await;
-    super::secrets::drop_commands_with_tokens(app, &mut scanned);
-    for crash in scanned.crashes.iter_mut().map(|it| &mut it.finding.crash) {
-        let quoted = [&mut crash.excerpt, &mut crash.message].into_iter();
-        for text in quoted.chain(&mut crash.subject).chain(&mut crash.reason) {
-            app.ci.redact(text);
-        }
+    match scan.artifacts {
+        ids if ids.is_empty() => hand_in(app, attempt, &github, target, scan.scanned).await,
+        ids => attempt.enqueue(Job::ReadArtifacts {
+            target,
+            console: Box::new(scan.scanned),
+            ids,
+        }),
     }
-    attempt.enqueue(Job::Repo {
-        target,
-        task: Task::Record(Box::new(scanned)),
-    });
     if result.is_err() {
         attempt.checkpoint().await?;
     }
@@ -98,15 +90,17 @@ pub async fn scan(
 struct LogScan<'a> {
     app: &'a App,
     repository: &'a str,
-    settings: &'a RepoSettings,
+    settings: &'a RepoConfig,
     scanned: ScannedJobRun,
+    /// Those that are still to be read.
+    artifacts: Vec<ArtifactId>,
 }
 
 impl<'a> LogScan<'a> {
     fn new(
         app: &'a App,
         repository: &'a str,
-        settings: &'a RepoSettings,
+        settings: &'a RepoConfig,
         ended: EndedJobRun,
     ) -> Self {
         let scanned = ScannedJobRun {
@@ -114,6 +108,7 @@ impl<'a> LogScan<'a> {
             crashes: Vec::new(),
             failed_tests: Vec::new(),
             gap: None,
+            unread_artifacts: Vec::new(),
             stated_checkout: None,
         };
         Self {
@@ -121,6 +116,7 @@ impl<'a> LogScan<'a> {
             repository,
             settings,
             scanned,
+            artifacts: Vec::new(),
         }
     }
 
@@ -158,7 +154,7 @@ impl<'a> LogScan<'a> {
         }
         for log in logs.iter().take(MAX_LOGS_A_LINK) {
             match self.app.ci.open(log).await {
-                Ok(stream) => match self.scan_log(stream, Some(log.id().to_owned())).await {
+                Ok(stream) => match self.scan_log(stream, Some(log.id())).await {
                     Err(JobError::Retry(error)) => {
                         let limit = LogError::limit_behind(&error);
                         return Err(limit.map_or(JobError::Retry(error), JobError::Wait));
@@ -195,7 +191,7 @@ impl<'a> LogScan<'a> {
         Ok(())
     }
 
-    async fn scan_log(&mut self, stream: LogStream, log: Option<String>) -> JobResult {
+    async fn scan_log(&mut self, stream: LogStream, log: Option<&str>) -> JobResult {
         let (metrics, started) = (&self.app.metrics, Instant::now());
         let read = read_log(stream, &self.settings.rules)
             .await
@@ -220,7 +216,12 @@ impl<'a> LogScan<'a> {
         if read.is_cut {
             scanned.gap = Some(LogGap::TooLong);
         }
-        self.add(read.findings, log);
+        let ending = scanned.ended.ending;
+        let findings = rules::what_counts(read.findings, ending, self.settings);
+        if log.is_none() && rules::wants_artifacts(&findings, ending, self.settings) {
+            self.artifacts = read.artifacts;
+        }
+        add_findings(self.app, scanned, findings, log);
         Ok(())
     }
 
@@ -233,28 +234,8 @@ impl<'a> LogScan<'a> {
         let output = std::mem::take(output);
         if scanned.gap.is_some() && scanned.crashes.is_empty() {
             let findings = Findings::in_text(&output, &self.settings.rules);
-            self.add(findings, None);
-        }
-    }
-
-    fn add(&mut self, mut findings: Findings, log: Option<String>) {
-        let scanned = &mut self.scanned;
-        (findings.crashes).retain(|it| self.settings.kinds.contains(&it.crash.kind));
-        if scanned.ended.ending == Ending::Passed {
-            findings.crashes.retain(rules::counts_in_a_pass);
-            (findings.crashes.iter_mut()).for_each(|it| it.passed_on_retry = it.was_retried);
-        }
-        // No verdict covers a test that only died the way that another did.
-        let doubtful = findings.crashes.iter().flat_map(Finding::doubtful_tests);
-        (scanned.failed_tests).extend(findings.failed_tests.iter().chain(doubtful).cloned());
-        let logged = findings.crashes.into_iter().map(|finding| LoggedCrash {
-            finding,
-            log: log.clone(),
-        });
-        scanned.crashes.extend(logged);
-        if scanned.crashes.len() > MAX_CRASHES || findings.limits_hit.contains(&Limit::Crashes) {
-            scanned.crashes.truncate(MAX_CRASHES);
-            scanned.gap = Some(LogGap::TooManyCrashes);
+            let findings = rules::what_counts(findings, scanned.ended.ending, self.settings);
+            add_findings(self.app, scanned, findings, None);
         }
     }
 }

@@ -108,7 +108,7 @@ impl Tier {
     fn of(priority: Priority) -> Self {
         match priority {
             Priority::Intake | Priority::Publish | Priority::Reply => Self::Foreground,
-            Priority::Background => Self::Background,
+            Priority::Background | Priority::Idle => Self::Background,
         }
     }
 }

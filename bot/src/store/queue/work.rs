@@ -50,6 +50,8 @@ pub enum Priority {
     Publish,
     Reply,
     Background,
+    /// Background work that there is no end of.
+    Idle,
 }
 
 /// Why a job did not finish. What it wrote or queued since its last checkpoint is dropped.

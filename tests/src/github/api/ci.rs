@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::code;
 use crate::github::http::{Answer, Reply, Request, number};
-use crate::github::{Attempt, Check, Job, Log, Outcome, Repo, Run, RunId};
+use crate::github::{Attempt, Check, Job, Log, Outcome, Repo, Run, RunId, Stop};
 
 /// Newest first.
 pub fn runs(repo: &Repo, request: &Request) -> Answer {
@@ -83,6 +83,24 @@ pub fn check(repo: &Repo, id: &str) -> Answer {
         .map(|(run, _, job)| repo.job_check_json(run, job));
     let of_app = (repo.checks.iter().find(|check| check.id == id)).map(|it| repo.check_json(it));
     (of_job.or(of_app).map(Reply::ok)).ok_or_else(Reply::not_found)
+}
+
+pub fn annotations(repo: &Repo, request: &Request, id: &str) -> Answer {
+    let id = number(id)?;
+    let (_, _, job) = (repo.find_job(|job| job.check_id == id)).ok_or_else(Reply::not_found)?;
+    let message = match job.outcome {
+        Some(Outcome::Stopped(_, Stop::Timeout)) => {
+            "The job has exceeded the maximum execution time of 1h0m0s"
+        }
+        Some(Outcome::Stopped(_, Stop::Matrix)) => "The strategy configuration was canceled",
+        Some(Outcome::Stopped(_, Stop::Superseded)) => {
+            "Canceling since a higher priority request exists"
+        }
+        _ => return Ok(request.page(Vec::new())),
+    };
+    Ok(request.page(vec![
+        json!({"annotation_level": "failure", "message": message}),
+    ]))
 }
 
 pub fn checks(repo: &Repo, request: &Request, sha: &str) -> Answer {

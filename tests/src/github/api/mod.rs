@@ -112,6 +112,7 @@ fn route(repo: &mut Repo, call: &Request, path: &[&str], misconduct: &mut Vec<St
         ("GET", ["pulls", n, "files"]) => pulls::files(repo, call, n),
 
         ("POST", ["check-runs"]) => ci::create_check(repo, call),
+        ("GET", ["check-runs", id, "annotations"]) => ci::annotations(repo, call, id),
         ("GET", ["check-runs", id]) => ci::check(repo, id),
         ("GET", ["actions", "runs"] | ["actions", "workflows", _, "runs"]) => ci::runs(repo, call),
         ("GET", ["actions", "runs", id]) => ci::run(repo, id, None),

@@ -146,15 +146,16 @@ impl Job {
 
     pub fn conclusion(&self) -> Option<&'static str> {
         self.outcome.as_ref().map(|outcome| match outcome {
-            Outcome::Passed => "success",
+            Outcome::Passed | Outcome::PassedWith(_) => "success",
             Outcome::Failed(_) => "failure",
             Outcome::TimedOut(_) => "timed_out",
-            Outcome::Cancelled => "cancelled",
+            Outcome::Cancelled | Outcome::Stopped(..) => "cancelled",
         })
     }
 
     pub fn has_failed(&self) -> bool {
-        (self.outcome.as_ref()).is_some_and(|it| !matches!(it, Outcome::Passed))
+        (self.outcome.as_ref())
+            .is_some_and(|it| !matches!(it, Outcome::Passed | Outcome::PassedWith(_)))
     }
 }
 
@@ -162,9 +163,32 @@ impl Job {
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Passed,
+    /// It printed this.
+    PassedWith(Arc<[u8]>),
     Failed(Log),
     TimedOut(Log),
+    /// With no log.
     Cancelled,
+    /// Cancelled after printing this.
+    Stopped(Arc<[u8]>, Stop),
+}
+
+/// Why a job was cancelled. Only its check's annotation tells.
+#[derive(Clone, Copy, Debug)]
+pub enum Stop {
+    Timeout,
+    Matrix,
+    Superseded,
+}
+
+impl Outcome {
+    pub fn passing(output: impl ToString) -> Self {
+        Self::PassedWith(output.to_string().as_bytes().into())
+    }
+
+    pub fn cancelled(output: impl ToString, stop: Stop) -> Self {
+        Self::Stopped(output.to_string().as_bytes().into(), stop)
+    }
 }
 
 impl<T: AsRef<str> + ?Sized> From<&T> for Outcome {

@@ -22,7 +22,7 @@ use tokio::sync::watch;
 
 pub use self::app::{APP_ID, App, BOT, Installation, InstallationState, Quota, SLUG, Token};
 pub use self::artifacts::{Artifact, Upload};
-pub use self::ci::{Attempt, Check, Checkout, Job, Log, Outcome, Run, Status, Trigger};
+pub use self::ci::{Attempt, Check, Checkout, Job, Log, Outcome, Run, Status, Stop, Trigger};
 pub use self::git::{Change, Commit, Git, Sha};
 pub use self::issues::{CloseReason, Closer, Closing, Comment, Fate, Reaction, Thread};
 pub use self::pulls::{Proposal, Pull};

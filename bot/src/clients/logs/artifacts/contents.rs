@@ -76,7 +76,10 @@ impl Contents {
             if rules::is_earlier_attempt(path) {
                 return Ok(());
             }
-            junit::read(bytes, unused, on_output)
+            let is_whole = junit::read(bytes, unused, on_output)?;
+            is_whole
+                .then_some(())
+                .ok_or(io::ErrorKind::UnexpectedEof.into())
         } else if ctest::is_ctest_log(&head) {
             ctest::read(bytes, unused, on_output)
         } else if rules::is_named_like_a_log(path) {

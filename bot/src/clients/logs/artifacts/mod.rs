@@ -39,25 +39,18 @@ pub struct Uploads<'a> {
     pub is_last_try: bool,
 }
 
-/// The job's findings of the tracked kinds, and the artifacts that were not read whole. It makes no
-/// call unless the console needs artifacts and names some. An error is one that may pass.
+/// The job's findings, and the artifacts that were not read whole. An error is one that may pass.
 pub async fn read_artifacts(
     github: &RepoClient,
     uploads: Uploads<'_>,
     config: &RepoConfig,
-    console: &Findings,
+    console: Findings,
 ) -> Result<(Findings, Vec<UnreadArtifact>)> {
-    let mut console = console.clone();
-    (console.crashes).retain(|it| config.kinds.contains(&it.crash.kind));
-    if uploads.ids.is_empty() || config.artifacts.is_empty() || !rules::needs_artifacts(&console) {
-        return Ok((console, Vec::new()));
-    }
     let named = match list(github, &uploads).await {
         Ok(named) => named,
         Err(error) => {
             let why = uploads.gap_after(error)?;
-            let unread = |id: &ArtifactId| UnreadArtifact::new(&id.to_string(), why);
-            return Ok((console, uploads.ids.iter().map(unread).collect()));
+            return Ok((console, UnreadArtifact::unlisted(uploads.ids, why)));
         }
     };
 

@@ -25,8 +25,9 @@ pub fn is_junit(head: &str) -> bool {
     OPENING.is_match(head.as_bytes())
 }
 
-/// `unused` is a scanner that has read nothing. XML that is cut short gives what it has, and fails.
-pub fn read(bytes: impl Read, unused: &Scanner, on_output: &mut OnOutput) -> io::Result<()> {
+/// `unused` is a scanner that has read nothing. Returns whether the XML was whole. One that is cut
+/// short gives what it has.
+pub fn read(bytes: impl Read, unused: &Scanner, on_output: &mut OnOutput) -> io::Result<bool> {
     let mut xml = Xml::new(bytes);
     let mut reader = Reader {
         unused,
@@ -44,7 +45,7 @@ pub fn read(bytes: impl Read, unused: &Scanner, on_output: &mut OnOutput) -> io:
         match tag {
             Some(Tag::Start(element, attributes)) => reader.start(&element, attributes),
             Some(Tag::End(element)) => reader.end(&element),
-            None => return xml.finish().and(reader.finish()),
+            None => return xml.finish().and(Ok(reader.finish())),
         }
     }
 }
@@ -229,7 +230,7 @@ impl Reader<'_, '_> {
         (self.on_output)(all, of);
     }
 
-    fn finish(mut self) -> io::Result<()> {
+    fn finish(mut self) -> bool {
         // Its verdict may be what was cut off.
         if let Some(case) = self.case.take_if(|it| !it.has_failed) {
             let of = OutputOf::Test(case.name, case.source);
@@ -237,10 +238,7 @@ impl Reader<'_, '_> {
         }
         self.end_suite();
         (self.on_output)(self.outside.findings(self.line), OutputOf::Anything);
-        match self.open_suites {
-            0 => Ok(()),
-            _ => Err(io::ErrorKind::UnexpectedEof.into()),
-        }
+        self.open_suites == 0
     }
 }
 

@@ -1,6 +1,6 @@
 //! JUnit XML as runners write it, and as it arrives damaged.
 
-use alibi_signatures::{Findings, Rules, TestSource};
+use alibi_signatures::{Findings, Rules, Scanner, TestSource};
 
 use crate::clients::logs::{Coverage, Log};
 
@@ -20,7 +20,9 @@ fn escaped() -> String {
 
 fn scan(xml: &[u8]) -> (Findings, bool) {
     let log = Log::scan("junit.xml", xml, Coverage::WholeText, &Rules::default());
-    (log.findings, matches!(log.coverage, Coverage::WholeText))
+    assert!(matches!(log.coverage, Coverage::WholeText));
+    let is_whole = super::read(xml, &Scanner::new(&Rules::default()), &mut |_, _| {});
+    (log.findings, is_whole.unwrap())
 }
 
 fn suite(name: &str, inside: &str) -> Findings {

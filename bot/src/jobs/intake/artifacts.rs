@@ -1,0 +1,88 @@
+//! Joins a failed job's console with what its artifacts hold. That yields to other jobs' consoles.
+
+use alibi_signatures::Findings;
+
+use super::hand_in::{add_findings, hand_in};
+use super::rate_limit::require_spare_calls;
+use crate::clients::github::RepoClient;
+use crate::clients::logs::{Uploads, read_artifacts};
+use crate::jobs::app::App;
+use crate::jobs::context::JobResult;
+use crate::model::{ArtifactGap, ArtifactId, Job, Repo, RepoTarget, ScannedJobRun, UnreadArtifact};
+use crate::rules;
+use crate::store::queue::{Attempt, JobError};
+
+const TRIES: u32 = 3;
+
+/// Whatever becomes of the artifacts, the console is recorded.
+pub async fn scan_artifacts(
+    app: &App,
+    attempt: &mut Attempt<Job>,
+    target: RepoTarget,
+    mut scanned: ScannedJobRun,
+    ids: &[ArtifactId],
+) -> JobResult {
+    let Some(repo) = app.installed_repo(&attempt.txn, target.repo).await? else {
+        return Ok(());
+    };
+    let github = app.client_for(&repo);
+    let is_last_try = attempt.has_failed(TRIES);
+    let mut result = join(app, &github, &repo, &mut scanned, ids, is_last_try).await;
+    let why = match result {
+        Ok(()) => None,
+        Err(JobError::Retry(_)) if !is_last_try => return result,
+        Err(JobError::Wait(_)) if !rules::has_waited_too_long(&scanned.ended, app.clock.now()) => {
+            Some(ArtifactGap::Postponed)
+        }
+        Err(_) => {
+            result = Ok(());
+            Some(ArtifactGap::Unavailable)
+        }
+    };
+    if let Some(why) = why {
+        scanned.unread_artifacts = UnreadArtifact::unlisted(ids, why);
+    }
+    for UnreadArtifact { name, why } in &scanned.unread_artifacts {
+        let job = &scanned.ended.job_run.job.name;
+        tracing::warn!(
+            job,
+            artifact = name,
+            "an artifact is not read in full: {why:?}"
+        );
+    }
+    hand_in(app, attempt, &github, target, scanned).await;
+    if result.is_err() {
+        attempt.checkpoint().await?;
+    }
+    result
+}
+
+async fn join(
+    app: &App,
+    github: &RepoClient,
+    repo: &Repo,
+    scanned: &mut ScannedJobRun,
+    ids: &[ArtifactId],
+    is_last_try: bool,
+) -> JobResult {
+    let job_run = &scanned.ended.job_run;
+    let Some((run, _)) = job_run.actions else {
+        return Ok(());
+    };
+    require_spare_calls(github)?;
+    let uploads = Uploads {
+        run,
+        ids,
+        ran: job_run.started_at..=job_run.completed_at,
+        is_last_try,
+    };
+    let mut console = Findings::default();
+    console.crashes = Vec::from_iter(scanned.crashes.iter().map(|it| it.finding.clone()));
+    console.failed_tests = scanned.failed_tests.clone();
+    let (joined, unread) = read_artifacts(github, uploads, &app.settings_of(repo), console).await?;
+
+    (scanned.crashes, scanned.failed_tests) = Default::default();
+    scanned.unread_artifacts = unread;
+    add_findings(app, scanned, joined, None);
+    Ok(())
+}
