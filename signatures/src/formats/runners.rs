@@ -20,7 +20,7 @@ pub(super) const ROWS: EventRows = &[
     event(SuitePassed, &["   Passed "], r"Test +#(?<number>\d+): (?<test>.+?) \.* +Passed "),
     event(SuiteFailed, &["***Exception", "***Failed", "***Timeout"],
         concat!(
-            r"^(?:(?:(?<again> +)|.*)Test +#(?<number>\d+): |\s*)(?<test>\S.*?) \.+ ?",
+            r"^(?:(?: +(?<again>Test)|.*Test) +#(?<number>\d+): |\s*)(?<test>\S.*?) \.+ ?",
             r"(?<what>(?:[\w ]*\*\*\*Exception|\*\*\*Failed|\*\*\*Timeout).*?)(?: +[\d.]+ sec|$)",
         )),
     event(SuiteFailed, &["Exit code 0x"], r"Test +#(?<number>\d+): (?<test>.+?) \.+(?<what>Exit code 0x\w+)"),

@@ -36,7 +36,7 @@ async fn a_sanitizers_log_path_gives_an_issue_and_an_alibi() {
 async fn pytests_xml_names_the_test() {
     let bot = TestBot::start().await;
     run_recorded(&bot, TRUNK, "pytest").await;
-    bot.text(bot.issues()[0]).has(".py::test_");
+    bot.text(bot.issues()[0]).has("tests/test_shop.py::TestCart::test_checks_out");
 }
 
 #[tokio::test]

@@ -79,7 +79,7 @@ async fn the_signal_that_stops_a_job_is_no_crash() {
 
     run_for(&bot, HOUR, TRUNK, timed_out(last_words)).await;
 
-    assert_eq!(bot.github.calls(Route::LOG).len(), 1);
+    assert_eq!(bot.github.calls(Route::LOG_BLOB).len(), 1);
     assert_eq!(bot.sightings().await, 0);
 }
 
@@ -93,7 +93,7 @@ async fn a_short_job_is_read_only_if_it_timed_out() {
     assert!(bot.github.calls(Route::ANY).is_empty());
 
     run_for(&bot, 2 * MINUTE, TRUNK, stopped(LEDGER)).await;
-    assert!(bot.github.calls(Route::LOG).is_empty());
+    assert!(bot.github.calls(Route::LOG_BLOB).is_empty());
 
     run_for(&bot, 2 * MINUTE, TRUNK, timed_out(LEDGER)).await;
     assert_eq!(bot.sightings().await, 1);
@@ -112,7 +112,7 @@ async fn so_is_one_whose_commit_was_superseded() {
         for build in [on_pull, on_trunk] {
             end_after(&bot, HOUR, &build, Outcome::cancelled(LEDGER, stop)).await;
         }
-        assert_eq!(bot.github.calls(Route::LOG).len(), sightings);
+        assert_eq!(bot.github.calls(Route::LOG_BLOB).len(), sightings);
         assert_eq!(bot.sightings().await, sightings);
     }
     assert!(bot.is_silent(pull));

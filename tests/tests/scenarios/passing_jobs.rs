@@ -18,7 +18,7 @@ fn three_tries() -> Outcome {
 }
 
 fn logs_read(bot: &TestBot) -> usize {
-    bot.github.calls(Route::LOG).len()
+    bot.github.calls(Route::LOG_BLOB).len()
 }
 
 #[tokio::test]

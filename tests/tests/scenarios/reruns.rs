@@ -264,7 +264,7 @@ async fn a_new_crash_that_passed_on_the_runners_retry_is_told_as_such() {
 
     assert_eq!(bot.verdicts(pull), [New]);
     bot.comment(pull)
-        .has("failed of something else")
+        .has("this crash did not fail the job")
         .has("Not explained");
 }
 
