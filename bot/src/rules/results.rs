@@ -31,19 +31,21 @@ pub fn adds_nothing(scanned: &ScannedJobRun, siblings: &[RecordedJobRun]) -> boo
     let earlier = siblings.iter().find(|it| it.job_run.id == ended.job_run.id);
     let is_whole = |it: &&RecordedJobRun| {
         it.summary()
-            .is_some_and(|it| !is_postponed(&it.unread_artifacts))
+            .is_some_and(|it| !may_be_read_later(&it.unread_artifacts))
     };
     let was_read = earlier
         .filter(is_whole)
         .is_some_and(RecordedJobRun::was_read);
     let is_no_better = ended.timing == Timing::Historical
         || scanned.gap.is_some()
-        || is_postponed(&scanned.unread_artifacts);
+        || may_be_read_later(&scanned.unread_artifacts);
     (was_read && is_no_better) || is_copy_among(ended, siblings)
 }
 
-fn is_postponed(unread: &[UnreadArtifact]) -> bool {
-    unread.iter().any(|it| it.why == ArtifactGap::Postponed)
+fn may_be_read_later(unread: &[UnreadArtifact]) -> bool {
+    unread
+        .iter()
+        .any(|it| matches!(it.why, ArtifactGap::Postponed | ArtifactGap::Unavailable))
 }
 
 pub fn is_copy_among(ended: &EndedJobRun, siblings: &[RecordedJobRun]) -> bool {

@@ -36,7 +36,8 @@ async fn a_sanitizers_log_path_gives_an_issue_and_an_alibi() {
 async fn pytests_xml_names_the_test() {
     let bot = TestBot::start().await;
     run_recorded(&bot, TRUNK, "pytest").await;
-    bot.text(bot.issues()[0]).has("tests/test_shop.py::TestCart::test_checks_out");
+    bot.text(bot.issues()[0])
+        .has("tests/test_shop.py::TestCart::test_checks_out");
 }
 
 #[tokio::test]
@@ -94,7 +95,7 @@ async fn one_that_cannot_be_read_is_named_and_the_console_still_counts() {
 }
 
 #[tokio::test]
-async fn a_short_outage_is_waited_out_and_a_long_one_loses_nothing_of_the_console() {
+async fn an_outage_is_waited_out_and_holds_up_the_console_only_briefly() {
     let bot = TestBot::start().await;
     bot.github.inject(Fault::CutShort.on(Route::ARTIFACT_BLOB));
     (bot.run_uploading(TRUNK, BAZEL, [logs("logs", LEDGER)])).await;
@@ -107,7 +108,10 @@ async fn a_short_outage_is_waited_out_and_a_long_one_loses_nothing_of_the_consol
 
     assert_eq!(bot.verdicts(pull), [New]);
     bot.comment(pull).has("it could not be fetched");
-    assert_eq!(bot.exhausted_jobs().await, 0);
+
+    bot.github.recover();
+    bot.wait(HOUR).await;
+    (bot.comment(pull).has(PARSER.culprit())).lacks("could not be fetched");
 }
 
 #[tokio::test]

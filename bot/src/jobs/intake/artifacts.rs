@@ -1,6 +1,7 @@
 //! Joins a failed job's console with what its artifacts hold. That yields to other jobs' consoles.
 
 use alibi_signatures::Findings;
+use anyhow::anyhow;
 
 use super::hand_in::{add_findings, hand_in};
 use super::rate_limit::require_spare_calls;
@@ -28,19 +29,22 @@ pub async fn scan_artifacts(
     let github = app.client_for(&repo);
     let is_last_try = attempt.has_failed(TRIES);
     let mut result = join(app, &github, &repo, &mut scanned, ids, is_last_try).await;
-    let why = match result {
-        Ok(()) => None,
+    let is_overdue = rules::has_waited_too_long(&scanned.ended, app.clock.now());
+    match result {
+        Ok(()) => {}
         Err(JobError::Retry(_)) if !is_last_try => return result,
-        Err(JobError::Wait(_)) if !rules::has_waited_too_long(&scanned.ended, app.clock.now()) => {
-            Some(ArtifactGap::Postponed)
+        Err(JobError::Wait(_)) if !is_overdue => {
+            scanned.unread_artifacts = UnreadArtifact::unlisted(ids, ArtifactGap::Postponed);
         }
         Err(_) => {
-            result = Ok(());
-            Some(ArtifactGap::Unavailable)
+            scanned.unread_artifacts = UnreadArtifact::unlisted(ids, ArtifactGap::Unavailable)
         }
-    };
-    if let Some(why) = why {
-        scanned.unread_artifacts = UnreadArtifact::unlisted(ids, why);
+    }
+    if (scanned.unread_artifacts.iter()).any(|it| it.why == ArtifactGap::Unavailable) {
+        // The job stays exhausted, and so is tried again.
+        result = Err(JobError::GiveUp(anyhow!(
+            "an artifact could not be fetched"
+        )));
     }
     for UnreadArtifact { name, why } in &scanned.unread_artifacts {
         let job = &scanned.ended.job_run.job.name;

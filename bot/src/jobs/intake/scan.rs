@@ -38,7 +38,10 @@ pub async fn scan(
         return Ok(());
     };
     let github = app.client_for(&repo);
-    let ending = ended.ending;
+    let is_failure = ended.ending.is_failure();
+    // A cancelled job may never get a log.
+    let believes_missing = ended.timing == Timing::Historical
+        || !is_failure && attempt.has_failed(TRIES_FOR_A_LATE_LOG);
     if rules::can_wait(&ended) && ended.link().is_none() {
         match require_spare_calls(&github) {
             Err(_) if rules::has_waited_too_long(&ended, app.clock.now()) => return Ok(()),
@@ -48,7 +51,7 @@ pub async fn scan(
     let settings = app.settings_of(&repo);
     let mut scan = LogScan::new(app, &repo.full_name, &settings, ended);
 
-    let mut result = scan.read(&github).await;
+    let result = scan.read(&github, believes_missing).await;
     let gap = &mut scan.scanned.gap;
     // A CI service may report a result a moment before it has the log. Only Actions tells a log
     // that is late from one that has expired.
@@ -58,18 +61,11 @@ pub async fn scan(
     }
     match &result {
         Ok(()) => {}
-        Err(JobError::Wait(_)) => return result,
-        Err(JobError::Retry(_))
-            if !ending.is_failure() && !attempt.has_failed(TRIES_FOR_A_LATE_LOG) =>
-        {
-            return result;
-        }
-        // Nobody waits for it, and a cancelled job may never get a log.
-        Err(_) if !ending.is_failure() => (*gap, result) = (Some(LogGap::Unavailable), Ok(())),
+        Err(_) if !is_failure => return result,
         // The job stays exhausted and can be replayed, but the comment must name the log as unread.
         Err(JobError::GiveUp(_)) => *gap = gap.or(Some(LogGap::Unavailable)),
         Err(JobError::Retry(_)) if attempt.is_last() => *gap = Some(LogGap::Unavailable),
-        Err(JobError::Retry(_)) => return result,
+        Err(JobError::Retry(_) | JobError::Wait(_)) => return result,
     }
     scan.fall_back_on_output();
     match scan.artifacts {
@@ -120,13 +116,12 @@ impl<'a> LogScan<'a> {
         }
     }
 
-    async fn read(&mut self, github: &RepoClient) -> JobResult {
-        let is_historical = self.scanned.ended.timing == Timing::Historical;
+    async fn read(&mut self, github: &RepoClient, believes_missing: bool) -> JobResult {
         let gap = match self.scanned.ended.log.clone() {
             LogSource::Actions(job) => match github.job_log(job).await {
                 Ok(stream) => return self.scan_log(stream, None).await,
                 Err(GitHubError::Gone) => LogGap::Expired,
-                Err(GitHubError::NotFound) if is_historical => LogGap::Expired,
+                Err(GitHubError::NotFound) if believes_missing => LogGap::Expired,
                 Err(error) => return Err(error.into()),
             },
             LogSource::External { link, .. } => match link {

@@ -135,7 +135,16 @@ impl History {
         let running = run.latest().jobs.iter().filter(|job| job.outcome.is_none());
         let job = self.rng.choice(Vec::from_iter(running))?;
         let crash = Some(Crash::any(&mut self.rng)).filter(|_| self.rng.u8(..5) < 3);
+        let may_time_out = job.started_at + MINUTE <= self.bot.clock.now();
         let outcome = match crash {
+            Some(crash) if may_time_out && self.rng.u8(..6) == 0 => {
+                Outcome::cancelled(crash.log(), Stop::Timeout)
+            }
+            Some(crash) if self.rng.u8(..5) == 0 => {
+                let logs = Upload::zip("logs", [("tests.log", crash.log())]);
+                (self.bot).with_repo(|repo| repo.upload(run.id, &job.name, logs));
+                "The tests failed.\n".into()
+            }
             Some(crash) => (&crash.log()).into(),
             None if self.rng.u8(..3) == 0 => FAILED_TEST.into(),
             None => Outcome::Passed,
