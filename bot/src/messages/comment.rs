@@ -137,7 +137,7 @@ fn absence(view: &PullView) -> &'static str {
             "**No crash explains this failure.** A test crashed, but passed when the runner tried it again."
         }
         Absence::Masked => {
-            "**No job failed of a crash.** One showed in a job that did not fail, but a crash like it has been seen without this change."
+            "**No job failed of a crash in its latest run.** There was a crash that did not fail its job, and one like it has been seen without this change."
         }
         Absence::Ignored => {
             "**Alibi has nothing to report:** the maintainers told it to ignore this crash."

@@ -19,7 +19,7 @@ pub(super) fn rate(rate: &Rate) -> String {
         ..
     } = *rate;
     let share = format!(
-        "it crashed in {crashes} of {} of {job} on {place} in {days}",
+        "crashed in {crashes} of {} of {job} on {place} in {days}",
         counted(runs.into(), "run")
     );
     let left_out = match unread {
@@ -41,11 +41,11 @@ pub(super) fn rate(rate: &Rate) -> String {
         ),
         Pattern::Flaky if in_passes > 0 => {
             format!(
-                "Flaky: {share}. In {in_passes} of those the job passed all the same.{left_out}"
+                "Flaky: it {share}. In {in_passes} of those the job passed all the same.{left_out}"
             )
         }
-        Pattern::Flaky => format!("Flaky: {share}.{left_out}"),
-        Pattern::Masked => format!("Masked: {share}, but the job passed all the same.{left_out}"),
+        Pattern::Flaky => format!("Flaky: it {share}.{left_out}"),
+        Pattern::Masked => format!("It {share}, but the job passed all the same.{left_out}"),
         Pattern::Unclear => unclear(&[rate]),
     }
 }

@@ -1,6 +1,6 @@
 //! A job run on its way into the ledger: ended, and then scanned.
 
-use alibi_signatures::Finding;
+use alibi_signatures::{Finding, FingerprintId};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{IssueNumber, JobId, JobRun, LogGap, Tested, UnreadArtifact, WorkflowRun};
@@ -50,6 +50,9 @@ pub struct ScannedJobRun {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unread_artifacts: Vec<UnreadArtifact>,
     pub stated_checkout: Option<Tested>,
+    /// If it passed, all the crashes that it did not have to retry, whether or not they count.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passed_with: Vec<FingerprintId>,
 }
 
 /// A crash, and the log that held it.

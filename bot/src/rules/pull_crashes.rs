@@ -95,7 +95,7 @@ impl PullCrashes {
             Absence::NewCommit
         } else if failures.iter().any(failed_again) {
             Absence::RerunFailed
-        } else if has_groups && !crashed().any(RecordedJobRun::failed_of_a_crash) {
+        } else if has_groups {
             Absence::Masked
         } else {
             Absence::RerunPassed

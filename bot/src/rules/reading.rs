@@ -1,7 +1,7 @@
 //! Which logs are read beside those of failed jobs, and what counts in them.
 
 use alibi_config::{RepoConfig, RepoSettings};
-use alibi_signatures::Findings;
+use alibi_signatures::{Findings, FingerprintId, Rules};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::model::github::{self, Conclusion};
@@ -63,11 +63,16 @@ pub fn has_waited_too_long(ended: &EndedJobRun, now: Timestamp) -> bool {
 pub fn what_counts(mut findings: Findings, ending: Ending, settings: &RepoSettings) -> Findings {
     (findings.crashes).retain(|it| settings.kinds.contains(&it.crash.kind));
     if ending == Ending::Passed {
-        (findings.crashes).retain(|it| it.was_retried || it.crash.is_found_by_a_checker());
-        (findings.crashes.iter_mut()).for_each(|it| it.passed_on_retry = it.was_retried);
+        (findings.crashes).retain(|it| it.passed_on_retry || it.crash.is_found_by_a_checker());
         findings.failed_tests.clear();
     }
     findings
+}
+
+/// What a job's log held although it passed at the first try. Such a crash is none in a cancelled run.
+pub fn passed_with(findings: &Findings, rules: &Rules) -> Vec<FingerprintId> {
+    let harmless = findings.crashes.iter().filter(|it| !it.passed_on_retry);
+    Vec::from_iter(harmless.map(|it| it.fingerprint(rules).id()))
 }
 
 /// A cancelled job has failed only if its console has a crash.
@@ -82,8 +87,6 @@ pub fn wants_artifacts(console: &Findings, ending: Ending, settings: &RepoConfig
 
 #[cfg(test)]
 mod tests {
-    use alibi_signatures::Rules;
-
     use super::*;
 
     #[test]

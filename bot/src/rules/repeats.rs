@@ -113,6 +113,17 @@ impl Period {
 pub fn too_often(
     own: &OwnRuns,
     base: &str,
+    all_stats: Vec<JobStats>,
+    period: Period,
+    now: Timestamp,
+) -> Option<Repeats> {
+    compare(&own.jobs, &own.tallies, base, all_stats, period, now)
+}
+
+fn compare(
+    jobs: &[CiJob],
+    tallies: &[(Sha, Tally)],
+    base: &str,
     mut all_stats: Vec<JobStats>,
     period: Period,
     now: Timestamp,
@@ -120,7 +131,7 @@ pub fn too_often(
     for stats in &mut all_stats {
         stats.keep_between(period.start, period.end);
     }
-    let (now, jobs) = (period.end.unwrap_or(now), &own.jobs);
+    let now = period.end.unwrap_or(now);
     let trunk = Scope::Trunk(base.to_owned());
     let on_trunk: Vec<_> = all_stats.iter().filter(|it| it.scope == trunk).collect();
     if is_broken(&on_trunk, jobs, now) {
@@ -133,7 +144,7 @@ pub fn too_often(
         let usual: Tally = stats.map(|it| it.tally(now)).sum();
         (usual.runs > 0).then_some((scope, usual))
     })?;
-    let mut tallies = own.tallies.iter().cloned();
+    let mut tallies = tallies.iter().cloned();
     let (since, here) = tallies.find(|(_, it)| chance_of_further_crashes(*it, usual) < UNLIKELY)?;
     Some(Repeats {
         here,
@@ -153,13 +164,9 @@ pub fn fails_too_often(
     period: Period,
     now: Timestamp,
 ) -> Option<Repeats> {
-    let failed = OwnRuns {
-        jobs: own.jobs.clone(),
-        tallies: own.failures.clone(),
-        failures: Vec::new(),
-    };
     let all_stats = all_stats.into_iter().map(JobStats::of_failures).collect();
-    too_often(&failed, base, all_stats, period, now).map(|repeats| Repeats {
+    let repeats = compare(&own.jobs, &own.failures, base, all_stats, period, now)?;
+    Some(Repeats {
         of_failures: true,
         ..repeats
     })

@@ -71,7 +71,7 @@ pub enum Event {
     ScopeFailed,
     /// The test is tried again.
     Retried,
-    /// Whatever has just crashed is tried again.
+    /// A script tries again, and does not say what.
     TryingAgain,
     /// The test has passed, and not at its first attempt.
     PassedOnRetry,

@@ -16,9 +16,17 @@ use crate::{
 impl Reader {
     pub(super) fn on_event(&mut self, said: &RunnerLine, line: &Line) {
         let stream = &line.stream;
+        if let (Event::CaseStarted | Event::CasePassed | Event::SuiteStarted, Some(test)) =
+            (said.event, said.test())
+        {
+            self.note_return(&test.name);
+        }
         match (said.event, said.test()) {
             (Event::CaseStarted, Some(case)) => self.start_case(case, line),
-            (Event::CaseEnded, Some(case)) => self.end_case(&case.name, stream),
+            (Event::CaseEnded, Some(case)) => {
+                self.note_pass(&case.name);
+                self.end_case(&case.name, stream);
+            }
             (Event::CasePassed, case) => self.pass_case(case, stream),
             (Event::CaseLeft, case) => self.leave_case(case, stream),
             (Event::CaseFailed, Some(case)) => self.fail_case(case, line),
@@ -39,7 +47,7 @@ impl Reader {
             (Event::SuiteFailed, Some(suite)) => self.fail_suite(suite, said, line),
             (Event::SuiteListed, Some(suite)) => self.list_suite(suite, said, line),
             (Event::Retried, Some(test)) => self.retry(test, line),
-            (Event::TryingAgain, _) => self.try_again(line),
+            (Event::TryingAgain, _) => self.results.announce_retry(self.step.number),
             (Event::PassedOnRetry, Some(test)) => self.pass_on_retry(test, said, stream),
             (Event::RetriesPassed, _) => self.pass_retries(stream),
             (Event::CoreLoaded, _) => self.activities.of(stream).load_core(said),
@@ -304,9 +312,15 @@ impl Reader {
         }
     }
 
-    fn try_again(&mut self, line: &Line) {
-        self.close(|draft| draft.is_in(&line.stream));
-        self.results.retry_latest(line.number, self.step.number);
+    /// A script names no test. Its word counts for one that has crashed, and now runs again.
+    fn note_return(&mut self, test: &str) {
+        let is_in_it = |it: &Draft| it.tests.has_case(test) || it.tests.has_suite(test);
+        if self.results.is_retry_announced(self.step.number)
+            && (self.results.has_crashed(test) || self.drafts.iter().any(is_in_it))
+        {
+            self.close(is_in_it);
+            self.results.add_retry(test.to_owned(), self.step.number);
+        }
     }
 
     fn start_runner(&mut self, stream: &Stream) {
@@ -319,7 +333,11 @@ impl Reader {
         self.end_attempts(stream);
     }
 
+    /// A script that tries again starts the runner again.
     fn end_attempts(&mut self, stream: &Stream) {
+        if self.results.is_retry_announced(self.step.number) {
+            return;
+        }
         self.tell_drafts(stream, Sequel::AttemptsEnded);
         self.results.end_attempts();
     }

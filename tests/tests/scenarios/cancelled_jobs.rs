@@ -126,3 +126,17 @@ async fn a_timeout_from_before_the_installation_is_a_witness() {
 
     assert_eq!(bot.verdicts(bot.pull_run("alice", LEDGER).await), [Known]);
 }
+
+#[tokio::test]
+async fn what_its_family_passes_with_is_no_crash() {
+    for log in ["retries/on-purpose", "retries/report-alone"].map(fixture) {
+        let bot = TestBot::start().await;
+        bot.trunk_run(Outcome::passing(&log)).await;
+        let (sightings, pull) = (bot.sightings().await, bot.open_pull("alice").await);
+
+        run_for(&bot, 20 * MINUTE, pull, stopped(&log)).await;
+
+        assert!(bot.is_silent(pull));
+        assert_eq!(bot.sightings().await, sightings);
+    }
+}

@@ -29,7 +29,7 @@ async fn a_retry_on_a_trunk_is_found_unasked_and_is_a_witness() {
     let pull = bot.pull_run("alice", three_tries()).await;
 
     (bot.text(issue).has("shop::Cart::Total"))
-        .has("Masked: it crashed in 1 of 1 run")
+        .has("It crashed in 1 of 1 run")
         .has("the job passed all the same");
     bot.assert_known(pull, issue);
     bot.comment(pull).has("/alibi retry").lacks("Broken");
@@ -299,11 +299,56 @@ async fn a_crash_at_every_try_has_the_trunks_next_pass_read() {
 #[tokio::test]
 async fn a_scripts_own_retry_counts() {
     let bot = TestBot::start().await;
-    let log = fixture("segfault-stackless") + "The tests failed, retrying\n[  PASSED  ] 2 tests.\n";
+    let again =
+        "[ RUN      ] WarehouseTest.FindsShelf\n[       OK ] WarehouseTest.FindsShelf (1 ms)\n";
+    let log = format!(
+        "{}The tests failed, retrying\n{again}",
+        fixture("segfault-stackless")
+    );
 
-    let issue = bot.track(Outcome::passing(log)).await;
+    let issue = bot.track(Outcome::passing(&log)).await;
+    let pull = bot.pull_run("alice", &(log + COMPILE_ERROR)).await;
 
-    bot.text(issue)
-        .has("Masked")
-        .has("WarehouseTest.FindsShelf");
+    bot.text(issue).has("WarehouseTest.FindsShelf");
+    assert!(bot.is_silent(pull));
+}
+
+#[tokio::test]
+async fn an_unlucky_pull_request_has_the_trunks_unread_passes_searched() {
+    let bot = TestBot::start().await;
+    pass(&bot, 25).await;
+    bot.trunk_run(second_try()).await;
+    pass(&bot, 3).await;
+    assert_eq!(logs_read(&bot), 1);
+
+    let pull = bot.pull_run("alice", three_tries()).await;
+
+    bot.assert_known(pull, bot.only_issue());
+    assert_eq!(logs_read(&bot), 22);
+}
+
+#[tokio::test]
+async fn a_revert_ends_no_breakage_if_the_next_pass_only_masks_the_crash() {
+    let bot = TestBot::start().await;
+    pass(&bot, 1).await;
+    let suspect = bot.land("dana").await;
+    bot.trunk_runs(2, &fixture("use-after-free-asan")).await;
+    bot.revert(suspect).await;
+
+    bot.run(TRUNK, second_try()).await;
+
+    let issue = bot.only_issue();
+    assert!(bot.is_open(issue));
+    bot.text(issue).has("3 of 4 runs").lacks("Reopened");
+}
+
+#[tokio::test]
+async fn the_past_does_not_use_up_the_first_days_sample() {
+    let bot = TestBot::uninstalled().await;
+    bot.trunk_run(Outcome::Passed).await;
+    bot.install().await;
+
+    bot.trunk_run(second_try()).await;
+
+    assert_eq!(bot.issues().len(), 1);
 }

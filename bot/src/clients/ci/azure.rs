@@ -102,7 +102,7 @@ impl Record {
         let result = self.result.as_deref().unwrap_or_default();
         sought.includes(
             matches!(result, "failed" | "canceled"),
-            result == "succeeded",
+            result.starts_with("succeeded"),
         )
     }
 }

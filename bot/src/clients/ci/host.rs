@@ -49,6 +49,10 @@ impl Host {
         below(&self.listed.url, link)
     }
 
+    pub fn is_busy(&self) -> bool {
+        self.gate.is_busy()
+    }
+
     pub fn serves(&self, url: &Url) -> bool {
         below(&self.listed.api_url, url).is_some()
     }

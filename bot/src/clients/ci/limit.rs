@@ -42,6 +42,11 @@ impl Gate {
         }
     }
 
+    /// Whether jobs are waiting for their turns.
+    pub fn is_busy(&self) -> bool {
+        self.clock.now() < self.state().next_turn
+    }
+
     /// Takes note of a 429 with these headers.
     pub fn close(&self, headers: &HeaderMap) -> LogError {
         let (mut state, now) = (self.state(), self.clock.now());

@@ -123,6 +123,11 @@ impl CiHosts {
         Url::parse(link).is_ok_and(|link| self.host_of(&link).is_some())
     }
 
+    /// Whether jobs are waiting for the rate limit of the link's host.
+    pub fn is_busy(&self, link: &str) -> bool {
+        Url::parse(link).is_ok_and(|link| self.host_of(&link).is_some_and(Host::is_busy))
+    }
+
     /// The logs of the job that the link shows, or of the build's `sought` jobs. Never empty.
     /// `name` is that of the status or check that has the link.
     pub async fn logs(&self, link: &str, name: &str, sought: Sought) -> Result<Vec<LogRef>> {

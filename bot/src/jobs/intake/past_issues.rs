@@ -10,6 +10,8 @@ use crate::model::{PastIssuesStep, Task, Thread, github};
 
 /// With fewer commented issues than this, no other way to their comments is worth a call to try.
 const FEW_THREADS: usize = 20;
+/// Where GitHub's list of all comments ends.
+const MOST_COMMENT_PAGES: usize = 300;
 
 pub async fn read_past_issues(ctx: &mut RepoContext<'_>, step: PastIssuesStep) -> JobResult {
     require_spare_calls(&ctx.github)?;
@@ -89,7 +91,7 @@ async fn start_on_comments(ctx: &mut RepoContext<'_>) -> JobResult<Option<PastIs
         if page.next.is_none()
             || page
                 .last_page
-                .is_some_and(|pages| (pages as usize) < threads)
+                .is_some_and(|pages| (pages as usize) < threads.min(MOST_COMMENT_PAGES))
         {
             return read_comments(ctx, page).await;
         }

@@ -1,6 +1,9 @@
-//! How many of GitHub's calls the reading of a repository's past and of passing logs may spend.
+//! How many calls the work that can wait may spend: a repository's past, passing logs and artifacts.
+
+use jiff::SignedDuration;
 
 use crate::clients::github::RepoClient;
+use crate::jobs::app::App;
 use crate::jobs::context::JobResult;
 use crate::store::queue::JobError;
 
@@ -14,5 +17,15 @@ pub fn require_spare_calls(github: &RepoClient) -> JobResult {
             Err(JobError::Wait(rate_limit.resets_at))
         }
         Some(_) | None => Ok(()),
+    }
+}
+
+/// Makes the job wait while other jobs do for the link's host, whose allowance is not known.
+pub fn require_idle_host(app: &App, link: &str) -> JobResult {
+    match app.ci.is_busy(link) {
+        true => Err(JobError::Wait(
+            app.clock.now() + SignedDuration::from_mins(10),
+        )),
+        false => Ok(()),
     }
 }

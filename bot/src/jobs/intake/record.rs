@@ -30,6 +30,11 @@ pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobRes
             if is_unconfirmed {
                 ended.claim = Claim::Nobody;
             }
+            if matches!(ended.claim, Claim::Trunk(_)) {
+                for id in scanned.passed_with {
+                    (ctx.ledger).note_passed_with(&ended.job_run.job, id, ctx.now);
+                }
+            }
             passes::pass_was_scanned(ctx, &ended, &siblings, summary.gap.is_none()).await?;
             JobRunResult::PassedAndRead(summary)
         }
@@ -88,11 +93,9 @@ async fn summarize(ctx: &mut RepoContext<'_>, scanned: &ScannedJobRun) -> JobRes
         if owner == LogOwner::ThisRun {
             add_sighting(ctx, filing, finding, lines, ended, &origin, &tested).await?;
         }
-        if finding.was_retried {
-            (ctx.ledger
-                .note_retried_crash(&job_run.job, job_run.completed_at))
-            .await?;
-        }
+    }
+    if scanned.crashes.iter().any(|it| it.finding.was_retried) {
+        passes::crash_was_retried(ctx, job_run, &origin).await?;
     }
     Ok(LogSummary { tested, ..summary })
 }

@@ -3,11 +3,11 @@
 use std::time::Instant;
 
 use alibi_config::RepoConfig;
-use alibi_signatures::Findings;
+use alibi_signatures::{Findings, FingerprintId};
 use jiff::SignedDuration;
 
 use super::hand_in::{add_findings, hand_in};
-use super::rate_limit::require_spare_calls;
+use super::rate_limit::{require_idle_host, require_spare_calls};
 use crate::clients::ci::{LogError, Sought};
 use crate::clients::github::{GitHubError, RepoClient};
 use crate::clients::logs::read_log;
@@ -18,6 +18,7 @@ use crate::model::{
     ArtifactId, EndedJobRun, Ending, Job, LogGap, LogSource, RepoTarget, ScannedJobRun, Timing,
 };
 use crate::rules;
+use crate::store::ledger::Ledger;
 use crate::store::queue::{Attempt, JobError};
 
 /// A link may stand for a whole build.
@@ -42,16 +43,27 @@ pub async fn scan(
     // A cancelled job may never get a log.
     let believes_missing = ended.timing == Timing::Historical
         || !is_failure && attempt.has_failed(TRIES_FOR_A_LATE_LOG);
-    if rules::can_wait(&ended) && ended.link().is_none() {
-        match require_spare_calls(&github) {
-            Err(_) if rules::has_waited_too_long(&ended, app.clock.now()) => return Ok(()),
-            spare => spare?,
-        }
-    }
+    let turn = match ended.link() {
+        _ if !rules::can_wait(&ended) => Ok(()),
+        Some(link) => require_idle_host(app, link),
+        None => require_spare_calls(&github),
+    };
+    let is_overdue = rules::has_waited_too_long(&ended, app.clock.now());
     let settings = app.settings_of(&repo);
     let mut scan = LogScan::new(app, &repo.full_name, &settings, ended);
+    if scan.scanned.ended.ending == Ending::Cancelled {
+        let ledger = Ledger::new(attempt.txn.clone(), repo.id);
+        scan.harmless = ledger.passed_with(&scan.scanned.ended.job_run.job).await?;
+    }
 
-    let result = scan.read(&github, believes_missing).await;
+    let result = match turn {
+        Ok(()) => scan.read(&github, believes_missing).await,
+        Err(_) if is_overdue => {
+            scan.scanned.gap = Some(LogGap::Unavailable);
+            Ok(())
+        }
+        Err(wait) => Err(wait),
+    };
     let gap = &mut scan.scanned.gap;
     // A CI service may report a result a moment before it has the log. Only Actions tells a log
     // that is late from one that has expired.
@@ -88,6 +100,8 @@ struct LogScan<'a> {
     repository: &'a str,
     settings: &'a RepoConfig,
     scanned: ScannedJobRun,
+    /// For a cancelled job, the crashes that its family passes with.
+    harmless: Vec<FingerprintId>,
     /// Those that are still to be read.
     artifacts: Vec<ArtifactId>,
 }
@@ -106,12 +120,14 @@ impl<'a> LogScan<'a> {
             gap: None,
             unread_artifacts: Vec::new(),
             stated_checkout: None,
+            passed_with: Vec::new(),
         };
         Self {
             app,
             repository,
             settings,
             scanned,
+            harmless: Vec::new(),
             artifacts: Vec::new(),
         }
     }
@@ -212,7 +228,15 @@ impl<'a> LogScan<'a> {
             scanned.gap = Some(LogGap::TooLong);
         }
         let ending = scanned.ended.ending;
-        let findings = rules::what_counts(read.findings, ending, self.settings);
+        let (mut findings, rules) = (read.findings, &self.settings.rules);
+        match ending {
+            Ending::Passed => (scanned.passed_with).extend(rules::passed_with(&findings, rules)),
+            Ending::Cancelled => {
+                (findings.crashes).retain(|it| !self.harmless.contains(&it.fingerprint(rules).id()))
+            }
+            Ending::Failed => {}
+        }
+        let findings = rules::what_counts(findings, ending, self.settings);
         if log.is_none() && rules::wants_artifacts(&findings, ending, self.settings) {
             self.artifacts = read.artifacts;
         }

@@ -5,12 +5,12 @@ use super::summary::{Summarizer, namesakes_of};
 use super::{backports, overflow};
 use crate::clients::github::{CloseAs, GitHubError};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{silence_of, tracking};
+use crate::jobs::shared::{returned_at, silence_of, tracking};
 use crate::messages;
 use crate::messages::{WriteAction, marker};
 use crate::model::{
-    Issue, IssueChange, IssueId, IssueKind, IssueNumber, IssueState, Signature, Task, Tracker,
-    github,
+    Fixes, Issue, IssueChange, IssueId, IssueKind, IssueNumber, IssueState, Signature, Task,
+    Tracker, github,
 };
 use crate::rules;
 
@@ -58,12 +58,20 @@ pub async fn issue(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult 
 
 /// Why an open issue is to be closed, if it is.
 async fn closing_of(ctx: &RepoContext<'_>, issue: &Issue) -> JobResult<Option<IssueChange>> {
-    Ok(
-        match rules::recovery_of(issue, &ctx.ledger.tracked_by(issue).await?) {
-            Some(recovery) => Some(IssueChange::CloseRecovered(recovery.clone())),
-            None => silence_of(ctx, issue).await?.map(IssueChange::CloseSilent),
-        },
-    )
+    let tracked = ctx.ledger.tracked_by(issue).await?;
+    let Some(recovery) = rules::recovery_of(issue, &tracked) else {
+        return Ok(silence_of(ctx, issue).await?.map(IssueChange::CloseSilent));
+    };
+    // A crash may have been recorded since the breakage seemed to end.
+    for signature in tracked.iter().filter(|it| it.recovery.is_some()) {
+        if returned_at(ctx, signature, &Fixes::at_recovery(signature, recovery))
+            .await?
+            .is_some()
+        {
+            return Ok(None);
+        }
+    }
+    Ok(Some(IssueChange::CloseRecovered(recovery.clone())))
 }
 
 /// Returns the closing that is due once nothing is left in it.

@@ -88,6 +88,14 @@ impl Ledger {
         self.put((branch.to_owned(), family_key(job), id), &AwaitedPass(now));
     }
 
+    pub async fn is_pass_awaited(&self, branch: &str, job: &CiJob) -> Result<bool> {
+        let prefix = (branch.to_owned(), family_key(job));
+        Ok(!self
+            .scan::<AwaitedPass>(prefix, Scan::first(1))
+            .await?
+            .is_empty())
+    }
+
     /// Removes and returns the signatures that waited for the job's family.
     pub async fn take_awaiting(&mut self, branch: &str, job: &CiJob) -> Result<Vec<SignatureId>> {
         let prefix = (branch.to_owned(), family_key(job));

@@ -1,5 +1,6 @@
-//! What decides whether a passing job's log is read: the day's samples, and the families that retry.
+//! What passing logs have taught: the day's samples, the families that retry, and what they pass with.
 
+use alibi_signatures::FingerprintId;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +8,8 @@ use super::job_runs::job_key;
 use super::passes::family_key;
 use super::table::Table;
 use super::{Ledger, Result};
-use crate::model::{CiJob, Day};
+use crate::model::{CiJob, Day, Timing};
+use crate::store::kv::Scan;
 
 /// A passing log of the job was read on that day.
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,10 +31,40 @@ impl Table for RetriedCrash {
     type Key = (String,);
 }
 
+/// When a family last passed on a trunk with a crash in its log.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct PassedWith(pub Timestamp);
+
+impl Table for PassedWith {
+    const NAME: &'static str = "passed_with";
+    /// The family.
+    type Key = (String, FingerprintId);
+}
+
 impl Ledger {
-    /// Returns whether the job had no sample on that trunk and day. It has one afterwards.
-    pub async fn claim_sample(&mut self, trunk: &str, job: &CiJob, day: Day) -> Result<bool> {
-        let key = (trunk.to_owned(), job_key(job), day.0);
+    pub async fn passed_with(&self, job: &CiJob) -> Result<Vec<FingerprintId>> {
+        let rows = self.scan::<PassedWith>((family_key(job),), Scan::all());
+        Ok(rows.await?.into_iter().map(|((_, id), _)| id).collect())
+    }
+
+    pub fn note_passed_with(&mut self, job: &CiJob, id: FingerprintId, at: Timestamp) {
+        self.put((family_key(job), id), &PassedWith(at));
+    }
+
+    /// Returns whether the job had no sample on that trunk and day. It has one afterwards. The past
+    /// has its own, since it opens no issue.
+    pub async fn claim_sample(
+        &mut self,
+        trunk: &str,
+        job: &CiJob,
+        day: Day,
+        timing: Timing,
+    ) -> Result<bool> {
+        let key = (
+            trunk.to_owned(),
+            format!("{timing:?} {}", job_key(job)),
+            day.0,
+        );
         let is_first = self.get::<Sample>(key.clone()).await?.is_none();
         if is_first {
             self.put(key, &Sample);

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::fixes::{AwaitedPass, Backport};
 use super::job_runs::AutoRerun;
-use super::passing_logs::{RetriedCrash, Sample};
+use super::passing_logs::{PassedWith, RetriedCrash, Sample};
 use super::reports::Report;
 use super::sightings::LatestSighting;
 use super::signatures::FirstCrash;
@@ -74,6 +74,7 @@ impl Ledger {
         pruner.remove(|_, it: &TrunkTip| it.at < runs).await?;
         (pruner.remove::<Sample>(|(.., day), _| Day(*day) < Day::of(passes))).await?;
         pruner.remove(|_, RetriedCrash(at)| *at < retries).await?;
+        pruner.remove(|_, PassedWith(at)| *at < passes).await?;
         pruner.remove_signatures(kept).await?;
         Ok(pruner.paused)
     }

@@ -30,6 +30,8 @@ pub struct LogResults {
     fallbacks: VecDeque<FinishedReport>,
     /// The tests that are being tried again, each with its CI step.
     retries: HashMap<String, u32>,
+    /// The last CI step in which a script said that it tries again.
+    retry_announced: Option<u32>,
     /// The tests that have had another attempt.
     retried: TestSet,
     /// The tests that have a report. A panic is none, as it is also how an ordinary test fails.
@@ -83,6 +85,7 @@ impl LogResults {
             held: VecDeque::new(),
             fallbacks: VecDeque::new(),
             retries: HashMap::new(),
+            retry_announced: None,
             retried: TestSet::default(),
             crashed: TestSet::default(),
             explained: Explained::default(),
@@ -142,6 +145,7 @@ impl LogResults {
     pub fn is_unsettled(&self) -> bool {
         self.deaths.len() > 0
             || !self.retries.is_empty()
+            || self.retry_announced.is_some() && !self.held.is_empty()
             || self.failures.has_unnamed()
             || self.held.iter().any(|it| it.standing == Standing::Panic)
     }

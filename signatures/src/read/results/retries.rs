@@ -7,22 +7,23 @@ use crate::{
 };
 
 const MAX_RETRIES: usize = 4096;
-/// How far above a line that names no test the report that it speaks of may start.
-const MAX_LINES_TO_RETRY: u64 = 300;
 
 impl LogResults {
     pub fn note_retried(&mut self, test: &str) {
         self.retried.insert(test);
     }
 
-    /// Takes in a word on that `line` that something is tried again.
-    pub fn retry_latest(&mut self, line: u64, step: u32) {
-        let is_near = |it: &&mut FinishedReport| {
-            it.report.step == step && line.saturating_sub(it.crash().line) <= MAX_LINES_TO_RETRY
-        };
-        if let Some(latest) = self.held.back_mut().filter(is_near) {
-            latest.report.finding.was_retried = true;
-        }
+    /// Takes in a script's word that it tries something again.
+    pub fn announce_retry(&mut self, step: u32) {
+        self.retry_announced = Some(step);
+    }
+
+    pub fn is_retry_announced(&self, step: u32) -> bool {
+        self.retry_announced == Some(step)
+    }
+
+    pub fn has_crashed(&self, test: &str) -> bool {
+        self.crashed.has(test) || self.deaths.iter().any(|it| it.name() == test)
     }
 
     pub(super) fn has_had_a_retry(&self, finished: &FinishedReport) -> bool {
