@@ -217,6 +217,11 @@ impl<'t> RegexMatch<'t> {
         (!text.is_empty()).then_some(text)
     }
 
+    /// Where a named group is in the text.
+    pub fn group_range(&self, group: &str) -> Option<Range<usize>> {
+        self.range_of(self.groups.iter().position(|name| name == group)?)
+    }
+
     /// The digits of a named group, whatever stands between them.
     pub fn number<N: FromStr>(&self, group: &str) -> Option<N> {
         let digits = self.get(group)?.chars().filter(char::is_ascii_digit);

@@ -114,6 +114,8 @@ pub struct Banner {
     pub reporter: Reporter,
     pub kind: Option<Kind>,
     pub message: String,
+    /// Where the message starts in its line.
+    pub start: usize,
     /// What stands before it on its line, perhaps a logger's prefix that later lines repeat.
     pub margin: String,
     pub subject: Option<String>,
@@ -246,6 +248,7 @@ impl Banner {
             reporter: banner.reporter,
             kind,
             message: clip(message.trim()),
+            start: margin.len(),
             margin: clip(margin),
             subject: None,
             reason: None,

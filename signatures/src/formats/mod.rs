@@ -9,6 +9,7 @@ mod assertions;
 mod banner;
 mod checkers;
 mod checks;
+mod commands;
 mod debuggers;
 mod details;
 mod event;
@@ -23,6 +24,7 @@ use std::sync::LazyLock;
 
 pub use self::{
     banner::{Banner, Confidence, Stage, parse_banner, place},
+    commands::command_line_in,
     details::{Detail, Section},
     event::{Event, RunnerLine, only_marks_case, parse_event},
     words::{kind_named, signal_of},

@@ -1,5 +1,7 @@
 //! Gives each line to the open report that it belongs to, or opens one with it.
 
+use std::borrow::Cow;
+
 use super::{
     Reader,
     draft::{Draft, Origin, Sequel},
@@ -10,8 +12,9 @@ use crate::{
     formats::{Banner, Confidence, Stage},
     frames::{embedded, parse_native},
     lazy_regex::LazyRegex,
-    limits::MAX_WRITERS,
+    limits::{MAX_WRITERS, clip},
     reporter::Reporter,
+    reproduce::abridged_from,
     test_names::Test,
 };
 
@@ -46,6 +49,10 @@ impl Reader {
 
     fn on_banner(&mut self, mut banner: Banner, line: &Line) {
         self.idle = 0;
+        let message = abridged_from(line.text, banner.start, banner.reporter.is_parent());
+        if let Cow::Owned(message) = message {
+            banner.message = clip(message.trim());
+        }
         let activity = self.activities.of(&line.stream);
         let case = activity.case().cloned();
         banner.test = Test::best([banner.test.take(), activity.implied_test(line.number)]);
@@ -108,6 +115,11 @@ impl Reader {
         }
         if let Some(index) = self.draft_for(line) {
             let draft = &mut self.drafts[index];
+            // A report that began under a header shows that the header has lost its end.
+            let is_in_header = self.trail.is_in_header() && draft.step() != self.step.number;
+            if is_in_header || self.trail.is_in_variables() {
+                draft.hide_gap();
+            }
             draft.read(line);
             // Hundreds of ranks may each have a few lines to say between a banner and its stack.
             if draft.is_adjacent() {

@@ -177,7 +177,7 @@ fn runs(invocation: &Invocation, name: &str) -> bool {
 }
 
 /// The program that a stack starts in, or else the test program that it passes through.
-fn executable_of(crash: &Crash) -> Option<&str> {
+pub(super) fn executable_of(crash: &Crash) -> Option<&str> {
     let mut own = crash
         .frames
         .iter()

@@ -2,6 +2,7 @@
 
 use super::{
     Circumstances, Framework, Invocation, Notes, Reproduction, Variables,
+    circumstances::executable_of,
     harmless::{self, Kept, quoted},
     invocation::{Runner, is_python, program_name},
 };
@@ -155,6 +156,9 @@ impl Subject<'_> {
             invocation.words = vec!["pytest".to_owned()];
             invocation = given.unwrap_or(invocation);
         }
+        if let Some(path) = self.truer_path(&invocation) {
+            invocation.words[0] = path;
+        }
         let (runner, arguments) = invocation.runner();
         let program = invocation
             .words
@@ -194,6 +198,20 @@ impl Subject<'_> {
         command.head = [self.launchers(&invocation), head].concat();
         self.choose_tests(&mut command, runner);
         command
+    }
+
+    /// The program's path in the report, if the command's own does not lead there from the
+    /// repository's root. A log does not show every change of folder.
+    fn truer_path(&self, invocation: &Invocation) -> Option<String> {
+        let word = invocation.words.first()?;
+        let path = executable_of(&self.finding.crash)?.replace('\\', "/");
+        let is_same = invocation.runner().0 == Runner::Program
+            && program_name(&path) == invocation.name()
+            && harmless::program(&path).is_some();
+        let directory = invocation.directory.as_deref().and_then(harmless::path);
+        let given = [directory.unwrap_or_default(), word].join("/");
+        let is_reached = steps(&given) == steps(within_checkout(&path)?) && word.contains('/');
+        (is_same && !is_reached).then_some(path)
     }
 
     /// Whether the report itself names this program, which may else be a script that ran another.
@@ -270,6 +288,17 @@ impl Subject<'_> {
         let is_alone = test_source.is_case() && crash.kind != Kind::HeapCorruption;
         crash.test.as_deref().filter(|_| is_alone)
     }
+}
+
+/// The names on a relative path, without its detours.
+fn steps(path: &str) -> Vec<&str> {
+    let mut steps = Vec::new();
+    for step in path.split('/').filter(|it| !matches!(*it, "" | ".")) {
+        if step != ".." || steps.pop_if(|it| *it != "..").is_none() {
+            steps.push(step);
+        }
+    }
+    steps
 }
 
 /// Such as `python3 -X dev -m pytest`.

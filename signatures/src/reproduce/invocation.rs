@@ -13,7 +13,10 @@ static REDIRECTION: LazyRegex = LazyRegex::new(r"^\d?[<>]");
 static WINDOWS_PATH: LazyRegex = LazyRegex::new(r#"(?:^|[ "])(?:\.|[A-Z]:)\\\w|\\[\w-]+\.exe"#);
 static PYTHON: LazyRegex = LazyRegex::new(r"^python[\d.]{0,5}$");
 
-/// Only those that [`harmless`] knows by name. Their values are still unchecked.
+/// Stands for all the variables that are not kept. Its empty value is never repeated.
+const OTHERS: &str = "…";
+
+/// Those that [`harmless`] knows by name, and [`OTHERS`]. Their values are still unchecked.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Variables(pub BTreeMap<String, String>);
 
@@ -42,14 +45,14 @@ pub enum Runner {
 
 impl Variables {
     pub fn set(&mut self, name: &str, value: &str) {
-        if harmless::knows_variable(name) && value.len() <= MAX_COMMAND_BYTES {
-            self.0.insert(name.to_owned(), value.to_owned());
-        }
+        let is_kept = harmless::knows_variable(name) && value.len() <= MAX_COMMAND_BYTES;
+        let (name, value) = if is_kept { (name, value) } else { (OTHERS, "") };
+        self.0.insert(name.to_owned(), value.to_owned());
     }
 
     /// Takes in `NAME=value`. Returns whether the word has that form.
     pub fn assign(&mut self, word: &str) -> bool {
-        let parts = word.split_once('=').filter(|_| ASSIGNMENT.is_match(word));
+        let parts = word.split_once('=').filter(|_| is_assignment(word));
         parts.map(|(name, value)| self.set(name, value)).is_some()
     }
 
@@ -73,8 +76,11 @@ impl Invocation {
         let mut words = words.unwrap_or_else(|| vec!["?".to_owned()]);
         let end = words.iter().position(|it| REDIRECTION.is_match(it));
         words.truncate(end.unwrap_or(words.len()));
+        Self::of(&words)
+    }
 
-        let (mut invocation, mut rest) = (Self::default(), &words[..]);
+    pub fn of(words: &[String]) -> Self {
+        let (mut invocation, mut rest) = (Self::default(), words);
         while let Some(after) = invocation.take_launcher(rest) {
             rest = after;
         }
@@ -113,9 +119,13 @@ impl Invocation {
         if self.variables.assign(first) {
             return Some(rest);
         }
-        let until = |is_command: fn(&str) -> bool| {
-            let is_command = |it: &String| !it.starts_with('-') && is_command(it);
-            Some(rest.split_at(rest.iter().position(is_command)?))
+        // `is_command` is also told whether the word follows a flag, whose value it may be.
+        let until = |is_command: fn(&str, bool) -> bool| {
+            let is_command = |pair: &[String]| {
+                let follows_flag = pair[0].starts_with('-') && !pair[0].contains('=');
+                !pair[1].starts_with('-') && is_command(&pair[1], follows_flag)
+            };
+            Some(rest.split_at(words.windows(2).position(is_command)?))
         };
         let after = |word: &str| Some(&rest[rest.iter().position(|it| it == word)? + 1..]);
         match program_name(first) {
@@ -130,12 +140,16 @@ impl Invocation {
                 Some(&rest[rest.iter().take_while(is_own).count()..])
             }
             "valgrind" => {
-                let (flags, command) = until(|_| true)?;
+                let (flags, command) = until(|_, _| true)?;
                 self.valgrind = Some(flags.to_vec());
                 Some(command)
             }
             "mpirun" | "mpiexec" => {
-                let (flags, command) = until(|it| it.contains('/') || is_python(it))?;
+                let (flags, command) = until(|it, follows_flag| {
+                    let may_be_value =
+                        follows_flag && !it.starts_with("./") && !harmless::is_test_program(it);
+                    it.contains('/') && !may_be_value || is_python(it)
+                })?;
                 let count = flags.windows(2).find(|it| it[0] == "-n" || it[0] == "-np");
                 self.ranks = count.and_then(|it| it[1].parse().ok());
                 Some(command)
@@ -146,6 +160,10 @@ impl Invocation {
             _ => None,
         }
     }
+}
+
+pub fn is_assignment(word: &str) -> bool {
+    ASSIGNMENT.is_match(word)
 }
 
 pub fn program_name(path: &str) -> &str {

@@ -6,7 +6,9 @@
 //! | `circumstances` | Which of them ran the crashed program |
 //! | `harmless` | What may be repeated: a log is untrusted, and a command line may hold secrets |
 //! | `command` | Writes the command |
+//! | `abridge` | Holds the command lines in messages and excerpts to the same allow-list |
 
+mod abridge;
 mod circumstances;
 mod command;
 mod harmless;
@@ -18,6 +20,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
+    abridge::{abridged, abridged_from, is_unfinished_command},
     circumstances::{Circumstances, Commands, CtestEntry, Framework, Notes, Process},
     invocation::{Invocation, Variables},
     script::Shell,
@@ -41,7 +44,7 @@ pub struct Reproduction {
     /// Without a command: the variables and flags that it ran with, quoted for a shell.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<String>,
-    /// The log shows further arguments or options, which were left out.
+    /// The log shows further arguments, options or variables, which were left out.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_partial: bool,
 }

@@ -1,12 +1,12 @@
 //! Streams a log: decodes it, searches it for literals, and hands the lines round a hit to the reader.
 
-mod clues;
 mod encoding;
 mod lines;
 mod markdown;
 mod markers;
 mod plain;
 mod prefilter;
+mod trail_feed;
 
 use self::{encoding::Decoder, prefilter::Prefilter};
 use crate::{Findings, Report, Rules};

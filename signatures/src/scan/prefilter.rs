@@ -14,10 +14,10 @@ use std::{
 use memchr::memchr_iter;
 
 use super::{
-    clues::Clues,
     lines::{line_at, line_start},
     markers::{MARKER_REACH, Markers},
     plain::PlainStretches,
+    trail_feed::TrailFeed,
 };
 use crate::{
     Findings, Limit, Rules,
@@ -66,7 +66,7 @@ pub struct Prefilter {
     /// Where the search for markers has reached, unless the reader has gone further.
     marked: usize,
     plain: PlainStretches,
-    clues: Clues,
+    trail_feed: TrailFeed,
 }
 
 impl Prefilter {
@@ -88,7 +88,7 @@ impl Prefilter {
             markers: Markers::default(),
             marked: 0,
             plain: PlainStretches::default(),
-            clues: Clues::default(),
+            trail_feed: TrailFeed::default(),
         }
     }
 
@@ -159,7 +159,7 @@ impl Prefilter {
         });
         let searched = self.probe..probe.unwrap_or(self.probe.max(end));
         (self.checked, self.probe) = (checked, searched.end);
-        self.clues.note(clues);
+        self.trail_feed.note(clues);
         if looks_for_markers {
             self.plain.note(searched, &markers);
         }
@@ -204,7 +204,7 @@ impl Prefilter {
     }
 
     fn collect_markers(&mut self, end: usize) {
-        (self.clues).hand_over(&self.window, self.read..end, &mut self.reader.trail);
+        (self.trail_feed).hand_over(&self.window, self.read..end, &mut self.reader.trail);
         let start = self.marked.max(self.read);
         if self.markers.collect(&self.window, start..end, &self.plain) {
             self.plain.try_again();
@@ -241,7 +241,7 @@ impl Prefilter {
         self.collect_markers(gone + MARKER_REACH.min(gone));
         self.window.drain(..gone);
         self.plain.slide(gone);
-        self.clues.slide(gone);
+        self.trail_feed.slide(gone);
         let own = [
             &mut self.probe,
             &mut self.read,

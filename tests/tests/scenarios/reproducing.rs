@@ -129,6 +129,21 @@ async fn secrets_on_a_command_line_stay_out_of_the_issue() {
 }
 
 #[tokio::test]
+async fn nor_are_they_quoted_from_the_shells_report_of_a_death() {
+    let bot = TestBot::start().await;
+    let death =
+        "run.sh: line 2: 24766 Segmentation fault      DB=Zq8wErty ./migrate --dsn Tr0ub4dor\n";
+
+    bot.trunk_run(death).await;
+
+    let issue = bot.text(bot.only_issue());
+    issue
+        .has("… ./migrate …")
+        .lacks("Zq8wErty")
+        .lacks("Tr0ub4dor");
+}
+
+#[tokio::test]
 #[ignore = "needs g++ and googletest"]
 async fn the_pasted_command_replays_a_shuffled_run_of_a_real_program() {
     let bot = TestBot::start().await;

@@ -149,6 +149,11 @@ impl Draft {
         }
     }
 
+    /// To be called before a line of a script or of its variables, which the excerpt must not quote.
+    pub fn hide_gap(&mut self) {
+        self.body.excerpt.hide_gap();
+    }
+
     pub(super) fn touch(&mut self, line: &Line) {
         self.origin.process = self.origin.process.or(line.process);
         self.body.last_line = line.number;

@@ -7,6 +7,7 @@ use crate::{
     formats::{Banner, Confidence, Stage},
     read::stacks::ChosenStacks,
     reporter::Reporter,
+    reproduce::abridged,
     stack::{handler_depth, kind_shown_by, shows_death, shows_fault},
     test_names::{self, Test},
 };
@@ -77,7 +78,7 @@ impl Draft {
             tool: head.reporter.to_string(),
             place: head.place,
             subject: head.subject,
-            reason: head.reason,
+            reason: head.reason.map(|it| abridged(&it).into_owned()),
             excerpt: self.body.into_excerpt(),
             line: self.origin.line,
             leaked_bytes: head.bytes,

@@ -11,6 +11,7 @@ use crate::{
         line::Line,
     },
     reporter::Reporter,
+    reproduce::abridged,
     test_names::{self, Test},
 };
 
@@ -91,7 +92,7 @@ impl TestDeath {
             last_case: None,
             scope,
             kind,
-            message: clip(line.text.trim()),
+            message: clip(abridged(line.text).trim()),
             line: line.number,
             step,
             may_be_retried: true,

@@ -75,6 +75,16 @@ impl Trail {
         self.passage.is_some()
     }
 
+    /// Whether the last line was part of a step's script, inputs or variables.
+    pub fn is_in_header(&self) -> bool {
+        matches!(self.passage, Some(Passage::Header(_)))
+    }
+
+    /// Whether the last line was one of a test's variables.
+    pub fn is_in_variables(&self) -> bool {
+        matches!(self.passage, Some(Passage::Variables(_)))
+    }
+
     pub fn read(&mut self, raw: &[u8]) {
         if !self.is_listening() && !clue::may_be_clue(raw) {
             return;

@@ -15,14 +15,14 @@ const LATEST_COMMANDS: usize = 32;
 
 /// All positions are indices into the window.
 #[derive(Clone, Debug, Default)]
-pub struct Clues {
+pub struct TrailFeed {
     /// Where literals start whose lines the trail has yet to get.
     hits: Vec<usize>,
     /// How far the trail has come, unless the reader has gone further.
     done: usize,
 }
 
-impl Clues {
+impl TrailFeed {
     pub fn note(&mut self, hits: Vec<usize>) {
         self.hits.extend(hits);
     }
