@@ -13,7 +13,7 @@ pub struct CommandLine {
 
 static SET: LazyRegexSet = LazyRegexSet::new(&PATTERNS);
 /// Each has the group `command` or `arguments`. Without its closing words, a command takes the rest of the line.
-static PATTERNS: [LazyRegex; 17] = [
+static PATTERNS: [LazyRegex; 18] = [
     // A trace or a prompt, a step of Actions or Azure, and meson.
     LazyRegex::new(
         r"^\s*(?:\++ |\$ |\+\S+:\d+> |>>> |##\[group\]Run |(?:##)?\[command\])(?<command>.+)",
@@ -61,6 +61,8 @@ static PATTERNS: [LazyRegex; 17] = [
         r"|Command (?:failed|was killed)(?: with [^:]*)?:)|Command was) +(?<command>.+)",
     )),
     LazyRegex::new(r"^\s*(?i:arguments|args): +(?<arguments>.+)"),
+    // After an exit code or a signal.
+    LazyRegex::new(r"^.*?\b(?:code|status|signal) [\w-]+\)?: +(?<command>(?:\w+=|\.{0,2}/\w).*)"),
     // In words that no row knows: a path that a flag follows, with the variables before it.
     LazyRegex::new(concat!(
         r#"^(?:.*?[\s'"`(\[])??(?<command>(?:\w+=\S+ +)*(?:\.{0,2}/\w[\w./+-]* +--?[A-Za-z]|\./[\w./+-]+ +[^\s(\[]+ +--?[A-Za-z]).*?)"#,
