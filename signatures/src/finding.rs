@@ -4,7 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Crash, Limit, Report, Reproduction, limits::MAX_FAILED_TESTS, redact, test_names};
+use crate::{
+    Crash, Limit, Report, Reproduction, TestRuns,
+    limits::{MAX_FAILED_TESTS, clip},
+    redact, test_names,
+};
 
 /// The whole account of one log. A [`Report`] is the same without what a [`Finding`] adds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +20,8 @@ pub struct Findings {
     pub failed_tests: Vec<String>,
     /// The limits that cut something off.
     pub limits_hit: Vec<Limit>,
+    /// How its tests were run, for the crashes that only their files show.
+    pub runs: TestRuns,
 }
 
 /// One crash in its log. Its JSON is that of the [`Crash`] with more fields, so either reads as the other.
@@ -50,6 +56,32 @@ pub struct Finding {
     /// How its program was run.
     #[serde(default, skip_serializing_if = "Reproduction::is_empty")]
     pub reproduction: Reproduction,
+    /// Where its report is, unless in the console.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub found_in: Option<ArtifactFile>,
+}
+
+/// A file that a job uploaded. Its names are bounded and redacted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ArtifactFile {
+    /// The name of the upload.
+    pub artifact: String,
+    /// The path within it.
+    pub file: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_stray: bool,
+}
+
+impl ArtifactFile {
+    /// Bounds and redacts the names.
+    pub fn new(artifact: &str, file: &str) -> Self {
+        Self {
+            artifact: clip(&redact(artifact)),
+            file: clip(&redact(file)),
+            is_stray: false,
+        }
+    }
 }
 
 /// Where a test's name came from, from the most telling to the least. Only a case is evidence.
@@ -69,6 +101,11 @@ pub enum TestSource {
 }
 
 impl Finding {
+    /// Whether it is in a file that [`Findings::join`] could tie to no failure of the job.
+    pub fn is_stray(&self) -> bool {
+        self.found_in.as_ref().is_some_and(|it| it.is_stray)
+    }
+
     /// Its other tests, unless a stack shows for each that it has the same cause.
     pub fn doubtful_tests(&self) -> &[String] {
         match self.other_tests_in_doubt {
@@ -131,6 +168,7 @@ impl From<Crash> for Finding {
             own_files: BTreeSet::new(),
             repo_paths: BTreeMap::new(),
             reproduction: Reproduction::default(),
+            found_in: None,
         }
     }
 }

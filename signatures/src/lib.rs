@@ -79,7 +79,7 @@ mod test_names;
 
 pub use account::{Attachments, OutputOf};
 pub use crash::{Crash, Frame, Report, Stack, StackRole};
-pub use finding::{Finding, Findings, TestSource};
+pub use finding::{ArtifactFile, Finding, Findings, TestSource};
 pub use fingerprint::{Evidence, Fingerprint, FrameNote, RULES_VERSION, explain};
 pub use ids::{FingerprintId, IndexKey, ParseIdError, SignatureId};
 pub use kind::Kind;
@@ -90,7 +90,7 @@ pub use matching::{
 };
 pub use redact::redact;
 pub use repo_files::RepoFiles;
-pub use reproduce::Reproduction;
+pub use reproduce::{Reproduction, TestRuns};
 pub use rules::Rules;
 pub use scan::{Scanner, scan_text};
 pub use stack::{DropReason, Role};

@@ -112,6 +112,16 @@ impl Reporter {
 }
 
 impl Crash {
+    /// Whether a checker lets the program go on after such a report.
+    pub fn is_survivable(&self) -> bool {
+        use Kind::*;
+        match self.kind {
+            Leak | DataRace | Uninitialized | UndefinedBehavior => true,
+            Segfault | StackOverflow | Abort => false,
+            _ => Reporter::of(self) == Valgrind,
+        }
+    }
+
     /// Whether a sanitizer or another checker found the fault, and did not merely see the program
     /// die, as it does of a crash on purpose.
     pub fn is_found_by_a_checker(&self) -> bool {

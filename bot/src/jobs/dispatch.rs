@@ -19,7 +19,8 @@ impl Handler<Job> for App {
                 target,
                 console,
                 ids,
-            } => intake::scan_artifacts(self, attempt, target, *console, &ids).await,
+                runs,
+            } => intake::scan_artifacts(self, attempt, target, *console, &ids, runs).await,
             Job::AskTimeout {
                 target,
                 ended,

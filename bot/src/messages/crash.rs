@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use alibi_signatures::{
-    Crash, Evidence, Finding, Fingerprint, Frame, FrameNote, Kind, Reproduction, Role, Rules,
-    Stack, StackRole, Suppression,
+    ArtifactFile, Crash, Evidence, Finding, Fingerprint, Frame, FrameNote, Kind, Reproduction,
+    Role, Rules, Stack, StackRole, Suppression,
 };
 
 use super::markdown::{block, code};
@@ -23,6 +23,7 @@ pub struct CrashView {
     pub frames: Vec<FrameNote>,
     pub suppression: Option<Suppression>,
     pub(super) reproduction: Reproduction,
+    found_in: Option<ArtifactFile>,
     other_stacks: Vec<Stack>,
     repo_paths: BTreeMap<String, String>,
 }
@@ -37,8 +38,22 @@ impl CrashView {
             fingerprint,
             crash: finding.crash,
             reproduction: finding.reproduction,
+            found_in: finding.found_in,
             repo_paths: finding.repo_paths,
         }
+    }
+
+    /// A sentence for a report that the job's log does not show.
+    pub(super) fn whereabouts(&self) -> Option<String> {
+        let ArtifactFile { artifact, file, .. } = self.found_in.as_ref()?;
+        Some(match artifact == file {
+            true => format!("The report is in the artifact {}.", code(artifact)),
+            false => format!(
+                "The report is in {} of the artifact {}.",
+                code(file),
+                code(artifact)
+            ),
+        })
     }
 
     /// The frames of the project's own code, innermost first.

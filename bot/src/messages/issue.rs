@@ -226,7 +226,7 @@ impl SignatureSummary {
 
     fn reproduction(&self, site: &Site) -> Option<String> {
         let source = self.source.as_ref()?;
-        Some(how_to_reproduce(&self.view.reproduction, source, site))
+        Some(how_to_reproduce(&self.view, source, site))
     }
 
     /// One row for each commit and origin, newest first.

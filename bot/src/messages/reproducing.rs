@@ -1,6 +1,5 @@
 //! Where an issue's report came from: its commit, its command, and the lines of its frames.
 
-use alibi_signatures::Reproduction;
 use url::Url;
 
 use super::crash::CrashView;
@@ -12,7 +11,8 @@ use crate::model::{ReportSource, Sha, Tested};
 const MAX_LINK_BYTES: usize = 3000;
 const MAX_OPTIONS_CHARS: usize = 2000;
 
-pub(super) fn how_to_reproduce(shown: &Reproduction, source: &ReportSource, site: &Site) -> String {
+pub(super) fn how_to_reproduce(view: &CrashView, source: &ReportSource, site: &Site) -> String {
+    let shown = &view.reproduction;
     let job = link(&code(&source.job), source.url.as_deref());
     let platform = (shown.platform.as_deref()).map(|it| format!(" on {}", code(it)));
     let commit = site.commit(&source.commit);
@@ -22,9 +22,11 @@ pub(super) fn how_to_reproduce(shown: &Reproduction, source: &ReportSource, site
         Tested::Unstated { .. } => format!("at {commit} or a merge of it"),
         Tested::OtherCode => format!("which ran for {commit} but checked out other code"),
     };
+    let file = view.whereabouts().map(|it| format!(" {it}"));
     let origin = format!(
-        "This report is from {job}{}, {tested}.",
-        platform.unwrap_or_default()
+        "This report is from {job}{}, {tested}.{}",
+        platform.unwrap_or_default(),
+        file.unwrap_or_default()
     );
 
     let options = || block(&shown.options.join(" "), MAX_OPTIONS_CHARS);

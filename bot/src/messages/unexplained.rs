@@ -49,6 +49,10 @@ pub(super) fn listing(unexplained: &Unexplained) -> String {
             jobs(&unexplained.tolerated),
         ),
         (
+            "Failed, and nothing in the log ties that to the crash in its artifact",
+            jobs(&unexplained.stray),
+        ),
+        (
             "Failed with a crash that the maintainers told Alibi to ignore",
             jobs(&unexplained.ignored),
         ),

@@ -67,7 +67,7 @@ impl CrashVerdict {
     pub(super) fn section(&self, context: &VerdictContext) -> String {
         paragraphs([
             format!("**{}**", self.answer(context)),
-            format!("{}.", self.what_and_where()),
+            self.what_and_where(),
             bullets(self.evidence(context)),
             self.report(),
         ])
@@ -85,7 +85,7 @@ impl CrashVerdict {
                 commit.unwrap_or_default(),
                 self.answer(context)
             ),
-            format!("{}.", self.what_and_where()),
+            self.what_and_where(),
             self.report(),
         ])
     }
@@ -150,9 +150,11 @@ impl CrashVerdict {
             true => ", in the merge queue",
             false => "",
         };
+        let file = self.view.whereabouts().map(|it| format!(" {it}"));
         format!(
-            "{}, in {jobs}{queue}",
-            self.view.headline(self.view.crash.test.as_deref())
+            "{}, in {jobs}{queue}.{}",
+            self.view.headline(self.view.crash.test.as_deref()),
+            file.unwrap_or_default()
         )
     }
 

@@ -32,6 +32,8 @@ pub enum Job {
         target: RepoTarget,
         console: Box<ScannedJobRun>,
         ids: Vec<ArtifactId>,
+        #[serde(default)]
+        runs: alibi_signatures::TestRuns,
     },
     /// Asks whether a cancelled job timed out, and has its log read if so.
     AskTimeout {

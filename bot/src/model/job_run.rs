@@ -67,6 +67,9 @@ pub struct LogSummary {
     pub gap: Option<LogGap>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unread_artifacts: Vec<UnreadArtifact>,
+    /// What crashed is only in artifacts, and nothing ties it to the job's failure.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_only_strays: bool,
     pub tested: Tested,
 }
 

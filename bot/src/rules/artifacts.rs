@@ -6,11 +6,13 @@ use alibi_config::Globs;
 use alibi_signatures::Findings;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::ArtifactGap;
 use crate::model::github::Artifact;
+use crate::model::{ArtifactGap, LoggedCrash};
 
 /// Each costs a call, and so does their list.
-const MOST_ARTIFACTS: usize = 2;
+const MOST_ARTIFACTS: usize = 8;
+/// Results and logs are often uploaded apart.
+const FEWEST_ARTIFACTS: usize = 2;
 pub const LARGEST_ARTIFACT: u64 = 1 << 30;
 /// A runner's clock may differ from GitHub's.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(30);
@@ -28,11 +30,29 @@ const WORDS_FOR_LOGS: [&str; 10] = [
 ];
 
 /// Whether a console leaves open why its job failed. It holds only crashes of the tracked kinds.
-pub(super) fn needs_artifacts(console: &Findings) -> bool {
-    let crashes = || console.crashes.iter().filter(|it| !it.passed_on_retry);
+pub fn needs_artifacts(console: &Findings) -> bool {
+    let crashes = || {
+        console
+            .crashes
+            .iter()
+            .filter(|it| !it.passed_on_retry && !it.is_stray())
+    };
     crashes().all(|it| it.crash.frames.is_empty())
         || crashes().any(|it| !it.doubtful_tests().is_empty())
         || !console.failed_tests.is_empty()
+}
+
+/// Whether a job has crashes, but none that is tied to its failure.
+pub fn has_only_strays(crashes: &[LoggedCrash]) -> bool {
+    let all = || crashes.iter().map(|it| &it.finding);
+    all().any(|it| it.is_stray()) && all().all(|it| it.is_stray() || it.passed_on_retry)
+}
+
+/// Whether the other artifacts can be left once the failure is explained. If the console does not
+/// say what failed, any of them may hold a further failure.
+pub fn may_stop_after(downloads: usize, console: &Findings) -> bool {
+    downloads >= FEWEST_ARTIFACTS
+        && !(console.failed_tests.is_empty() && console.crashes.is_empty())
 }
 
 /// Of the artifacts that a log names, those that are wanted and that its job can have uploaded
@@ -110,7 +130,7 @@ mod tests {
     }
 
     #[test]
-    fn two_are_read_with_logs_first_and_then_the_smallest() {
+    fn logs_are_read_first_and_then_the_smallest() {
         let named = vec![
             artifact("wheels", 9, 150),
             artifact("coverage", 5, 150),
@@ -123,9 +143,11 @@ mod tests {
             "Test-Results None",
             "all-logs Some(TooLarge)",
             "coverage None",
-            "wheels Some(TooMany)",
+            "wheels None",
         ];
         assert_eq!(chosen(named, ""), expected);
+        let many = chosen(vec![artifact("logs", 1, 150); 9], "");
+        assert_eq!(many[7..], ["logs None", "logs Some(TooMany)"]);
     }
 
     #[test]

@@ -162,6 +162,7 @@ pub fn failed(id: u64, fingerprints: &[u64]) -> RecordedJobRun {
             failed_tests: Vec::new(),
             gap: None,
             unread_artifacts: Vec::new(),
+            has_only_strays: false,
             tested: Tested::Commit,
         }),
         recorded_at: now(),

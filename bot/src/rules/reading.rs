@@ -70,14 +70,9 @@ pub fn what_counts(mut findings: Findings, ending: Ending, settings: &RepoSettin
     findings
 }
 
-/// A cancelled job has failed only if its console has a crash.
+/// A cancelled job may have hung after a crash that only a file shows.
 pub fn wants_artifacts(console: &Findings, ending: Ending, settings: &RepoConfig) -> bool {
-    let has_failed = match ending {
-        Ending::Failed => true,
-        Ending::Cancelled => console.crashes.iter().any(|it| !it.passed_on_retry),
-        Ending::Passed => false,
-    };
-    has_failed && !settings.artifacts.is_empty() && needs_artifacts(console)
+    ending != Ending::Passed && !settings.artifacts.is_empty() && needs_artifacts(console)
 }
 
 #[cfg(test)]

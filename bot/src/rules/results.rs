@@ -93,6 +93,7 @@ mod tests {
                 failed_tests: Vec::new(),
                 gap: None,
                 unread_artifacts: Vec::new(),
+                has_only_strays: false,
                 tested: Tested::Commit,
             }),
             recorded_at: now(),

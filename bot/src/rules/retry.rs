@@ -56,7 +56,10 @@ pub fn retries_unasked(
     pending: Option<&RerunRequest>,
 ) -> bool {
     let has_nothing_else = |it: &LogSummary| {
-        it.failed_tests.is_empty() && it.gap.is_none() && it.unread_artifacts.is_empty()
+        it.failed_tests.is_empty()
+            && it.gap.is_none()
+            && it.unread_artifacts.is_empty()
+            && !it.has_only_strays
     };
     let is_explained = |job: &&RecordedJobRun| {
         job.failed_of_a_crash()

@@ -1,6 +1,6 @@
 //! What failed on a pull request that no verdict covers. A verdict covers a crash, not a job.
 
-use alibi_signatures::{Crash, Kind, SignatureId};
+use alibi_signatures::{Crash, SignatureId};
 
 use crate::model::{CiJob, JobRun, LogGap, Mask, UnreadArtifact};
 use crate::rules::{Absence, JobStats, PullCrashes};
@@ -18,6 +18,8 @@ pub struct Unexplained<'a> {
     pub retried: Vec<&'a JobRun>,
     /// Their crashes are all reports that the job passes with elsewhere.
     pub tolerated: Vec<&'a JobRun>,
+    /// Their crashes are all in files that nothing ties to the failure.
+    pub stray: Vec<&'a JobRun>,
     /// They failed of a crash that maintainers told Alibi to ignore.
     pub ignored: Vec<&'a JobRun>,
     /// The tests that failed beside a crash.
@@ -59,6 +61,8 @@ impl<'a> Unexplained<'a> {
                 found.ignored.push(job_run);
             } else if (crashes.signatures_in(recorded)).all(|id| tolerated.contains(&id)) {
                 found.tolerated.push(job_run);
+            } else if failure.has_only_strays {
+                found.stray.push(job_run);
             }
             for test in &failure.failed_tests {
                 if found.tests.len() < MOST_TESTS && !found.tests.contains(&test.as_str()) {
@@ -78,30 +82,20 @@ impl<'a> Unexplained<'a> {
 /// hardly why they failed.
 pub fn is_tolerated(crash: &Crash, jobs: &[&CiJob], all_stats: &[JobStats]) -> bool {
     let same_jobs = (all_stats.iter()).filter(|it| jobs.iter().any(|job| it.includes(job)));
-    only_reports(crash)
+    crash.is_survivable()
         && (same_jobs.flat_map(|it| &it.crashes)).any(|it| it.mask == Some(Mask::Report))
-}
-
-/// Whether a checker lets the program go on after such a report.
-fn only_reports(crash: &Crash) -> bool {
-    use Kind::*;
-    match crash.kind {
-        Leak | DataRace | Uninitialized | UndefinedBehavior => true,
-        Segfault | StackOverflow | Abort => false,
-        _ => crash.tool == "valgrind",
-    }
 }
 
 /// Whether a crash may have kept tests from running. A crash on the way out of the program comes
 /// after them.
 pub fn may_stop_later_tests(crash: &Crash) -> bool {
     let mut functions = crash.frames.iter().filter_map(|it| it.function.as_deref());
-    !only_reports(crash) && !functions.any(|it| EXITS.contains(&it))
+    !crash.is_survivable() && !functions.any(|it| EXITS.contains(&it))
 }
 
 #[cfg(test)]
 mod tests {
-    use alibi_signatures::Frame;
+    use alibi_signatures::{Frame, Kind};
 
     use super::*;
     use crate::rules::examples::{failed, failed_with, job_run, pull_crashes};
@@ -123,6 +117,7 @@ mod tests {
             retried: vec![&jobs[1]],
             ignored: vec![&jobs[2]],
             tolerated: Vec::new(),
+            stray: Vec::new(),
             tests: Vec::new(),
             unread_artifacts: Vec::new(),
             unread: vec![(&jobs[3], LogGap::TooLong)],

@@ -98,6 +98,7 @@ impl Account {
             crashes,
             failed_tests,
             limits_hit,
+            ..Findings::default()
         }
     }
 

@@ -184,6 +184,7 @@ impl Reader {
         }
         let mut findings = self.results.finish();
         (findings.crashes.iter_mut()).for_each(|it| self.trail.explain_verdict(it));
+        findings.runs = self.trail.test_runs();
         findings
     }
 

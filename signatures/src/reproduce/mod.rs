@@ -6,20 +6,24 @@
 //! | `circumstances` | Which of them ran the crashed program |
 //! | `harmless` | What may be repeated: a log is untrusted, and a command line may hold secrets |
 //! | `command` | Writes the command |
+//! | `runs` | The same for a crash whose report is in another file |
 
 mod circumstances;
 mod command;
 mod harmless;
 mod invocation;
+mod runs;
 mod script;
 #[cfg(test)]
 mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::runs::TestRuns;
 pub(crate) use self::{
     circumstances::{Circumstances, Commands, CtestEntry, Framework, Notes, Process},
     invocation::{Invocation, Variables},
+    runs::{Progress, Run},
     script::Shell,
 };
 

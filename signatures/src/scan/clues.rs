@@ -48,6 +48,8 @@ impl Clues {
                 true => Some(next).filter(|&it| it < end),
                 false => starts.find(|&it| it >= next),
             };
+            let skipped = next..start.unwrap_or(end);
+            (trail.history).read_cases(window.get(skipped).unwrap_or_default());
             let Some(start) = start else { break };
             if Some(start) == after_skipped {
                 trail.skip_commands();

@@ -114,6 +114,8 @@ impl Prefilter {
         if self.reader.has_open_reports() {
             self.read_markers(self.window.len());
         }
+        let rest = self.read..self.window.len();
+        (self.clues).hand_over(&self.window, rest, &mut self.reader.trail);
         self.reader.finish()
     }
 

@@ -14,20 +14,23 @@ static BORDER: LazyLock<Regex> =
 
 pub fn is_ctest_log(head: &str) -> bool {
     head.starts_with("Start testing: ")
+        && head.lines().nth(1).is_some_and(|it| it.starts_with("---"))
 }
 
-/// `unused` is a scanner that has read nothing.
-pub fn read(bytes: impl Read, unused: &Scanner, on_output: &mut OnOutput) -> io::Result<()> {
+/// `blank` is a scanner that has read nothing.
+pub fn read(bytes: impl Read, blank: &Scanner, on_output: &mut OnOutput) -> io::Result<()> {
     let (mut pieces, mut test) = (Pieces::new(bytes), None);
     loop {
-        let mut scanner = unused.clone();
+        let (mut scanner, lines_before) = (blank.clone(), pieces.line() - 1);
         let border = pieces.until(&BORDER, |text| scanner.feed(text));
         let border = border.as_deref().map(String::from_utf8_lossy);
         let next = border.as_ref().and_then(|it| it.split_once("Testing: "));
         let has_passed = border.is_some() && next.is_none();
         if let Some(name) = test.filter(|_| !has_passed) {
             let of = OutputOf::Test(name, TestSource::Program);
-            on_output(scanner.findings(), of);
+            let mut found = scanner.findings();
+            (found.crashes.iter_mut()).for_each(|it| it.crash.line += lines_before);
+            on_output(found, of);
         }
         test = next.map(|(_, name)| name.trim().to_owned());
         if border.is_none() {

@@ -1,6 +1,6 @@
 //! Joins a failed job's console with what its artifacts hold. That yields to other jobs' consoles.
 
-use alibi_signatures::Findings;
+use alibi_signatures::{Findings, TestRuns};
 use anyhow::anyhow;
 
 use super::hand_in::{add_findings, hand_in};
@@ -22,13 +22,14 @@ pub async fn scan_artifacts(
     target: RepoTarget,
     mut scanned: ScannedJobRun,
     ids: &[ArtifactId],
+    runs: TestRuns,
 ) -> JobResult {
     let Some(repo) = app.installed_repo(&attempt.txn, target.repo).await? else {
         return Ok(());
     };
     let github = app.client_for(&repo);
     let is_last_try = attempt.has_failed(TRIES);
-    let mut result = join(app, &github, &repo, &mut scanned, ids, is_last_try).await;
+    let mut result = join(app, &github, &repo, &mut scanned, ids, runs, is_last_try).await;
     let is_overdue = rules::has_waited_too_long(&scanned.ended, app.clock.now());
     match result {
         Ok(()) => {}
@@ -67,6 +68,7 @@ async fn join(
     repo: &Repo,
     scanned: &mut ScannedJobRun,
     ids: &[ArtifactId],
+    runs: TestRuns,
     is_last_try: bool,
 ) -> JobResult {
     let job_run = &scanned.ended.job_run;
@@ -82,6 +84,7 @@ async fn join(
     };
     let mut console = Findings::default();
     console.crashes = Vec::from_iter(scanned.crashes.iter().map(|it| it.finding.clone()));
+    console.runs = runs;
     console.failed_tests = scanned.failed_tests.clone();
     let (joined, unread) = read_artifacts(github, uploads, &app.settings_of(repo), console).await?;
 

@@ -58,6 +58,7 @@ async fn summarize(ctx: &mut RepoContext<'_>, scanned: &ScannedJobRun) -> JobRes
         failed_tests: scanned.failed_tests.clone(),
         gap: scanned.gap,
         unread_artifacts: scanned.unread_artifacts.clone(),
+        has_only_strays: rules::has_only_strays(&scanned.crashes),
         tested: Tested::Commit,
     };
     if scanned.crashes.is_empty() {

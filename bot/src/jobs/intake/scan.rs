@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use alibi_config::RepoConfig;
-use alibi_signatures::Findings;
+use alibi_signatures::{Findings, TestRuns};
 use jiff::SignedDuration;
 
 use super::hand_in::{add_findings, hand_in};
@@ -74,6 +74,7 @@ pub async fn scan(
             target,
             console: Box::new(scan.scanned),
             ids,
+            runs: scan.runs,
         }),
     }
     if result.is_err() {
@@ -90,6 +91,7 @@ struct LogScan<'a> {
     scanned: ScannedJobRun,
     /// Those that are still to be read.
     artifacts: Vec<ArtifactId>,
+    runs: TestRuns,
 }
 
 impl<'a> LogScan<'a> {
@@ -113,6 +115,7 @@ impl<'a> LogScan<'a> {
             settings,
             scanned,
             artifacts: Vec::new(),
+            runs: TestRuns::default(),
         }
     }
 
@@ -214,7 +217,7 @@ impl<'a> LogScan<'a> {
         let ending = scanned.ended.ending;
         let findings = rules::what_counts(read.findings, ending, self.settings);
         if log.is_none() && rules::wants_artifacts(&findings, ending, self.settings) {
-            self.artifacts = read.artifacts;
+            (self.artifacts, self.runs) = (read.artifacts, findings.runs.clone());
         }
         add_findings(self.app, scanned, findings, log);
         Ok(())

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::clues::has_test;
+use super::names::has_test;
 use crate::{
-    Finding, Findings, Limit, TestSource,
+    Crash, Finding, Findings, Limit, TestSource,
     limits::{MAX_CRASHES, MAX_FAILED_TESTS, clip},
     redact,
+    reproduce::Run,
 };
 
 /// A crash is often in two files.
@@ -51,7 +52,15 @@ impl Attachments {
             *name = clip(&redact(name));
         }
         let is_failure = matches!(of, FailedTest(..));
-        if findings.crashes.is_empty() && findings.failed_tests.is_empty() && !is_failure {
+        // Of a test's own output, only where it stopped is of use.
+        let mut runs = std::mem::take(&mut findings.runs).all;
+        runs.retain(|it| it.is_unfinished() && it.program.is_none());
+        if let FailedTest(name, _) | Test(name, _) = &of {
+            let suite = Some(name.clone());
+            (findings.runs.all).extend(runs.pop().map(|run| Run { suite, ..run }));
+        }
+        let is_empty = findings.crashes.is_empty() && findings.failed_tests.is_empty();
+        if is_empty && findings.runs.all.is_empty() && !is_failure {
             return;
         }
         self.limits_hit.extend(findings.limits_hit.drain(..));
@@ -82,9 +91,9 @@ impl Attachment {
         }
     }
 
-    /// Leaves what counts, given all the tests that are known to have failed. Returns whether
-    /// anything does.
-    pub fn settle(&mut self, failures: &[String]) -> bool {
+    /// Leaves what counts, given all the tests that are known to have failed or never ended.
+    /// Returns whether anything does.
+    pub fn settle(&mut self, failures: &[String], unfinished: &[String]) -> bool {
         let crashes = &mut self.findings.crashes;
         let is_in = |it: &Finding, is_meant: &dyn Fn(&str) -> bool| {
             it.crash.test.as_deref().is_some_and(is_meant)
@@ -93,8 +102,8 @@ impl Attachment {
         match &self.of {
             OutputOf::FailedTest(..) => {}
             OutputOf::Anything => {
-                let is_on_purpose = |test: &str| test.contains("DeathTest") && !has_failed(test);
-                crashes.retain(|it| !is_in(it, &is_on_purpose));
+                let has_stopped = |test: &str| has_failed(test) || has_test(unfinished, test);
+                crashes.retain(|it| !is_in_death_test(&it.crash) || is_in(it, &has_stopped));
             }
             OutputOf::Test(name, _) => {
                 return has_failed(name) || crashes.iter().any(|it| is_in(it, &has_failed));
@@ -108,4 +117,15 @@ impl Attachment {
         }
         true
     }
+}
+
+/// By the name of its suite, or by googletest's frames.
+fn is_in_death_test(crash: &Crash) -> bool {
+    let functions = crash.frames.iter().filter_map(|it| it.function.as_ref());
+    let own = functions.filter(|it| it.starts_with("testing::"));
+    crash
+        .test
+        .iter()
+        .chain(own)
+        .any(|it| it.contains("DeathTest"))
 }

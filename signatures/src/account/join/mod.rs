@@ -1,7 +1,8 @@
 //! Makes one account of a job out of its console and the files that it left.
 
 mod attachments;
-mod clues;
+mod masks;
+mod names;
 mod sighted;
 #[cfg(test)]
 mod tests;
@@ -9,11 +10,13 @@ mod tests;
 pub use self::attachments::{Attachments, OutputOf};
 use self::{
     attachments::Attachment,
-    clues::{has_test, is_googletest_case},
+    names::{has_test, is_googletest_case},
     sighted::Sighted,
 };
 use super::{cap, crowds};
-use crate::{Finding, Findings, Limit, Rules, TestSource, limits::MAX_FAILED_TESTS};
+use crate::{
+    Finding, Findings, Limit, Rules, TestRuns, TestSource, limits::MAX_FAILED_TESTS, reproduce::Run,
+};
 
 impl Findings {
     /// Joins a console's findings with those of its job's files.
@@ -29,34 +32,51 @@ impl Findings {
         let on_console = self.tests_that_failed();
         let in_files = files.iter().filter_map(Attachment::failed_test);
         let failures = Vec::from_iter(on_console.iter().cloned().chain(in_files.cloned()));
-        files.retain_mut(|file| file.settle(&failures));
-
+        let runs_in = |files: &[Attachment]| {
+            let in_files = files.iter().flat_map(|it| &it.findings.runs.all);
+            Vec::from_iter(self.runs.all.iter().chain(in_files).cloned())
+        };
+        let runs = runs_in(&files);
+        let unfinished = Vec::from_iter(runs.iter().filter_map(Run::last_case).map(From::from));
+        files.retain_mut(|file| file.settle(&failures, &unfinished));
+        let runs = runs_in(&files);
         let mut failed = self.failed_tests_with(&files);
-        let unexplained = files.iter().filter(|it| it.findings.crashes.is_empty());
-        let unexplained = Vec::from_iter(unexplained.filter_map(Attachment::failed_test).cloned());
 
-        let on_console_too = self.crashes.into_iter();
-        let mut all = Vec::from_iter(on_console_too.map(|it| Sighted::on_console(it, rules)));
-        for file in files {
-            for finding in file.findings.crashes {
+        let console_crashes = self.crashes.into_iter();
+        let mut all = Vec::from_iter(console_crashes.map(|it| Sighted::on_console(it, rules)));
+        let mut crashless = Vec::new();
+        for file in &mut files {
+            let crashes = std::mem::take(&mut file.findings.crashes);
+            if crashes.is_empty() {
+                crashless.push(&*file);
+                continue;
+            }
+            for finding in crashes {
                 sighted::add(&mut all, Sighted::in_file(finding, &file.of, rules));
             }
         }
-        sighted::tie_to_failures(&mut all, &failures);
+        (all.iter_mut()).for_each(|it| it.tie_to_failures(&failures, &runs));
         sighted::replace_deaths(&mut all);
 
-        // Another shard of a program may have failed without a crash.
-        let is_explained = |test: &String| {
-            let is_open = has_test(&unexplained, test);
-            all.iter().any(|it| it.explains(test, is_open))
-        };
-        failed.retain(|test| !is_explained(test));
-        let left = Vec::from_iter(self.failed_tests.iter().filter(|it| !is_explained(it)));
-        // A test that crashed and did not fail meant to crash. Only a program's name can hide which.
-        let may_hide_a_case = !left.is_empty() && !left.iter().any(|it| is_googletest_case(it));
-        if !on_console.is_empty() && !may_hide_a_case {
-            all.retain(|it| !it.is_of_another_test());
+        let programs = Vec::from_iter(failures.iter().filter(|it| !is_googletest_case(it)));
+        all.retain(|it| !it.is_on_purpose(&programs, &runs));
+        for shown in crashless
+            .iter()
+            .map(|it| &it.findings.runs)
+            .chain([&self.runs])
+        {
+            all.iter_mut().for_each(|it| it.fill_reproduction(shown));
         }
+
+        // No crash explains a timeout, or an output that fails by itself, as another shard's may.
+        let is_explained = |test: &str| all.iter().any(|it| it.explains(test));
+        crashless.retain(|file| {
+            let mut stopped_in = file.findings.runs.all.iter().filter_map(Run::last_case);
+            !stopped_in.any(is_explained)
+        });
+        let open = crashless.into_iter().filter_map(Attachment::failed_test);
+        let open = Vec::from_iter(open.chain(&self.runs.timed_out).cloned());
+        failed.retain(|test| has_test(&open, test) || !is_explained(test));
 
         limits_hit.extend(self.limits_hit);
         close(all, failed, Vec::from_iter(limits_hit))
@@ -110,5 +130,6 @@ fn close(all: Vec<Sighted>, mut failed_tests: Vec<String>, mut limits_hit: Vec<L
         crashes,
         failed_tests,
         limits_hit,
+        runs: TestRuns::default(),
     }
 }

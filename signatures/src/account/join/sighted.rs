@@ -2,37 +2,53 @@
 
 use super::{
     OutputOf,
-    clues::{Clues, has_test},
+    names::{NameWords, has_test, is_one_test},
 };
 use crate::{
-    Crash, Finding, Kind, Rules,
+    Crash, Finding, Kind, Rules, TestRuns,
     account::{RawReport, repeats::Entry},
     formats::signal_of,
+    lazy_regex::LazyRegex,
     reporter::Reporter,
+    reproduce::{Progress, Run},
 };
+
+/// As a checker and as bash give it.
+static PROCESS: LazyRegex = LazyRegex::new(r"(?:==|line \d+: +)(?<id>\d+)(?:==| [A-Z])");
 
 pub struct Sighted {
     entry: Entry,
     pub is_on_console: bool,
     is_in_file: bool,
-    /// The cases and programs that it happened in.
-    tests: Vec<String>,
-    /// Those of them in whose last output it is.
-    explained: Vec<String>,
-    /// The failed tests that it belongs to, though it is in a file of its own.
-    tied: Vec<String>,
-    /// Unknown as long as nothing says whose it is.
-    passed_on_retry: Option<bool>,
+    owner: Owner,
+}
+
+/// Whose a crash is.
+enum Owner {
+    /// It is in a file, and nothing ties it to a failure of the job.
+    Unknown,
+    /// The console or a test's output shows it, or it is tied to a failure. The tests may be none.
+    Known(Vec<Tie>),
+}
+
+/// A case or a program that a crash happened in.
+struct Tie {
+    test: String,
+    /// The test failed of it.
+    explains: bool,
+}
+
+fn ties(tests: impl IntoIterator<Item = String>, explains: bool) -> Vec<Tie> {
+    Vec::from_iter(tests.into_iter().map(|test| Tie { test, explains }))
 }
 
 impl Sighted {
     pub fn on_console(finding: Finding, rules: &Rules) -> Self {
-        let passed_on_retry = Some(finding.passed_on_retry);
+        let owner = Owner::Known(ties(finding.crash.test.clone(), false));
         Self {
             is_on_console: true,
             is_in_file: false,
-            passed_on_retry,
-            ..Self::new(finding, rules)
+            ..Self::new(finding, owner, rules)
         }
     }
 
@@ -40,28 +56,24 @@ impl Sighted {
         use OutputOf::*;
         let (FailedTest(name, source) | Test(name, source) | EarlierAttempt(name, source)) = of
         else {
-            return Self::new(finding, rules);
+            let owner = match finding.passed_on_retry {
+                true => Owner::Known(ties(finding.crash.test.clone(), false)),
+                false => Owner::Unknown,
+            };
+            return Self::new(finding, owner, rules);
         };
         let shown = finding.crash.test.clone();
         if shown.is_none() || *source <= finding.test_source {
             (finding.crash.test, finding.test_source) = (Some(name.clone()), *source);
         }
         let is_last_attempt = !matches!(of, EarlierAttempt(..)) && !finding.passed_on_retry;
-        let mut sighted = Self::new(finding, rules);
-        sighted.passed_on_retry = Some(sighted.entry.report.finding.passed_on_retry);
-        sighted
-            .tests
-            .extend(shown.into_iter().chain([name.clone()]));
         // A panic is also how an ordinary test fails.
-        if is_last_attempt && sighted.crash().kind != Kind::Panic {
-            sighted.explained = sighted.tests.clone();
-        }
-        sighted
+        let explains = is_last_attempt && finding.crash.kind != Kind::Panic;
+        let tests = shown.into_iter().chain([name.clone()]);
+        Self::new(finding, Owner::Known(ties(tests, explains)), rules)
     }
 
-    fn new(finding: Finding, rules: &Rules) -> Self {
-        let tests = Vec::from_iter(finding.crash.test.clone());
-        let passed_on_retry = finding.passed_on_retry.then_some(true);
+    fn new(finding: Finding, owner: Owner, rules: &Rules) -> Self {
         let report = RawReport {
             finding,
             step: 0,
@@ -73,40 +85,118 @@ impl Sighted {
             entry: Entry::new(report, rules),
             is_on_console: false,
             is_in_file: true,
-            tests,
-            explained: Vec::new(),
-            tied: Vec::new(),
-            passed_on_retry,
+            owner,
         }
     }
 
     pub fn into_entry(mut self) -> Entry {
-        self.entry.report.finding.passed_on_retry = self.passed_on_retry == Some(true);
+        let is_stray = self.is_stray();
+        if let Some(found_in) = &mut self.entry.report.finding.found_in {
+            found_in.is_stray = is_stray;
+        }
         self.entry
     }
 
-    /// A test `is_open` if some output of it shows a failure and no crash. Then it takes a report
-    /// that was not in its output.
-    pub fn explains(&self, test: &str, is_open: bool) -> bool {
-        has_test(&self.tied, test) || !is_open && has_test(&self.explained, test)
+    pub fn explains(&self, test: &str) -> bool {
+        (self.ties().iter()).any(|it| it.explains && is_one_test(&it.test, test))
     }
 
-    /// Whether it names a test that nothing says has failed.
-    pub fn is_of_another_test(&self) -> bool {
-        self.is_stray() && self.crash().test.is_some()
+    /// Gives a report from nobody's output to the failed test that it names, and to the program that
+    /// stopped in its case. Names that are merely alike do not do: a case may crash a child on purpose.
+    pub fn tie_to_failures(&mut self, failures: &[String], runs: &[Run]) {
+        let (crash, finding) = (self.crash(), &self.entry.report.finding);
+        let named = Vec::from_iter(crash.test.iter().chain(&finding.other_tests).cloned());
+        let mut tests = Vec::from_iter(failures.iter().filter(|it| has_test(&named, it)).cloned());
+        for run in runs {
+            if let Some(case) = run.last_case().filter(|it| has_test(&named, it)) {
+                tests.extend(run.suite.iter().cloned().chain([case.to_owned()]));
+            }
+        }
+        let explains = self.is_fatal();
+        match &mut self.owner {
+            _ if tests.is_empty() || self.is_on_console => {}
+            Owner::Unknown => self.owner = Owner::Known(ties(tests, explains)),
+            Owner::Known(_) => {}
+        }
+    }
+
+    /// Whether its case is known to have passed, so that it crashed a child on purpose.
+    pub fn is_on_purpose(&self, failed_programs: &[&String], runs: &[Run]) -> bool {
+        let finished = || runs.iter().filter(|it| it.progress == Progress::Finished);
+        let has_finished = |test: &&String| finished().any(|it| it.suite.as_ref() == Some(test));
+        let is_outlived = match failed_programs {
+            [] => finished().any(|it| it.is_of_program_in(self.crash())),
+            all => all.iter().all(has_finished),
+        };
+        let mut functions = (self.crash().frames.iter()).filter_map(|it| it.function.as_deref());
+        let is_in_case = functions.any(|it| it.ends_with("_Test::TestBody"));
+        (self.is_stray() && !self.is_on_console && self.is_fatal())
+            && (is_in_case && is_outlived && !runs.iter().any(Run::is_unfinished))
+    }
+
+    /// Adds to a file's crash how its program was run, if just one way is shown.
+    pub fn fill_reproduction(&mut self, runs: &TestRuns) {
+        let crash = self.crash();
+        let is_in_case = |run: &Run| run.last_case().is_some_and(|it| self.is_in(it));
+        let is_in_suite = |run: &Run| run.suite.as_deref().is_some_and(|it| self.is_in(it));
+        let is_program = |run: &Run| run.is_of_program_in(crash);
+        let from_best: [&dyn Fn(&Run) -> bool; 5] = [
+            &|run| is_in_case(run) && is_program(run),
+            &|run| is_in_case(run) && run.program.is_none(),
+            &is_in_suite,
+            &|run| is_program(run) && run.progress == Progress::Finished,
+            &|run| is_program(run) && run.progress == Progress::Unknown,
+        ];
+        let mut fitting = from_best.iter().map(|fits| {
+            let all = runs.all.iter().filter(|it| fits(it));
+            Vec::from_iter(all.map(|it| &it.reproduction))
+        });
+        let shown = fitting.find(|it| !it.is_empty()).unwrap_or_default();
+        let only = (shown.first().copied()).filter(|first| shown.iter().all(|it| it == first));
+        let own = &mut self.entry.report.finding.reproduction;
+        if let Some(only) = only.filter(|_| !self.is_on_console) {
+            own.fill_from(only);
+        }
+        own.platform = own.platform.take().or(runs.platform.clone());
+    }
+
+    fn is_fatal(&self) -> bool {
+        !self.crash().is_survivable() && self.crash().kind != Kind::Panic
     }
 
     fn is_stray(&self) -> bool {
-        self.passed_on_retry.is_none()
+        matches!(self.owner, Owner::Unknown)
+    }
+
+    fn ties(&self) -> &[Tie] {
+        match &self.owner {
+            Owner::Unknown => &[],
+            Owner::Known(ties) => ties,
+        }
     }
 
     fn crash(&self) -> &Crash {
         self.entry.crash()
     }
 
+    fn is_in(&self, test: &str) -> bool {
+        let tied = self.ties().iter().map(|it| &it.test);
+        tied.chain(&self.crash().test)
+            .any(|it| is_one_test(it, test))
+    }
+
     fn is_in_test_of(&self, other: &Sighted) -> bool {
-        let test = other.crash().test.as_deref();
-        test.is_some_and(|test| has_test(&self.tests, test))
+        (other.crash().test.as_deref()).is_some_and(|test| self.is_in(test))
+    }
+
+    fn process(&self) -> Option<&str> {
+        PROCESS.find(&self.crash().excerpt)?.get("id")
+    }
+
+    /// A sanitizer names its own file after the process, as in `asan.812`.
+    fn is_in_log_path(&self) -> bool {
+        let file = self.entry.report.finding.found_in.as_ref();
+        (file.zip(self.process())).is_some_and(|(it, id)| it.file.split('.').any(|it| it == id))
     }
 
     fn is_same_bug(&self, other: &Sighted) -> bool {
@@ -120,26 +210,39 @@ impl Sighted {
 
     /// Whether this may be a file's fuller report of a death without a stack.
     fn may_tell_of(&self, death: &Sighted) -> bool {
-        use Kind::*;
         let (ours, theirs) = (self.crash(), death.crash());
-        let is_its_end = match (Reporter::of(theirs).is_parent(), ours.kind) {
-            (false, _) => self.entry.dies_as(&death.entry),
-            (true, Leak | DataRace | Uninitialized | UndefinedBehavior | Panic) => false,
+        let is_its_end = match Reporter::of(theirs).is_parent() {
+            false => self.entry.dies_as(&death.entry),
             // Any checker may be told to abort.
-            (true, kind) => {
-                theirs.kind == signal_of(kind)
-                    || theirs.kind == Abort && Reporter::of(ours).is_checker()
+            true => {
+                self.is_fatal()
+                    && (theirs.kind == signal_of(ours.kind)
+                        || theirs.kind == Kind::Abort && Reporter::of(ours).is_checker())
             }
         };
         self.is_in_file && is_its_end && self.entry.worth() >= death.entry.worth()
+    }
+
+    /// Whether both have one process, one program, or the same words of the project's own.
+    fn shares_origin_with(&self, death: &Sighted) -> bool {
+        let (ours, theirs) = (self.crash(), death.crash());
+        let name = theirs.test.as_ref().or(theirs.program.as_ref());
+        let has_own_words = theirs.reason.is_some() || theirs.place.is_some();
+        self.process().is_some() && self.process() == death.process()
+            || has_own_words && (&ours.reason, &ours.place) == (&theirs.reason, &theirs.place)
+            || self.is_stray() && name.is_some_and(|it| NameWords::of(ours).point_to(it))
     }
 
     /// Keeps the more telling report, and the more telling name of a test that they share.
     fn merge(&mut self, mut other: Sighted, is_one_death: bool) {
         let is_one_test = is_one_death || self.is_in_test_of(&other) || other.is_in_test_of(self);
         let is_proven = is_one_test || self.entry.spots.crashed.is(&other.entry.spots.crashed);
+        let owned = [&*self, &other].into_iter().filter(|it| !it.is_stray());
+        let passed_on_retry = owned
+            .map(|it| it.entry.report.finding.passed_on_retry)
+            .min();
         if other.entry.worth() > self.entry.worth() {
-            std::mem::swap(&mut self.entry, &mut other.entry);
+            std::mem::swap(self, &mut other);
         }
         let (kept, mut dropped) = (&mut self.entry.report.finding, other.entry.report.finding);
         if is_one_test || kept.crash.test.is_none() {
@@ -150,23 +253,24 @@ impl Sighted {
                 (kept.crash.test, kept.test_source) = (test, dropped.test_source);
             }
         }
+        if other.is_on_console && is_one_test {
+            kept.reproduction.fill_from(&dropped.reproduction);
+        }
         // Both may count the same bytes.
         kept.crash.leaked_bytes = kept
             .crash
             .leaked_bytes
             .max(dropped.crash.leaked_bytes.take());
         kept.absorb(dropped, is_proven);
+        kept.passed_on_retry = passed_on_retry == Some(true);
 
         self.is_on_console |= other.is_on_console;
         self.is_in_file |= other.is_in_file;
-        self.tests.extend(other.tests);
-        self.explained.extend(other.explained);
-        self.tied.extend(other.tied);
-        let known = self
-            .passed_on_retry
-            .into_iter()
-            .chain(other.passed_on_retry);
-        self.passed_on_retry = known.min();
+        match (&mut self.owner, other.owner) {
+            (Owner::Known(ties), Owner::Known(more)) => ties.extend(more),
+            (Owner::Known(_), Owner::Unknown) => {}
+            (Owner::Unknown, owner) => self.owner = owner,
+        }
     }
 }
 
@@ -175,35 +279,6 @@ pub fn add(all: &mut Vec<Sighted>, new: Sighted) {
     match all.iter_mut().find(|it| it.is_same_bug(&new)) {
         Some(known) => known.merge(new, false),
         None => all.push(new),
-    }
-}
-
-/// Gives each report from nobody's output to the failed test that it names or, if it is a checker's,
-/// to the only one that its names point to.
-pub fn tie_to_failures(all: &mut [Sighted], failures: &[String]) {
-    for sighted in all.iter_mut().filter(|it| it.is_stray()) {
-        let crash = sighted.crash();
-        let others = &sighted.entry.report.finding.other_tests;
-        let is_named = |it: &&String| has_test(&sighted.tests, it) || has_test(others, it);
-        let mut tests = Vec::from_iter(failures.iter().filter(is_named).cloned());
-        if tests.is_empty() && Reporter::of(crash).is_checker() {
-            let clues = Clues::of(crash);
-            tests.extend(failures.iter().filter(|it| clues.point_to(it)).cloned());
-            tests.sort();
-            tests.dedup();
-            if tests.len() > 1 {
-                continue;
-            }
-        }
-        if tests.is_empty() {
-            continue;
-        }
-        // A program goes on from these, and may have failed of something else.
-        if !matches!(crash.kind, Kind::UndefinedBehavior | Kind::Panic) {
-            sighted.tied.clone_from(&tests);
-        }
-        sighted.tests.extend(tests);
-        sighted.passed_on_retry = Some(false);
     }
 }
 
@@ -218,19 +293,27 @@ pub fn replace_deaths(all: &mut Vec<Sighted>) {
         let death = all.remove(index);
         all[report - usize::from(report > index)].merge(death, true);
     }
+    // A nameless abort beside one sanitizer's file is most likely that sanitizer's, and so no second
+    // bug. Nothing shows it, so the report stays stray.
+    if let [death, report] = &all[..] {
+        let crash = death.crash();
+        let is_nameless = crash.test.is_none() && crash.program.is_none();
+        let is_bare_abort = crash.kind == Kind::Abort && Reporter::of(crash).is_parent();
+        if (death.is_on_console && is_nameless && is_bare_abort)
+            && (report.is_stray() && report.is_in_log_path() && report.may_tell_of(death))
+        {
+            all.remove(0);
+        }
+    }
 }
 
 fn report_of(index: usize, all: &[Sighted]) -> Option<usize> {
     let death = Some(&all[index]).filter(|it| !it.entry.has_stack())?;
     let mut fitting = (0..all.len()).filter(|&it| it != index && all[it].may_tell_of(death));
-    let crash = death.crash();
     if let Some(report) = fitting.clone().find(|&it| all[it].is_in_test_of(death)) {
         return Some(report);
     }
-    let is_its = |it: &usize| match crash.test.as_ref().or(crash.program.as_ref()) {
-        Some(name) => all[*it].is_stray() && Clues::of(all[*it].crash()).point_to(name),
-        None => all.len() == 2,
-    };
-    let report = fitting.find(is_its)?;
-    (death.is_on_console && !fitting.any(|it| is_its(&it))).then_some(report)
+    let shares_origin = |it: usize| all[it].shares_origin_with(death);
+    let report = fitting.find(|&it| shares_origin(it))?;
+    (death.is_on_console && !fitting.any(shares_origin)).then_some(report)
 }

@@ -3,6 +3,7 @@
 //! Nothing here bears on which crashes are found. Whatever may be out of date is forgotten.
 
 mod clue;
+mod history;
 mod passage;
 
 use std::{collections::VecDeque, sync::Arc};
@@ -10,11 +11,12 @@ use std::{collections::VecDeque, sync::Arc};
 pub use self::clue::{clue_literals, prompts};
 use self::{
     clue::Clue,
+    history::History,
     passage::{Header, Passage, names_system},
 };
 use super::line::{Line, Stream, plain};
 use crate::{
-    Finding,
+    Finding, TestRuns,
     lazy_regex::{LazyRegex, RegexMatch},
     redact,
     reporter::Reporter,
@@ -45,6 +47,7 @@ pub struct Trail {
     writers: VecDeque<Writer>,
     under_valgrind: VecDeque<(u32, Arc<Invocation>)>,
     verdicts: VecDeque<Verdict>,
+    pub history: History,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -76,6 +79,7 @@ impl Trail {
     }
 
     pub fn read(&mut self, raw: &[u8]) {
+        self.history.read_cases(raw);
         if !self.is_listening() && !clue::may_be_clue(raw) {
             return;
         }
@@ -129,6 +133,7 @@ impl Trail {
         self.end_process(&line.stream);
         let mut circumstances = self.circumstances(labelled.unwrap_or(&line.stream));
         Arc::make_mut(&mut circumstances.process).ctest = ctest.clone();
+        (self.history).on_verdict(suite, labelled, line, &circumstances);
         let writer = self.writer(&line.stream);
         Arc::make_mut(&mut writer.process).ctest = ctest;
         writer.verdict = labelled.map(|_| line.number);
@@ -159,6 +164,10 @@ impl Trail {
         if let Some(it) = verdict.filter(|_| Reporter::of(&finding.crash) == Reporter::TestRunner) {
             finding.reproduction = it.circumstances.reproduction(finding, Some(&it.suite));
         }
+    }
+
+    pub fn test_runs(&self) -> TestRuns {
+        self.history.finish(self.platform.as_deref())
     }
 
     fn circumstances(&self, stream: &Stream) -> Circumstances {
@@ -243,6 +252,7 @@ impl Trail {
         self.runs = 0;
         self.writers.retain(|it| !stream.holds(&it.stream));
         self.shell_stream = stream.clone();
+        self.history.on_command(self.circumstances(stream));
     }
 
     fn start_step(&mut self) {
@@ -336,6 +346,7 @@ impl Trail {
                 }
             }
             Clue::RunEnded => {
+                self.history.end_run(line);
                 let writer = self.writer(stream);
                 writer.is_busy = false;
                 Arc::make_mut(&mut writer.process).notes.has_ended = true;
@@ -362,6 +373,11 @@ impl Trail {
         self.runs += usize::from(is_new && *stream == self.shell_stream);
         if self.runs > 1 {
             self.doubt_commands();
+        }
+        if framework == Framework::GoogleTest {
+            let verdict = self.verdicts.back().filter(|it| Some(it.line) == line);
+            let suite = verdict.map(|it| it.suite.clone());
+            (self.history).start_run(stream, suite, self.circumstances(stream));
         }
     }
 

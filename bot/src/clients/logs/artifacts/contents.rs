@@ -4,11 +4,10 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 
 use alibi_config::RepoSettings;
-use alibi_signatures::{Attachments, Findings, Scanner};
+use alibi_signatures::{ArtifactFile, Attachments, Findings, Scanner};
 
 use crate::clients::logs::archive::{Content, Limits, Source, unpack};
-use crate::clients::logs::log::{OnOutput, open, scan_plain};
-use crate::clients::logs::{ctest, junit};
+use crate::clients::logs::log::{Format, open};
 use crate::model::ArtifactGap;
 use crate::rules;
 
@@ -22,25 +21,37 @@ const LIMITS: Limits = Limits {
 
 /// What the artifacts of one job have held so far.
 pub struct Contents {
-    pub found: Attachments,
+    found: Attachments,
     settings: RepoSettings,
-    job_ran_bazel: bool,
+    console: Findings,
+    failed_targets: Vec<String>,
 }
 
 impl Contents {
     pub fn new(settings: &RepoSettings, console: &Findings) -> Self {
         let crashed = console.crashes.iter().flat_map(|it| &it.crash.test);
-        let mut tests = console.failed_tests.iter().chain(crashed);
+        let tests = console.failed_tests.iter().chain(crashed);
         Self {
             found: Attachments::default(),
             settings: settings.clone(),
-            job_ran_bazel: tests.any(|it| it.starts_with("//")),
+            console: console.clone(),
+            failed_targets: tests.filter(|it| it.starts_with("//")).cloned().collect(),
         }
+    }
+
+    /// One account of the console and of all that has been read.
+    pub fn joined(&self) -> Findings {
+        let mut found = self.found.clone();
+        found.mask_like(&self.console);
+        self.console.clone().join(found, &self.settings.rules)
     }
 
     /// Reads all that it can, and returns why the first thing that it could not was not read.
     pub fn read(&mut self, artifact: &str, file: File) -> Option<ArtifactGap> {
-        let (unused, mut failure) = (Scanner::new(&self.settings.rules), None);
+        if file.metadata().is_ok_and(|it| it.len() == 0) {
+            return Some(ArtifactGap::Broken);
+        }
+        let (blank, mut failure) = (Scanner::new(&self.settings.rules), None);
         let result = unpack("", Source::File(file), LIMITS, &mut |name, content| {
             // An upload of one file has that file's name.
             let path = name
@@ -49,8 +60,9 @@ impl Contents {
                 .replace('\\', "/");
             let result = match content {
                 _ if rules::is_test_data(&path) && !name.is_empty() => Ok(()),
-                Content::Text(bytes) => self.scan(&path, bytes, &unused),
+                Content::Text(bytes) => self.scan(artifact, &path, bytes, &blank),
                 Content::Binary(_) | Content::LinkToFolder => Ok(()),
+                Content::Unreadable(_) if !name.is_empty() && !rules::may_be_read(&path) => Ok(()),
                 Content::Unreadable(cause) => Err(cause),
             };
             failure = failure.take().or(result.err());
@@ -64,30 +76,32 @@ impl Contents {
         })
     }
 
-    fn scan(&mut self, path: &str, bytes: impl Read, unused: &Scanner) -> io::Result<()> {
-        // A crash of a kind that is not tracked must explain no failed test.
-        let on_output: &mut OnOutput = &mut |mut found: Findings, of| {
-            (found.crashes).retain(|it| self.settings.kinds.contains(&it.crash.kind));
-            self.found.add(found, of);
-        };
+    fn scan(
+        &mut self,
+        artifact: &str,
+        path: &str,
+        bytes: impl Read,
+        blank: &Scanner,
+    ) -> io::Result<()> {
         let (head, bytes) = open(bytes);
-        if junit::is_junit(&head) {
+        let format = Format::of(&head);
+        let owner = match format {
             // Its failures are not the test's last word, and the log beside it has its crash.
-            if rules::is_earlier_attempt(path) {
-                return Ok(());
+            Format::Junit if rules::is_earlier_attempt(path) => return Ok(()),
+            Format::Junit | Format::Ctest => None,
+            Format::Plain if !rules::may_be_a_log(path) => return Ok(()),
+            Format::Plain => Some(rules::owner_of_log(path, &head, &self.failed_targets)),
+        };
+        let is_whole = format.read(bytes, blank, &mut |mut found: Findings, of| {
+            // A crash of a kind that is not tracked must explain no failed test.
+            (found.crashes).retain(|it| self.settings.kinds.contains(&it.crash.kind));
+            for finding in &mut found.crashes {
+                finding.found_in = Some(ArtifactFile::new(artifact, path));
             }
-            let is_whole = junit::read(bytes, unused, on_output)?;
-            is_whole
-                .then_some(())
-                .ok_or(io::ErrorKind::UnexpectedEof.into())
-        } else if ctest::is_ctest_log(&head) {
-            ctest::read(bytes, unused, on_output)
-        } else if rules::is_named_like_a_log(path) {
-            let (found, result) = scan_plain(bytes, unused.clone());
-            on_output(found, rules::owner_of_log(path, &head, self.job_ran_bazel));
-            result
-        } else {
-            Ok(())
-        }
+            self.found.add(found, owner.clone().unwrap_or(of));
+        })?;
+        is_whole
+            .then_some(())
+            .ok_or(ErrorKind::UnexpectedEof.into())
     }
 }

@@ -55,8 +55,17 @@ pub async fn read_artifacts(
     };
 
     let (mut contents, mut unread) = (Contents::new(config, &console), Vec::new());
+    let mut downloads = 0;
     for (artifact, mut gap) in rules::choose_artifacts(named, &uploads.ran, &config.artifacts) {
+        if rules::may_stop_after(downloads, &console) {
+            let joined;
+            (joined, contents) = off_the_async_threads(|| (contents.joined(), contents)).await?;
+            if !rules::needs_artifacts(&joined) {
+                return Ok((joined, unread));
+            }
+        }
         if gap.is_none() {
+            downloads += 1;
             let (turn, name) = (AT_ONCE.acquire().await, artifact.name.clone());
             (contents, gap) = match download(github, artifact.id).await {
                 Ok(file) => {
@@ -76,8 +85,7 @@ pub async fn read_artifacts(
         }
         unread.extend(gap.map(|why| UnreadArtifact::new(&artifact.name, why)));
     }
-    let rules = config.rules.clone();
-    let findings = off_the_async_threads(move || console.join(contents.found, &rules)).await?;
+    let findings = off_the_async_threads(move || contents.joined()).await?;
     Ok((findings, unread))
 }
 

@@ -16,14 +16,14 @@ fn joined(job: &str, file: &str, settings: &RepoSettings) -> Findings {
     let mut contents = Contents::new(settings, &console);
     let gap = contents.read(file, File::open(jobs.join(job).join(file)).unwrap());
     assert_eq!(gap, None);
-    console.join(contents.found, &settings.rules)
+    contents.joined()
 }
 
 #[test]
 fn a_failed_test_stays_unexplained_unless_it_crashed() {
     let price = &["price", "PriceTest.RoundsHalfUp"][..];
     for (job, file, crashes, failed) in [
-        ("log-path", "asan.812", 1, &[][..]),
+        ("log-path", "asan.812", 1, &["cart"][..]),
         ("log-path-abort", "asan.812", 1, &[]),
         ("log-path-on-purpose", "asan.812", 0, price),
         ("ctest-junit", "junit.xml", 3, price),

@@ -25,12 +25,12 @@ pub fn is_junit(head: &str) -> bool {
     OPENING.is_match(head.as_bytes())
 }
 
-/// `unused` is a scanner that has read nothing. Returns whether the XML was whole. One that is cut
+/// `blank` is a scanner that has read nothing. Returns whether the XML was whole. One that is cut
 /// short gives what it has.
-pub fn read(bytes: impl Read, unused: &Scanner, on_output: &mut OnOutput) -> io::Result<bool> {
+pub fn read(bytes: impl Read, blank: &Scanner, on_output: &mut OnOutput) -> io::Result<bool> {
     let mut xml = Xml::new(bytes);
     let mut reader = Reader {
-        unused,
+        blank,
         on_output,
         line: 1,
         open_suites: 0,
@@ -51,7 +51,7 @@ pub fn read(bytes: impl Read, unused: &Scanner, on_output: &mut OnOutput) -> io:
 }
 
 struct Reader<'a, 'o> {
-    unused: &'a Scanner,
+    blank: &'a Scanner,
     on_output: &'a mut OnOutput<'o>,
     line: u64,
     open_suites: u64,
@@ -110,12 +110,12 @@ impl Reader<'_, '_> {
             ("failure" | "error", Some(case)) => {
                 (self.place, case.has_failed) = (Place::Failure, true);
                 case.last.message.begin(self.line);
-                (case.last.message).feed(attributes.message.as_bytes(), self.unused);
+                (case.last.message).feed(attributes.message.as_bytes(), self.blank);
             }
             (_, Some(case)) if is_earlier_attempt(element) => {
                 self.place = Place::EarlierAttempt;
                 case.earlier.message.begin(self.line);
-                (case.earlier.message).feed(attributes.message.as_bytes(), self.unused);
+                (case.earlier.message).feed(attributes.message.as_bytes(), self.blank);
             }
             ("failure" | "error", None) => {
                 (self.place, self.suite.has_failure) = (Place::Streams, true);
@@ -147,9 +147,9 @@ impl Reader<'_, '_> {
     }
 
     fn on_text(&mut self, text: &[u8]) {
-        let unused = self.unused;
+        let blank = self.blank;
         if let Some(output) = self.output() {
-            output.feed(text, unused);
+            output.feed(text, blank);
         }
     }
 

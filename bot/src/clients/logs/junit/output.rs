@@ -28,9 +28,9 @@ impl Output {
         }
     }
 
-    pub fn feed(&mut self, text: &[u8], unused: &Scanner) {
+    pub fn feed(&mut self, text: &[u8], blank: &Scanner) {
         if !text.is_empty() {
-            (self.scanner.get_or_insert_with(|| unused.clone().into())).feed(text);
+            (self.scanner.get_or_insert_with(|| blank.clone().into())).feed(text);
             self.lines += count_lines(text);
         }
     }

@@ -1,4 +1,4 @@
-//! What ties a report in a file to a test that a runner names.
+//! Compares the names of tests and programs across a console and its files.
 
 use std::collections::HashSet;
 
@@ -11,7 +11,7 @@ pub fn has_test(tests: &[String], test: &str) -> bool {
 }
 
 /// The folder of a bazel log does not show where the package ends and the target begins.
-fn is_one_test(a: &str, b: &str) -> bool {
+pub fn is_one_test(a: &str, b: &str) -> bool {
     fn parts(label: &str) -> impl Iterator<Item = &str> {
         label.split(['/', ':']).filter(|it| !it.is_empty())
     }
@@ -26,9 +26,9 @@ pub fn is_googletest_case(test: &str) -> bool {
 }
 
 /// The words in the names of a crash's test, its program and its test's source file.
-pub struct Clues(HashSet<String>);
+pub struct NameWords(HashSet<String>);
 
-impl Clues {
+impl NameWords {
     pub fn of(crash: &Crash) -> Self {
         let frames = crash.frames.iter();
         let programs = (frames.clone().filter_map(|it| it.module.as_deref()))
