@@ -92,6 +92,12 @@ mod tests {
     }
 
     #[test]
+    fn a_cancelled_job_needs_no_crash_to_have_its_artifacts_read() {
+        let wants = |ending| wants_artifacts(&Findings::default(), ending, &RepoConfig::default());
+        assert!(wants(Ending::Cancelled) && !wants(Ending::Passed));
+    }
+
+    #[test]
     fn a_checker_that_only_saw_the_signal_found_nothing() {
         let counts = |report: &str| {
             let log = format!("==7==ERROR: AddressSanitizer: {report}\n    #0 0x5 in die a.c:3\n");

@@ -121,6 +121,7 @@ async fn an_unread_artifact_is_counted_and_loses_nothing_of_the_console() {
         (whole.clone().expired(), 0),
         (whole.clone().listed_with_size(2 << 30), 0),
         (Upload::raw("logs", whole.bytes.slice(..60)), 1),
+        (Upload::raw("logs", ""), 1),
     ] {
         let (bot, report) = preview_of(&abort_in("CartTest.Pays"), [upload]).await;
 
@@ -138,14 +139,27 @@ async fn a_partly_read_artifact_keeps_its_crash() {
 }
 
 #[tokio::test]
-async fn a_job_costs_three_more_calls_at_most() {
-    let uploads = [("wheels", PARSER), ("logs", LEDGER), ("junit", LEDGER)];
+async fn beyond_two_artifacts_are_read_until_the_failure_is_explained() {
+    let empty = |name| Upload::zip(name, [("a.txt", "nothing")]);
+    let uploads = [
+        empty("a-log"),
+        empty("b-log"),
+        logs("logs", LEDGER),
+        logs("wheels", PARSER),
+    ];
 
-    let (bot, report) = preview_of(BAZEL, uploads.map(|(name, bug)| logs(name, bug))).await;
+    let (bot, report) = preview_of(BAZEL, uploads).await;
 
-    report.has("showing 1 bug").has(ONE_UNREAD);
+    report.has(LEDGER.culprit()).lacks(ONE_UNREAD);
     assert_eq!(bot.github.calls(Route::LIST_ARTIFACTS).len(), 1);
-    assert_eq!(bot.github.calls(Route::ARTIFACT).len(), 2);
+    assert_eq!(bot.github.calls(Route::ARTIFACT).len(), 3);
+}
+
+#[tokio::test]
+async fn a_packed_core_file_is_no_loss() {
+    let files = [("core.1.xz", b"\xfd7zXZ\0broken".to_vec())];
+    let (_, report) = preview_of(BAZEL, [Upload::zip("logs", files)]).await;
+    report.lacks(ONE_UNREAD);
 }
 
 #[tokio::test]

@@ -33,6 +33,31 @@ async fn a_sanitizers_log_path_gives_an_issue_and_an_alibi() {
 }
 
 #[tokio::test]
+async fn a_stray_report_is_located_and_does_not_explain_the_job() {
+    let bot = TestBot::start().await;
+    bot.configure("retry = true").await;
+    let upload = || [Upload::zip("logs", [("server.log", LEDGER.to_string())])];
+    bot.run_uploading(TRUNK, "curl: (7)\n", upload()).await;
+    let (issue, pull) = (bot.only_issue(), bot.open_pull("alice").await);
+
+    let build = bot.run_uploading(pull, "bad format\n", upload()).await;
+
+    let place = "The report is in `server.log` of the artifact `logs`.";
+    bot.text(issue).has(place);
+    bot.assert_known(pull, issue);
+    (bot.comment(pull).has(place)).has("nothing in the log ties that to the crash");
+    assert!(bot.running_jobs(&build).is_empty(), "it was run again");
+}
+
+#[tokio::test]
+async fn the_consoles_command_reaches_the_issue() {
+    let bot = TestBot::start().await;
+    let console = format!("+ bazel test --config=asan //col/...\n{BAZEL}");
+    (bot.run_uploading(TRUNK, &console, [logs("logs", LEDGER)])).await;
+    (bot.text(bot.only_issue())).has("bazel test //col:scan_test --config=asan");
+}
+
+#[tokio::test]
 async fn pytests_xml_names_the_test() {
     let bot = TestBot::start().await;
     run_recorded(&bot, TRUNK, "pytest").await;

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::{
-    Crash, Kind,
+    ArtifactFile, Crash, Kind,
     Kind::*,
     TestSource::{Case, Program},
     examples::crash,
@@ -45,7 +45,44 @@ fn joined<const N: usize>(console: Findings, files: [(Findings, OutputOf); N]) -
 }
 
 fn loose(crash: Crash) -> (Findings, OutputOf) {
-    (showing(crash), OutputOf::Anything)
+    in_file("server.log", crash)
+}
+
+fn in_file(name: &str, crash: Crash) -> (Findings, OutputOf) {
+    let mut finding = Finding::from(crash);
+    finding.found_in = Some(ArtifactFile::new("logs", name));
+    (showing(finding), OutputOf::Anything)
+}
+
+fn read(log: &str) -> Findings {
+    let mut scanner = crate::Scanner::new(&Rules::default());
+    scanner.feed(log.as_bytes());
+    scanner.findings()
+}
+
+/// The report that process 812 wrote for `log_path`.
+fn log_path() -> (Findings, OutputOf) {
+    let report = "==812==ERROR: AddressSanitizer: heap-use-after-free on address 0x60 at pc 0x5
+    #0 0x51 in shop::Total() src/cart.cc:6
+    #1 0x52 in CartTest_Pays_Test::TestBody() tests/cart_test.cc:8
+    #2 0x53 in _start (/home/runner/work/shop/shop/cart_test+0xf8a0)
+";
+    in_file("asan.812", read(report).crashes.remove(0).crash)
+}
+
+const STARTS: &str = "[==========] Running 2 tests from 2 test suites.
+[ RUN      ] PriceTest.Rounds
+[  FAILED  ] PriceTest.Rounds (0 ms)
+[ RUN      ] CartTest.Pays
+";
+const ENDS: &str = "[       OK ] CartTest.Pays (0 ms)
+[==========] 2 tests from 2 test suites ran. (0 ms total)
+";
+
+fn ctest(verdict: &str, output: &str) -> Findings {
+    read(&format!(
+        "Test project /home/runner/work/shop/shop/build\n1/1 Test #1: cart ....***{verdict}  0.2 sec\n{output}"
+    ))
 }
 
 fn log_of(target: &str, crash: Crash) -> (Findings, OutputOf) {
@@ -133,7 +170,7 @@ fn a_death_stays_beside_a_report_that_may_be_of_another() {
     let twice = || [loose(report()), loose(report())];
     let other = crash(DoubleFree, "shop::LogOut@session.cc#4").by_checker();
 
-    assert_eq!(count(death(Abort, None), twice()), 1);
+    assert_eq!(count(death(Abort, None), twice()), 2);
     assert_eq!(count(death(Segfault, None), twice()), 2);
     assert_eq!(count(death(Abort, Some("price")), twice()), 2);
     assert_eq!(
@@ -143,30 +180,97 @@ fn a_death_stays_beside_a_report_that_may_be_of_another() {
 }
 
 #[test]
-fn a_report_of_its_own_explains_only_the_test_that_it_points_to() {
-    let left = |tests: &[&str], crash: Crash| {
-        let file = loose(crash.in_test("CartTest.ChecksOut"));
-        joined(failing(tests), [file]).failed_tests
+fn a_bare_death_is_a_reports_only_if_they_share_a_process_or_a_program() {
+    let strays = |console: &str| {
+        let all = joined(read(console), [log_path()]);
+        Vec::from_iter(all.crashes.iter().map(Finding::is_stray))
     };
-    let mut survived = report();
-    survived.kind = UndefinedBehavior;
-
-    assert_eq!(left(&["cart_tests", "price"], report()), ["price"]);
-    assert_eq!(left(&["price"], report()), ["price"]);
-    assert_eq!(left(&["CartTest.Adds"], report()), ["CartTest.Adds"]);
-    assert_eq!(left(&["a/cart", "b/cart"], report()).len(), 2);
-    assert_eq!(left(&["cart"], survived), ["cart"]);
+    assert_eq!(strays("a.sh: line 2: 812 Aborted     ./run\n"), [false]);
+    assert_eq!(strays("a.sh: line 2: 9 Aborted     ./cart_test\n"), [false]);
+    assert_eq!(
+        strays("a.sh: line 2: 9 Aborted     ./migrate\n"),
+        [false, true]
+    );
+    assert_eq!(strays("Aborted (core dumped)\n"), [true]);
+    assert_eq!(strays("src/new.cc:3: bad format\n"), [true]);
 }
 
 #[test]
-fn a_crash_in_a_case_that_did_not_fail_is_left_out() {
-    for (console, test) in [
-        (failing(&["PriceTest.Rounds"]), "CartTest.ChecksOut"),
-        (failing(&[]), "CartDeathTest.Aborts"),
-    ] {
-        let file = loose(report().in_test(test));
-        assert_eq!(joined(console.clone(), [file]), console);
+fn a_report_of_its_own_explains_only_a_program_that_stopped_in_its_case() {
+    let left = |console| joined(console, [log_path()]).failed_tests;
+    assert_eq!(left(ctest("Failed", STARTS)), ["PriceTest.Rounds"]);
+    assert_eq!(left(ctest("Failed", "")), ["cart"]);
+    assert_eq!(left(ctest("Timeout", STARTS)), ["cart", "PriceTest.Rounds"]);
+
+    let junit = |output| (read(output), OutputOf::FailedTest("cart".into(), Program));
+    let left = |output| joined(ctest("Failed", ""), [junit(output), log_path()]).failed_tests;
+    assert_eq!(left(STARTS), ["PriceTest.Rounds"]);
+    assert_eq!(left("2 != 3"), ["cart"]);
+}
+
+#[test]
+fn a_report_that_a_program_survives_explains_no_test_by_name() {
+    for kind in [Leak, DataRace, Uninitialized, UndefinedBehavior] {
+        let mut survived = report().in_test("CartTest.Pays");
+        survived.kind = kind;
+        let all = joined(failing(&["CartTest.Pays"]), [loose(survived)]);
+        assert_eq!(all.failed_tests, ["CartTest.Pays"]);
     }
+}
+
+#[test]
+fn a_report_is_left_out_only_if_its_case_is_known_to_have_passed() {
+    let count = |console| joined(console, [log_path()]).crashes.len();
+    assert_eq!(count(read(STARTS)), 1);
+    assert_eq!(count(failing(&["PriceTest.Rounds"])), 1);
+    assert_eq!(count(ctest("Failed", &format!("{STARTS}{ENDS}"))), 0);
+    assert_eq!(count(read(&format!("+ ./cart_test\n{STARTS}{ENDS}"))), 0);
+
+    let below = "shop::Total@cart.cc#7 < testing::internal::ExecDeathTestChildMain@gtest.cc#9";
+    for crash in [
+        report().in_test("CartDeathTest.Aborts"),
+        crash(Segfault, below),
+    ] {
+        assert_eq!(joined(failing(&[]), [loose(crash)]), failing(&[]));
+    }
+}
+
+#[test]
+fn the_console_says_how_a_files_crash_was_run() {
+    let console = read(&format!(
+        "##[group]Runner Image\nImage: ubuntu-24.04\n##[endgroup]
++ ASAN_OPTIONS=detect_leaks=1 ./cart_test --gtest_shuffle
+Note: Randomizing tests' orders with a seed of 4711 .\n{STARTS}{}+ ./upload\n",
+        "noise\n".repeat(500)
+    ));
+    let shown = joined(console, [log_path()]).crashes.remove(0).reproduction;
+    assert_eq!(shown.platform.unwrap(), "ubuntu-24.04");
+    assert_eq!(
+        shown.command.unwrap(),
+        "ASAN_OPTIONS=detect_leaks=1 ./cart_test --gtest_shuffle --gtest_random_seed=4711"
+    );
+}
+
+#[test]
+fn what_the_console_masks_or_does_not_show_of_a_name_is_hidden() {
+    let console = failing(&["t.py::test_login[***]", "t.py::test_pays[3]"]);
+    let mut files = Attachments::default();
+    for name in ["test_login[Tr0ub4dor]", "test_pays[3]", "test_dsn[hunter]"] {
+        let mut crash = report();
+        crash.excerpt = "login with Tr0ub4dor".into();
+        files.add(
+            showing(crash),
+            OutputOf::FailedTest(format!("t.py::{name}"), Case),
+        );
+    }
+    files.mask_like(&console);
+    let all = console.join(files, &Rules::default());
+
+    assert_eq!(all.crashes[0].crash.excerpt, "login with ***");
+    assert_eq!(
+        told(&all),
+        "use-after-free in [t.py::test_login[***], t.py::test_pays[3], t.py::test_dsn[…]]"
+    );
 }
 
 #[test]

@@ -62,3 +62,14 @@ fn a_crash_of_a_kind_that_is_not_tracked_explains_nothing() {
     assert!(all.crashes.is_empty());
     assert_eq!(all.failed_tests, ["cart"]);
 }
+
+#[test]
+fn ctests_log_is_read_test_by_test_without_a_console_too() {
+    let log =
+        include_bytes!("../../../../../tests/fixtures/artifacts/ctest-last-test/LastTest.log");
+    let all = Log::scan("", &log[..], Coverage::WholeText, &Default::default()).findings;
+    assert!(!format!("{all:?}").contains("AppendLine"));
+    let lines = Vec::from_iter(log.split(|&it| it == b'\n'));
+    let crash = &all.crashes[0].crash;
+    assert!(String::from_utf8_lossy(lines[crash.line as usize - 1]).contains(&crash.message));
+}
