@@ -12,7 +12,9 @@ use crate::{
 const TARGET: &str = "//shop:cart_test";
 
 fn report() -> Crash {
-    crash(UseAfterFree, "shop::Total@cart.cc#7 < shop::Pay@till.cc#9").by_checker()
+    let mut report = crash(UseAfterFree, "shop::Total@cart.cc#7 < shop::Pay@till.cc#9");
+    report.tool = Reporter::AddressSanitizer.to_string();
+    report
 }
 
 fn death(kind: Kind, test: Option<&str>) -> Finding {
