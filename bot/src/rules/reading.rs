@@ -75,14 +75,9 @@ pub fn passed_with(findings: &Findings, rules: &Rules) -> Vec<FingerprintId> {
     Vec::from_iter(harmless.map(|it| it.fingerprint(rules).id()))
 }
 
-/// A cancelled job has failed only if its console has a crash.
+/// A cancelled job may have hung after a crash that only a file shows.
 pub fn wants_artifacts(console: &Findings, ending: Ending, settings: &RepoConfig) -> bool {
-    let has_failed = match ending {
-        Ending::Failed => true,
-        Ending::Cancelled => console.crashes.iter().any(|it| !it.passed_on_retry),
-        Ending::Passed => false,
-    };
-    has_failed && !settings.artifacts.is_empty() && needs_artifacts(console)
+    ending != Ending::Passed && !settings.artifacts.is_empty() && needs_artifacts(console)
 }
 
 #[cfg(test)]
@@ -97,6 +92,12 @@ mod tests {
         assert_eq!(worth(60, false), Worth::IfTimedOut);
         assert_eq!(worth(180, false), Worth::Reading);
         assert_eq!(worth(3600, true), Worth::IfTimedOut);
+    }
+
+    #[test]
+    fn a_cancelled_job_needs_no_crash_to_have_its_artifacts_read() {
+        let wants = |ending| wants_artifacts(&Findings::default(), ending, &RepoConfig::default());
+        assert!(wants(Ending::Cancelled) && !wants(Ending::Passed));
     }
 
     #[test]

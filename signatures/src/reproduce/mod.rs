@@ -7,22 +7,26 @@
 //! | `harmless` | What may be repeated: a log is untrusted, and a command line may hold secrets |
 //! | `command` | Writes the command |
 //! | `abridge` | Holds the command lines in messages and excerpts to the same allow-list |
+//! | `runs` | The same for a crash whose report is in another file |
 
 mod abridge;
 mod circumstances;
 mod command;
 mod harmless;
 mod invocation;
+mod runs;
 mod script;
 #[cfg(test)]
 mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::runs::TestRuns;
 pub(crate) use self::{
     abridge::{abridged, abridged_from, is_unfinished_command},
     circumstances::{Circumstances, Commands, CtestEntry, Framework, Notes, Process},
     invocation::{Invocation, Variables},
+    runs::{Progress, Run},
     script::Shell,
 };
 

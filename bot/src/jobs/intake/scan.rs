@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use alibi_config::RepoConfig;
-use alibi_signatures::{Findings, FingerprintId};
+use alibi_signatures::{Findings, FingerprintId, TestRuns};
 use jiff::SignedDuration;
 
 use super::hand_in::{add_findings, hand_in};
@@ -86,6 +86,7 @@ pub async fn scan(
             target,
             console: Box::new(scan.scanned),
             ids,
+            runs: scan.runs,
         }),
     }
     if result.is_err() {
@@ -104,6 +105,7 @@ struct LogScan<'a> {
     harmless: Vec<FingerprintId>,
     /// Those that are still to be read.
     artifacts: Vec<ArtifactId>,
+    runs: TestRuns,
 }
 
 impl<'a> LogScan<'a> {
@@ -129,6 +131,7 @@ impl<'a> LogScan<'a> {
             scanned,
             harmless: Vec::new(),
             artifacts: Vec::new(),
+            runs: TestRuns::default(),
         }
     }
 
@@ -238,7 +241,7 @@ impl<'a> LogScan<'a> {
         }
         let findings = rules::what_counts(findings, ending, self.settings);
         if log.is_none() && rules::wants_artifacts(&findings, ending, self.settings) {
-            self.artifacts = read.artifacts;
+            (self.artifacts, self.runs) = (read.artifacts, findings.runs.clone());
         }
         add_findings(self.app, scanned, findings, log);
         Ok(())

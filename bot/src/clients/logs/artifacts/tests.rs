@@ -16,14 +16,14 @@ fn joined(job: &str, file: &str, settings: &RepoSettings) -> Findings {
     let mut contents = Contents::new(settings, &console);
     let gap = contents.read(file, File::open(jobs.join(job).join(file)).unwrap());
     assert_eq!(gap, None);
-    console.join(contents.found, &settings.rules)
+    contents.joined()
 }
 
 #[test]
 fn a_failed_test_stays_unexplained_unless_it_crashed() {
     let price = &["price", "PriceTest.RoundsHalfUp"][..];
     for (job, file, crashes, failed) in [
-        ("log-path", "asan.812", 1, &[][..]),
+        ("log-path", "asan.812", 1, &["cart"][..]),
         ("log-path-abort", "asan.812", 1, &[]),
         ("log-path-on-purpose", "asan.812", 0, price),
         ("ctest-junit", "junit.xml", 3, price),
@@ -61,4 +61,15 @@ fn a_crash_of_a_kind_that_is_not_tracked_explains_nothing() {
     let all = joined("log-path", "asan.812", &settings);
     assert!(all.crashes.is_empty());
     assert_eq!(all.failed_tests, ["cart"]);
+}
+
+#[test]
+fn ctests_log_is_read_test_by_test_without_a_console_too() {
+    let log =
+        include_bytes!("../../../../../tests/fixtures/artifacts/ctest-last-test/LastTest.log");
+    let all = Log::scan("", &log[..], Coverage::WholeText, &Default::default()).findings;
+    assert!(!format!("{all:?}").contains("AppendLine"));
+    let lines = Vec::from_iter(log.split(|&it| it == b'\n'));
+    let crash = &all.crashes[0].crash;
+    assert!(String::from_utf8_lossy(lines[crash.line as usize - 1]).contains(&crash.message));
 }
