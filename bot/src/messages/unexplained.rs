@@ -14,6 +14,8 @@ pub(super) fn warning(unexplained: &Unexplained) -> &'static str {
         "**Alibi could not read every failed job's log in full, so there may be more than this.**"
     } else if !unexplained.unread_artifacts.is_empty() {
         "**Alibi has not read every failed job's artifacts, so there may be more than this.**"
+    } else if unexplained.doubts_a_cause() {
+        "**This may not explain what failed.**"
     } else if !unexplained.is_empty() {
         "**This explains only part of what failed.**"
     } else {
@@ -51,6 +53,10 @@ pub(super) fn listing(unexplained: &Unexplained) -> String {
         (
             "Failed, and nothing in the log ties that to the crash in its artifact",
             jobs(&unexplained.stray),
+        ),
+        (
+            "Cancelled or timed out, perhaps not because of the crash",
+            jobs(&unexplained.unfinished),
         ),
         (
             "Failed with a crash that the maintainers told Alibi to ignore",

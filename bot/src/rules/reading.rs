@@ -1,7 +1,7 @@
 //! Which logs are read beside those of failed jobs, and what counts in them.
 
 use alibi_config::{RepoConfig, RepoSettings};
-use alibi_signatures::{Findings, FingerprintId, Rules};
+use alibi_signatures::{Finding, Findings, FingerprintId, Rules};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::model::github::{self, Conclusion};
@@ -73,6 +73,14 @@ pub fn what_counts(mut findings: Findings, ending: Ending, settings: &RepoSettin
 pub fn passed_with(findings: &Findings, rules: &Rules) -> Vec<FingerprintId> {
     let harmless = findings.crashes.iter().filter(|it| !it.passed_on_retry);
     Vec::from_iter(harmless.map(|it| it.fingerprint(rules).id()))
+}
+
+/// Whether a crash is among those that a job `passed_with`, which were not marked with the
+/// repository's files.
+pub fn is_harmless(finding: &Finding, passed_with: &[FingerprintId], rules: &Rules) -> bool {
+    let mut unmarked = finding.clone();
+    unmarked.own_files.clear();
+    passed_with.contains(&unmarked.fingerprint(rules).id())
 }
 
 /// A cancelled job may have hung after a crash that only a file shows.

@@ -2,7 +2,7 @@
 
 use alibi_signatures::{Crash, SignatureId};
 
-use crate::model::{CiJob, JobRun, LogGap, Mask, UnreadArtifact};
+use crate::model::{CiJob, JobRun, JobRunResult, LogGap, Mask, UnreadArtifact};
 use crate::rules::{Absence, JobStats, PullCrashes};
 
 /// More than a comment lists.
@@ -20,6 +20,8 @@ pub struct Unexplained<'a> {
     pub tolerated: Vec<&'a JobRun>,
     /// Their crashes are all in files that nothing ties to the failure.
     pub stray: Vec<&'a JobRun>,
+    /// They were cancelled or timed out, which their crash need not have caused.
+    pub unfinished: Vec<&'a JobRun>,
     /// They failed of a crash that maintainers told Alibi to ignore.
     pub ignored: Vec<&'a JobRun>,
     /// The tests that failed beside a crash.
@@ -59,6 +61,8 @@ impl<'a> Unexplained<'a> {
                 found.retried.push(job_run);
             } else if !(crashes.signatures_in(recorded)).all(|id| judged.contains(&id)) {
                 found.ignored.push(job_run);
+            } else if matches!(recorded.result, JobRunResult::Cancelled(_)) {
+                found.unfinished.push(job_run);
             } else if (crashes.signatures_in(recorded)).all(|id| tolerated.contains(&id)) {
                 found.tolerated.push(job_run);
             } else if failure.has_only_strays {
@@ -73,6 +77,11 @@ impl<'a> Unexplained<'a> {
         found
     }
 
+    /// Whether a job's own crash may not be why it did not pass.
+    pub fn doubts_a_cause(&self) -> bool {
+        !(self.tolerated.is_empty() && self.stray.is_empty() && self.unfinished.is_empty())
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
@@ -80,10 +89,9 @@ impl<'a> Unexplained<'a> {
 
 /// Whether the crash is a report that one of the `jobs` has passed with elsewhere. Then it is
 /// hardly why they failed.
-pub fn is_tolerated(crash: &Crash, jobs: &[&CiJob], all_stats: &[JobStats]) -> bool {
+pub fn is_tolerated(jobs: &[CiJob], all_stats: &[JobStats]) -> bool {
     let same_jobs = (all_stats.iter()).filter(|it| jobs.iter().any(|job| it.includes(job)));
-    crash.is_survivable()
-        && (same_jobs.flat_map(|it| &it.crashes)).any(|it| it.mask == Some(Mask::Report))
+    (same_jobs.flat_map(|it| &it.crashes)).any(|it| it.mask == Some(Mask::Report))
 }
 
 /// Whether a crash may have kept tests from running. A crash on the way out of the program comes
@@ -117,6 +125,7 @@ mod tests {
             retried: vec![&jobs[1]],
             ignored: vec![&jobs[2]],
             tolerated: Vec::new(),
+            unfinished: Vec::new(),
             stray: Vec::new(),
             tests: Vec::new(),
             unread_artifacts: Vec::new(),

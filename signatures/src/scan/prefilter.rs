@@ -115,7 +115,7 @@ impl Prefilter {
             self.read_markers(self.window.len());
         }
         let rest = self.read..self.window.len();
-        (self.clues).hand_over(&self.window, rest, &mut self.reader.trail);
+        (self.trail_feed).hand_over(&self.window, rest, &mut self.reader.trail);
         self.reader.finish()
     }
 

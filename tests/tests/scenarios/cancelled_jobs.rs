@@ -33,6 +33,8 @@ async fn a_crash_that_hangs_its_job_is_tracked_excused_and_retried() {
 
     let build = run_for(&bot, HOUR, pull, timed_out(LEDGER)).await;
     bot.assert_known(pull, bot.only_issue());
+    bot.comment(pull)
+        .has("Cancelled or timed out, perhaps not because of the crash");
 
     bot.say(pull, "alice", "/alibi retry").await;
     assert_eq!(bot.running_jobs(&build), [JOB]);

@@ -246,10 +246,9 @@ async fn a_report_that_the_trunk_passes_with_explains_no_failure() {
     let build = bot.run(pull, &log).await;
 
     bot.assert_known(pull, issue);
-    (bot.comment(pull)
-        .has("This explains only part of what failed"))
-    .has("passed elsewhere with the same report")
-    .lacks("/alibi retry");
+    (bot.comment(pull).has("This may not explain what failed"))
+        .has("passed elsewhere with the same report")
+        .lacks("/alibi retry");
     assert!(bot.running_jobs(&build).is_empty());
 }
 
@@ -351,4 +350,17 @@ async fn the_past_does_not_use_up_the_first_days_sample() {
     bot.trunk_run(second_try()).await;
 
     assert_eq!(bot.issues().len(), 1);
+}
+
+#[tokio::test]
+async fn nor_does_a_fatal_report_that_the_trunk_passes_with() {
+    let bot = TestBot::start().await;
+    bot.trunk_run(Outcome::passing(LEDGER)).await;
+
+    let pull = bot
+        .pull_run("alice", &format!("{LEDGER}{COMPILE_ERROR}"))
+        .await;
+
+    bot.comment(pull)
+        .has("passed elsewhere with the same report");
 }

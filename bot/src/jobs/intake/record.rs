@@ -4,7 +4,7 @@
 use alibi_signatures::{Finding, FingerprintId};
 
 use super::filing::{file, update_fingerprints};
-use super::{origin, passes, pulls};
+use super::{origin, passes, passing_logs, pulls};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{republish_new, republish_pulls};
 use crate::model::{
@@ -15,11 +15,16 @@ use crate::model::{
 use crate::rules::{self, LogOwner};
 use crate::store::ledger::Filing;
 
-pub async fn record(ctx: &mut RepoContext<'_>, scanned: ScannedJobRun) -> JobResult {
+pub async fn record(ctx: &mut RepoContext<'_>, mut scanned: ScannedJobRun) -> JobResult {
     let JobRun { job, commit, .. } = &scanned.ended.job_run;
     let siblings = ctx.ledger.runs_of_job(job, commit).await?;
     if rules::adds_nothing(&scanned, &siblings) {
         return Ok(());
+    }
+    if scanned.ended.ending == Ending::Cancelled {
+        let passed_with = ctx.ledger.passed_with(job).await?;
+        (scanned.crashes)
+            .retain(|it| !rules::is_harmless(&it.finding, &passed_with, &ctx.settings.rules));
     }
     let summary = summarize(ctx, &scanned).await?;
     let is_unconfirmed = rules::is_unconfirmed(&scanned);
@@ -96,7 +101,7 @@ async fn summarize(ctx: &mut RepoContext<'_>, scanned: &ScannedJobRun) -> JobRes
         }
     }
     if scanned.crashes.iter().any(|it| it.finding.was_retried) {
-        passes::crash_was_retried(ctx, job_run, &origin).await?;
+        passing_logs::crash_was_retried(ctx, job_run, &origin).await?;
     }
     Ok(LogSummary { tested, ..summary })
 }

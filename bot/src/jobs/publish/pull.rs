@@ -57,7 +57,7 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
         unexplained: &Unexplained::among(&crashes, &judged, &tolerated),
         absence: crashes.absence(),
     };
-    if view.earlier_on_head().is_none() && view.unexplained.tolerated.is_empty() {
+    if view.earlier_on_head().is_none() && !view.unexplained.doubts_a_cause() {
         rerun::request_unasked(ctx, &pull, &crashes, &verdicts).await?;
     }
     let text = messages::pull_comment(&view);

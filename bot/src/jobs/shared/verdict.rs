@@ -1,6 +1,6 @@
 //! Gathers the case for one signature on a pull request, has it decided, and adds what the comment shows.
 
-use alibi_signatures::{Crash, Evidence};
+use alibi_signatures::Evidence;
 use jiff::Timestamp;
 
 use super::crashes::crash_of;
@@ -106,8 +106,7 @@ pub async fn verdict_on(
     match (&told.verdict, &shared.fixes) {
         (Verdict::Known(witness, _), _) => {
             let all_stats = job_stats_of(ctx, &shared.signature).await?;
-            let jobs = Vec::from_iter(told.jobs.iter().map(|it| &it.job));
-            told.is_tolerated = rules::is_tolerated(&told.view.crash, &jobs, &all_stats);
+            told.is_tolerated = rules::is_tolerated(&shared.own_runs.jobs, &all_stats);
             let of_witness = rules::stats_of_witness(all_stats, witness, &told.jobs);
             told.rate = of_witness.iter().find_map(|stats| stats.rate(ctx.now));
         }
@@ -201,7 +200,7 @@ impl Shared {
                 ports_a_suspect: self.ports_a_suspect,
                 fix,
                 seen,
-                too_often: self.too_often(graph, ours, &view.crash, ctx.now)?,
+                too_often: self.too_often(graph, ours, ctx.now)?,
                 ..Case::default()
             })
         })
@@ -228,7 +227,6 @@ impl Shared {
         &self,
         graph: &CommitGraph,
         ours: PullCrash,
-        crash: &Crash,
         now: Timestamp,
     ) -> Result<Option<Repeats>, Question> {
         if self.usual.is_empty() {
@@ -238,7 +236,7 @@ impl Shared {
         let all_fixes = self.seen.past_fixes.iter().chain(&self.fixes);
         let period = Period::of(all_fixes, graph, ours.hits, base)?;
         let repeats = rules::too_often(own, base, usual.clone(), period, now);
-        if repeats.is_some() || rules::is_tolerated(crash, &Vec::from_iter(&own.jobs), usual) {
+        if repeats.is_some() || rules::is_tolerated(&own.jobs, usual) {
             return Ok(repeats);
         }
         Ok(rules::fails_too_often(
