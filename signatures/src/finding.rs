@@ -100,6 +100,29 @@ pub enum TestSource {
     Guess,
 }
 
+impl Findings {
+    /// Cuts the lists of tests at their limit, and names each limit that was hit once.
+    pub(crate) fn capped(
+        mut crashes: Vec<Finding>,
+        mut failed_tests: Vec<String>,
+        mut limits_hit: Vec<Limit>,
+    ) -> Self {
+        let lost_tests = crashes.iter_mut().map(Finding::cap_tests);
+        if lost_tests.fold(failed_tests.len() > MAX_FAILED_TESTS, |any, it| any | it) {
+            limits_hit.push(Limit::FailedTests);
+        }
+        failed_tests.truncate(MAX_FAILED_TESTS);
+        limits_hit.sort();
+        limits_hit.dedup();
+        Self {
+            crashes,
+            failed_tests,
+            limits_hit,
+            ..Self::default()
+        }
+    }
+}
+
 impl Finding {
     /// Whether it is in a file that [`Findings::join`] could tie to no failure of the job.
     pub fn is_stray(&self) -> bool {
@@ -135,7 +158,7 @@ impl Finding {
     }
 
     /// Returns whether a test was dropped.
-    pub(crate) fn cap_tests(&mut self) -> bool {
+    fn cap_tests(&mut self) -> bool {
         let is_over = self.other_tests.len() > MAX_FAILED_TESTS;
         self.other_tests.truncate(MAX_FAILED_TESTS);
         is_over

@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 
 use crate::model::{CiJob, Fixes, RecordedJobRun, Scope, SeenCrash, Sha, Signature};
-use crate::rules::{Ancestry, CommitGraph, Hit, JobStats, Question, Retention, Tally, UNLIKELY};
+use crate::rules::{
+    Ancestry, CommitGraph, Hit, JobStats, Question, Retention, Tally, UNLIKELY, is_tolerated,
+};
 
 /// How often a pull request crashed, beside the usual rate.
 #[derive(Clone, Debug, PartialEq)]
@@ -108,8 +110,8 @@ impl Period {
     }
 }
 
-/// Compares a pull request's runs with the first of these that has any in the `period`: the same
-/// jobs on its `base`, the jobs that crash there, or the same jobs on other pull requests.
+/// Compares all of a pull request's crashes, and then only the jobs that failed of it. A trunk on
+/// which the second try always passes does not explain a pull request on which every try crashes.
 pub fn too_often(
     own: &OwnRuns,
     base: &str,
@@ -117,9 +119,27 @@ pub fn too_often(
     period: Period,
     now: Timestamp,
 ) -> Option<Repeats> {
-    compare(&own.jobs, &own.tallies, base, all_stats, period, now)
+    let repeats = compare(
+        &own.jobs,
+        &own.tallies,
+        base,
+        all_stats.clone(),
+        period,
+        now,
+    );
+    if repeats.is_some() || is_tolerated(&own.jobs, &all_stats) {
+        return repeats;
+    }
+    let all_stats = all_stats.into_iter().map(JobStats::of_failures).collect();
+    let repeats = compare(&own.jobs, &own.failures, base, all_stats, period, now)?;
+    Some(Repeats {
+        of_failures: true,
+        ..repeats
+    })
 }
 
+/// Compares a pull request's runs with the first of these that has any in the `period`: the same
+/// jobs on its `base`, the jobs that crash there, or the same jobs on other pull requests.
 fn compare(
     jobs: &[CiJob],
     tallies: &[(Sha, Tally)],
@@ -152,23 +172,6 @@ fn compare(
         usual,
         usual_on: scope.clone(),
         of_failures: false,
-    })
-}
-
-/// The same comparison for the jobs that failed of the crash. A trunk on which the second try always
-/// passes does not explain a pull request on which every try crashes.
-pub fn fails_too_often(
-    own: &OwnRuns,
-    base: &str,
-    all_stats: Vec<JobStats>,
-    period: Period,
-    now: Timestamp,
-) -> Option<Repeats> {
-    let all_stats = all_stats.into_iter().map(JobStats::of_failures).collect();
-    let repeats = compare(&own.jobs, &own.failures, base, all_stats, period, now)?;
-    Some(Repeats {
-        of_failures: true,
-        ..repeats
     })
 }
 

@@ -80,26 +80,8 @@ impl Account {
         self.fold();
         let mut crashes: Vec<Finding> = self.reports.into_iter().map(|it| it.finding).collect();
         crashes.iter_mut().for_each(Finding::redact);
-        let lost_tests = crashes.iter_mut().map(Finding::cap_tests);
-        let hit = [
-            (
-                lost_tests.fold(false, |any, it| any | it),
-                Limit::FailedTests,
-            ),
-            (self.is_cut, Limit::Crashes),
-        ];
-        limits_hit.extend(
-            hit.into_iter()
-                .filter_map(|(is_hit, limit)| is_hit.then_some(limit)),
-        );
-        limits_hit.sort();
-        limits_hit.dedup();
-        Findings {
-            crashes,
-            failed_tests,
-            limits_hit,
-            ..Findings::default()
-        }
+        limits_hit.extend(self.is_cut.then_some(Limit::Crashes));
+        Findings::capped(crashes, failed_tests, limits_hit)
     }
 
     fn fold(&mut self) {

@@ -232,20 +232,10 @@ impl Shared {
         if self.usual.is_empty() {
             return Ok(None);
         }
-        let (base, own, usual) = (&ours.pull.base, &self.own_runs, &self.usual);
+        let (base, usual) = (&ours.pull.base, self.usual.clone());
         let all_fixes = self.seen.past_fixes.iter().chain(&self.fixes);
         let period = Period::of(all_fixes, graph, ours.hits, base)?;
-        let repeats = rules::too_often(own, base, usual.clone(), period, now);
-        if repeats.is_some() || rules::is_tolerated(&own.jobs, usual) {
-            return Ok(repeats);
-        }
-        Ok(rules::fails_too_often(
-            own,
-            base,
-            usual.clone(),
-            period,
-            now,
-        ))
+        Ok(rules::too_often(&self.own_runs, base, usual, period, now))
     }
 }
 

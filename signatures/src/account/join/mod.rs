@@ -14,9 +14,7 @@ use self::{
     sighted::Sighted,
 };
 use super::{cap, crowds};
-use crate::{
-    Finding, Findings, Limit, Rules, TestRuns, TestSource, limits::MAX_FAILED_TESTS, reproduce::Run,
-};
+use crate::{Finding, Findings, Limit, Rules, TestSource, reproduce::Run};
 
 impl Findings {
     /// Joins a console's findings with those of its job's files.
@@ -109,7 +107,7 @@ impl Findings {
     }
 }
 
-fn close(all: Vec<Sighted>, mut failed_tests: Vec<String>, mut limits_hit: Vec<Limit>) -> Findings {
+fn close(all: Vec<Sighted>, failed_tests: Vec<String>, mut limits_hit: Vec<Limit>) -> Findings {
     let (on_console, in_files): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| it.is_on_console);
     let mut in_files = crowds::fold(in_files.into_iter().map(Sighted::into_entry).collect());
     in_files.sort_by_key(|it| it.crash().line);
@@ -118,18 +116,6 @@ fn close(all: Vec<Sighted>, mut failed_tests: Vec<String>, mut limits_hit: Vec<L
     if cap::share_among_kinds(&mut reports) {
         limits_hit.push(Limit::Crashes);
     }
-    let mut crashes = Vec::from_iter(reports.into_iter().map(|it| it.finding));
-    let lost_tests = crashes.iter_mut().map(Finding::cap_tests);
-    if lost_tests.fold(failed_tests.len() > MAX_FAILED_TESTS, |any, it| any | it) {
-        limits_hit.push(Limit::FailedTests);
-    }
-    failed_tests.truncate(MAX_FAILED_TESTS);
-    limits_hit.sort();
-    limits_hit.dedup();
-    Findings {
-        crashes,
-        failed_tests,
-        limits_hit,
-        runs: TestRuns::default(),
-    }
+    let crashes = Vec::from_iter(reports.into_iter().map(|it| it.finding));
+    Findings::capped(crashes, failed_tests, limits_hit)
 }

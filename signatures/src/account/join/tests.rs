@@ -1,6 +1,7 @@
 //! What a job's files add to its console, and what they must not.
 
 use super::*;
+use crate::limits::MAX_FAILED_TESTS;
 use crate::{
     ArtifactFile, Crash, Kind,
     Kind::*,
