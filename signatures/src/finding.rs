@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Crash, Limit, Report, Reproduction, TestRuns,
+    Crash, FurtherRuns, LaterTests, Limit, Report, Reproduction, TestRuns,
     limits::{MAX_FAILED_TESTS, clip},
     redact, test_names,
 };
@@ -59,6 +59,15 @@ pub struct Finding {
     /// Where its report is, unless in the console.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub found_in: Option<ArtifactFile>,
+    /// What `alibi-run --again` said of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub further_runs: Option<FurtherRuns>,
+    /// What `alibi-run --finish` said of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub later_tests: Option<LaterTests>,
+    /// Only `alibi-run` tells of it, and a program above the one that died went on to pass.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) was_survived: bool,
 }
 
 /// A file that a job uploaded. Its names are bounded and redacted.
@@ -129,6 +138,11 @@ impl Finding {
         self.found_in.as_ref().is_some_and(|it| it.is_stray)
     }
 
+    /// Whether a test that passed seems to have made a child die, as `alibi-run` saw it.
+    pub fn is_on_purpose(&self) -> bool {
+        self.was_survived && !self.was_retried && !self.passed_on_retry
+    }
+
     /// Its other tests, unless a stack shows for each that it has the same cause.
     pub fn doubtful_tests(&self) -> &[String] {
         match self.other_tests_in_doubt {
@@ -141,6 +155,9 @@ impl Finding {
     pub(crate) fn absorb(&mut self, other: Finding, is_proven: bool) {
         self.passed_on_retry &= other.passed_on_retry;
         self.was_retried |= other.was_retried;
+        self.was_survived &= other.was_survived;
+        self.further_runs = FurtherRuns::worse(self.further_runs, other.further_runs);
+        self.later_tests = LaterTests::worse(self.later_tests.take(), other.later_tests);
         if let (Some(sum), Some(bytes)) = (&mut self.crash.leaked_bytes, other.crash.leaked_bytes) {
             *sum = sum.saturating_add(bytes);
         }
@@ -166,7 +183,8 @@ impl Finding {
 
     pub(crate) fn redact(&mut self) {
         self.crash.redact();
-        for test in &mut self.other_tests {
+        let later = (self.later_tests.iter_mut()).flat_map(|it| &mut it.failed_names);
+        for test in self.other_tests.iter_mut().chain(later) {
             *test = redact(test).into_owned();
         }
     }
@@ -192,6 +210,9 @@ impl From<Crash> for Finding {
             repo_paths: BTreeMap::new(),
             reproduction: Reproduction::default(),
             found_in: None,
+            further_runs: None,
+            later_tests: None,
+            was_survived: false,
         }
     }
 }
