@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Crash, FurtherRuns, LaterTests, Limit, Report, Reproduction, TestRuns,
+    Crash, CrashedProcess, FurtherRuns, LaterTests, Limit, Report, Reproduction, TestRuns,
     limits::{MAX_FAILED_TESTS, clip},
     redact, test_names,
 };
@@ -22,6 +22,8 @@ pub struct Findings {
     pub limits_hit: Vec<Limit>,
     /// How its tests were run, for the crashes that only their files show.
     pub runs: TestRuns,
+    /// One for each report that names its process, repeats included.
+    pub crashed_processes: Vec<CrashedProcess>,
 }
 
 /// One crash in its log. Its JSON is that of the [`Crash`] with more fields, so either reads as the other.

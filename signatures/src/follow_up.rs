@@ -1,6 +1,16 @@
-//! What `alibi-run` found out about a crash after the command had ended.
+//! The crashes that `alibi-run` follows up once the command has ended, and what it finds out.
 
 use serde::{Deserialize, Serialize};
+
+/// A process that a crash ended. It did not die on purpose, and its test did not pass on a retry.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CrashedProcess {
+    /// As its report gives it.
+    pub id: u32,
+    /// The case that it was running, if the log shows one.
+    pub case: Option<String>,
+}
 
 /// How the further runs of a crashed test ended. Those that failed otherwise are left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

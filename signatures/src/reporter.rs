@@ -63,7 +63,7 @@ reporters! {
     // Debuggers and crash reports.
     Gdb = "gdb", CoreFile = "gdb on a core file", Lldb = "lldb", WinDbg = "WinDbg", Xcode = "Xcode",
     Android = "Android", Breakpad = "Breakpad", Crashlytics = "Crashlytics", MacOs = "macOS",
-    Systemd = "systemd",
+    Systemd = "systemd", AlibiRun = "alibi-run",
 
     // Stacks that nothing announced, with numbers and without.
     NumberedStack = "debugger", BareStack = "backtrace",

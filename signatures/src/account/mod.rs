@@ -16,7 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::join::{Attachments, OutputOf};
 use self::repeats::Entry;
-use crate::{Finding, Findings, Limit, Rules, limits::MAX_CRASHES};
+use crate::{CrashedProcess, Finding, Findings, Limit, Rules, limits::MAX_CRASHES, redact};
 
 /// So many reports wait for the end of the log. Then they are folded early, to bound the memory.
 const MAX_WAITING: usize = 2 * MAX_CRASHES;
@@ -43,6 +43,7 @@ pub struct Account {
     pub reports: Vec<RawReport>,
     /// The first line of each waiting report, by its hash. An exact repeat costs no more than that.
     lines: FxHashMap<u64, u64>,
+    crashed_processes: Vec<CrashedProcess>,
     is_cut: bool,
 }
 
@@ -52,11 +53,15 @@ impl Account {
             rules: rules.clone(),
             reports: Vec::new(),
             lines: FxHashMap::default(),
+            crashed_processes: Vec::new(),
             is_cut: false,
         }
     }
 
     pub fn add(&mut self, report: RawReport) {
+        if self.crashed_processes.len() < MAX_CRASHES {
+            self.crashed_processes.extend(report.crashed_process());
+        }
         let crash = &report.finding.crash;
         let first_line = *self.lines.entry(report.hash()).or_insert(crash.line);
         let is_first = |it: &&mut RawReport| {
@@ -81,7 +86,10 @@ impl Account {
         let mut crashes: Vec<Finding> = self.reports.into_iter().map(|it| it.finding).collect();
         crashes.iter_mut().for_each(Finding::redact);
         limits_hit.extend(self.is_cut.then_some(Limit::Crashes));
-        Findings::capped(crashes, failed_tests, limits_hit)
+        Findings {
+            crashed_processes: self.crashed_processes,
+            ..Findings::capped(crashes, failed_tests, limits_hit)
+        }
     }
 
     fn fold(&mut self) {
@@ -102,6 +110,21 @@ impl Account {
 }
 
 impl RawReport {
+    fn crashed_process(&self) -> Option<CrashedProcess> {
+        let Finding { crash, .. } = &self.finding;
+        let is_minor = self.finding.is_on_purpose() || self.finding.passed_on_retry;
+        let case = crash
+            .test
+            .as_deref()
+            .filter(|_| self.finding.test_source.is_case());
+        Some(CrashedProcess {
+            id: self
+                .process
+                .filter(|_| !is_minor && !crash.is_survivable())?,
+            case: case.map(|it| redact(it).into_owned()),
+        })
+    }
+
     /// The same for two reports that differ only in addresses and sizes.
     fn hash(&self) -> u64 {
         let crash = &self.finding.crash;

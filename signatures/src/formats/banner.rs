@@ -7,7 +7,7 @@
 //! | `what` | Words, a signal's number or an exit code that tell the kind; see [`kind_named`] |
 //! | `subject`, `reason` | The failed condition or the exception's type, and the exception's text |
 //! | `function`, `file`, `line` | The place that the message names |
-//! | `program`, `test`, `thread`, `bytes` | Who died, and how much was lost |
+//! | `program`, `process`, `test`, `thread`, `bytes` | Who died, and how much was lost |
 
 use super::{BANNERS, Row, checks::Check, kind_named, row};
 use crate::{
@@ -125,6 +125,7 @@ pub struct Banner {
     /// The command line that a core file holds.
     pub command: Option<String>,
     pub test: Option<Test>,
+    pub process: Option<u32>,
     pub thread: Option<u32>,
     pub bytes: Option<u64>,
 }
@@ -208,6 +209,7 @@ impl Banner {
         self.program = self.program.take().or(other.program);
         self.command = self.command.take().or(other.command);
         self.bytes = self.bytes.or(other.bytes);
+        self.process = self.process.or(other.process);
         self.thread = self.thread.or(other.thread);
     }
 
@@ -256,6 +258,7 @@ impl Banner {
             program: None,
             command: None,
             test: None,
+            process: None,
             thread: None,
             bytes: None,
         }
@@ -273,6 +276,7 @@ impl Banner {
             place: place(found),
             program: found.get("program").map(file_name).map(clip),
             test: found.get("test").map(test),
+            process: found.number("process"),
             thread: found.number("thread"),
             bytes: found.number("bytes"),
             ..Self::plain(banner, kind, found.before(), found.onwards())

@@ -14,6 +14,7 @@
 //! | `crate`, `package`, `suite` | What tells tests of one name apart |
 //! | `marks` | One character for each case that has run, as in `..F.` |
 //! | `command` | A program and its arguments |
+//! | `process`, `note` | The id of a process that died, and what `alibi-run` says of it |
 
 use self::Event::*;
 use super::{EVENTS, Row, Urgency, kind_named, row};
@@ -79,6 +80,8 @@ pub enum Event {
     RetriesPassed,
     /// A debugger says what command left a core file.
     CoreLoaded,
+    /// `alibi-run` says more of a process that died.
+    Note,
     /// Whatever ran before has ended.
     Boundary,
     StepStarted,
@@ -91,7 +94,7 @@ impl Event {
         match self {
             CaseFailed | CheckFailed | CaseDied | TitleFailed => is_now,
             SuiteFailed | SuiteListed => is_now,
-            Retried | PassedOnRetry | RetriesPassed => is_now,
+            Retried | PassedOnRetry | RetriesPassed | Note => is_now,
             CaseStarted | CaseEnded | CasePassed | CaseLeft | Progress => !is_now,
             RunnerStarted | RunnerEnded | RunStarted | RunEnded | RunPassed => !is_now,
             SuiteStarted | SuitePassed | SuiteOutput | Boundary => !is_now,

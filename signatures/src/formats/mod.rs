@@ -4,6 +4,7 @@
 //! line that holds one of them must match. No colour code may fall inside a literal. The first row
 //! that matches wins. To add a format, add a row, and a sample in `tests/fixtures/`.
 
+mod alibi_run;
 mod allocators;
 mod assertions;
 mod banner;
@@ -23,6 +24,7 @@ mod words;
 use std::sync::LazyLock;
 
 pub use self::{
+    alibi_run::Note,
     banner::{Banner, Confidence, Stage, parse_banner, place},
     commands::command_line_in,
     details::{Detail, Section},
@@ -36,6 +38,7 @@ use crate::{
 
 static BANNERS: LazyLock<Table<banner::BannerFormat>> = LazyLock::new(|| {
     Table::new(&[
+        alibi_run::BANNERS,
         checkers::BANNERS,
         allocators::BANNERS,
         runtimes::BANNERS,
@@ -47,7 +50,8 @@ static BANNERS: LazyLock<Table<banner::BannerFormat>> = LazyLock::new(|| {
     ])
 });
 pub static DETAILS: LazyLock<Table<Detail>> = LazyLock::new(|| Table::new(&[details::ROWS]));
-static EVENTS: LazyLock<Table<event::EventFormat>> = LazyLock::new(|| Table::new(&[runners::ROWS]));
+static EVENTS: LazyLock<Table<event::EventFormat>> =
+    LazyLock::new(|| Table::new(&[alibi_run::EVENTS, runners::ROWS]));
 
 /// When the line round a literal is looked at.
 #[derive(Clone, Copy, Debug, PartialEq)]

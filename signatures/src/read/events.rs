@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Kind,
-    formats::{Event, RunnerLine},
+    formats::{Event, Note, RunnerLine},
     reporter::Reporter,
     test_names::Test,
 };
@@ -51,6 +51,7 @@ impl Reader {
             (Event::PassedOnRetry, Some(test)) => self.pass_on_retry(test, said, stream),
             (Event::RetriesPassed, _) => self.pass_retries(stream),
             (Event::CoreLoaded, _) => self.activities.of(stream).load_core(said),
+            (Event::Note, _) => self.on_note(said, stream),
             (Event::Boundary, _) => self.leave_suite(stream),
             (Event::StepStarted, _) => self.start_step(line),
             _ => {}
@@ -202,6 +203,18 @@ impl Reader {
         self.end_run(stream);
     }
 
+    /// All but one sort of note come once the command has ended. What follows is a run of its own.
+    fn on_note(&mut self, said: &RunnerLine, stream: &Stream) {
+        let note = Note::parse(said.found.get("note").unwrap_or_default());
+        if note != Note::Survived {
+            self.end_runner(stream);
+            self.close(|draft| draft.is_inside(stream));
+        }
+        if let Some(process) = said.found.number("process") {
+            self.results.notes.add(self.step.number, process, note);
+        }
+    }
+
     fn start_step(&mut self, line: &Line) {
         self.count_step(line.number);
         self.leave_suite(&line.stream);
@@ -286,6 +299,14 @@ impl Reader {
     fn enter_suite(&mut self, suite: Test, stream: &Stream) {
         self.leave_suite(stream);
         self.activities.of(stream).suite = Some(suite);
+    }
+
+    /// A runner prints a failed suite's output in one piece, so what is said live comes after it.
+    pub(super) fn leave_held_back_output(&mut self, stream: &Stream) {
+        let suite = self.activities.of(stream).suite.as_ref();
+        if suite.is_some_and(|it| self.results.failures.has(&it.name)) {
+            self.leave_suite(stream);
+        }
     }
 
     fn leave_suite(&mut self, stream: &Stream) {

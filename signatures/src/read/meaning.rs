@@ -31,6 +31,7 @@ impl<'a> Meaning<'a> {
 fn is_mere_wording(banner: &Banner, said: &RunnerLine) -> bool {
     match said.event {
         Event::Aside | Event::FailureExplained | Event::ScopeFailed => false,
+        Event::Note => true,
         // A framework that reports a failed assertion has survived it.
         Event::CaseFailed if banner.kind == Some(Kind::Assertion) => true,
         // The description of a test that passed.

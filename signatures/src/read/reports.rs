@@ -53,10 +53,14 @@ impl Reader {
         if let Cow::Owned(message) = message {
             banner.message = clip(message.trim());
         }
+        let is_traced = banner.reporter == Reporter::AlibiRun;
+        if is_traced {
+            self.leave_held_back_output(&line.stream);
+        }
         let activity = self.activities.of(&line.stream);
         let case = activity.case().cloned();
         banner.test = Test::best([banner.test.take(), activity.implied_test(line.number)]);
-        if banner.reporter.is_parent() {
+        if banner.reporter.is_parent() || is_traced {
             activity.end_case();
         }
         if banner.reporter == Reporter::CoreFile {
@@ -86,7 +90,8 @@ impl Reader {
     fn addressee(&self, banner: &Banner, line: &Line) -> Option<usize> {
         let is_inside = |draft: &Draft| draft.is_inside(&line.stream) && draft.is_confirmed();
         let inner = || self.drafts.iter().rposition(is_inside);
-        (self.draft_for(line)).or_else(|| inner().filter(|_| banner.stage >= Stage::Debugger))
+        let is_outside = banner.stage >= Stage::Debugger && banner.reporter != Reporter::AlibiRun;
+        (self.draft_for(line)).or_else(|| inner().filter(|_| is_outside))
     }
 
     /// Whether the rest of the log lets a banner be about this report.

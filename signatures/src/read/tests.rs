@@ -31,6 +31,23 @@ fn blame(findings: &Findings) -> Vec<String> {
     findings.crashes.iter().map(describe).collect()
 }
 
+/// The same, followed by what the notes of `alibi-run` add.
+fn noted(findings: &Findings) -> Vec<String> {
+    let describe = |(blame, finding): (String, &Finding)| {
+        let runs = (finding.further_runs).map(|it| format!("{} of {}", it.crashes, it.runs));
+        let later = finding.later_tests.as_ref().map(|it| {
+            let which = if it.is_whole_program { "all" } else { "later" };
+            let counts = [it.passed, it.skipped, it.failed, it.not_run].map(|it| it.to_string());
+            let text = format!("{which} {} {}", counts.join("/"), it.failed_names.join(" "));
+            text.trim_end().to_owned()
+        });
+        let purpose = finding.is_on_purpose().then(|| "on purpose".to_owned());
+        Vec::from_iter([Some(blame), runs, later, purpose].into_iter().flatten()).join(" | ")
+    };
+    let crashes = blame(findings).into_iter().zip(&findings.crashes);
+    crashes.map(describe).collect()
+}
+
 /// `kind | source test` for each crash, then `failed test` for each other failure.
 fn outcomes(findings: &Findings) -> Vec<String> {
     let describe = |finding: &Finding| {
@@ -94,4 +111,9 @@ fn each_program_has_its_own_report() {
 #[test]
 fn a_failed_check_gives_its_place_and_condition() {
     check(include_str!("cases/checks.txt"), checks);
+}
+
+#[test]
+fn the_lines_of_alibi_run_join_the_crash_that_they_are_about() {
+    check(include_str!("cases/alibi_run.txt"), noted);
 }

@@ -109,6 +109,7 @@ fn texts(findings: &mut Findings) -> impl Iterator<Item = &mut String> {
         (optional.into_iter().flatten())
             .chain([&mut it.message, &mut it.excerpt])
             .chain(&mut finding.other_tests)
+            .chain((finding.later_tests.iter_mut()).flat_map(|it| &mut it.failed_names))
             .chain(finding.found_in.as_mut().map(|it| &mut it.file))
     }
     (findings.crashes.iter_mut().flat_map(of_crash)).chain(&mut findings.failed_tests)

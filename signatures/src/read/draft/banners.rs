@@ -48,6 +48,10 @@ impl Banners {
         self.witnesses.last().copied()
     }
 
+    pub fn come_only_from(&self, reporter: Reporter) -> bool {
+        self.head.reporter == reporter && self.witnesses == [reporter]
+    }
+
     pub fn is_one_word(&self) -> bool {
         self.head.message == "Aborted" && self.witnesses.len() == 1
     }
@@ -85,6 +89,7 @@ impl Banners {
             _ if next.stage == Stage::Cause => head.stage != Stage::Cause,
             (Some(Kind::Panic), Some(Kind::Abort)) => true,
             (Some(Kind::Abort), Some(Kind::Assertion)) => true,
+            (Some(Kind::Segfault), Some(Kind::StackOverflow)) => next.stage == Stage::Debugger,
             (Some(Kind::Assertion | Kind::Abort), Some(Kind::Segfault)) => {
                 head.stage == Stage::Hint && self.witnesses.len() <= 1
             }
@@ -195,6 +200,11 @@ impl Draft {
         let Self { banners, body, .. } = self;
         if !self.is_confirmed() {
             return body.is_near();
+        }
+        // It speaks once of each death, and before the program is gone.
+        if debugger.reporter == Reporter::AlibiRun {
+            let is_dying = body.is_near() && !self.has_ended();
+            return is_dying && !banners.has_heard(Reporter::AlibiRun);
         }
         // lldb repeats the reason of the stop when it is asked for the stack.
         let may_repeat =

@@ -20,6 +20,10 @@ pub struct FinishedReport {
     /// The command line that its core file holds.
     pub command: Option<String>,
     pub stack_was_cut: bool,
+    /// `alibi-run` saw the process die.
+    pub is_traced: bool,
+    /// Without `alibi-run`, the log would not show it.
+    pub is_only_traced: bool,
     /// The run of the runner that it is in has not ended.
     pub may_be_retried: bool,
 }
@@ -64,6 +68,8 @@ impl Draft {
         let stack_was_cut = self.body.stack_was_cut();
         let mut stacks = self.body.take_stacks(self.is_confirmed());
         let kind = self.settle(&mut stacks)?;
+        let is_traced = self.banners.has_heard(Reporter::AlibiRun);
+        let is_only_traced = self.banners.come_only_from(Reporter::AlibiRun);
         let mut head = self.banners.head;
         // A check that a fault follows was survived.
         if head.stage == Stage::Hint && kind == Kind::Segfault {
@@ -93,7 +99,7 @@ impl Draft {
             report: RawReport {
                 finding: Finding::from(crash),
                 step: self.origin.step,
-                process: self.origin.process,
+                process: head.process.or(self.origin.process),
                 traced_program: self.origin.traced_program,
                 is_core,
             },
@@ -101,6 +107,8 @@ impl Draft {
             suite: self.tests.suite.map(|suite| suite.name),
             command: head.command,
             stack_was_cut,
+            is_traced,
+            is_only_traced,
             may_be_retried: self.aftermath.may_be_retried(),
         };
         if let Some(test) = test {

@@ -3,12 +3,14 @@
 
 mod deaths;
 mod failures;
+mod held_back;
+mod notes;
 mod retries;
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 pub use self::deaths::TestDeath;
-use self::{deaths::Deaths, failures::Failures};
+use self::{deaths::Deaths, failures::Failures, notes::Notes};
 use super::draft::{FinishedReport, Standing};
 use crate::{
     Findings, Kind, Limit, Rules,
@@ -25,6 +27,7 @@ const MAX_HELD: usize = 256;
 pub struct LogResults {
     pub deaths: Deaths,
     pub failures: Failures,
+    pub notes: Notes,
     held: VecDeque<FinishedReport>,
     /// The reports that count only if nothing else explains them: one for each CI step.
     fallbacks: VecDeque<FinishedReport>,
@@ -51,7 +54,7 @@ struct Explained {
 
 impl Explained {
     fn note(&mut self, finished: &FinishedReport) {
-        if finished.report.finding.passed_on_retry {
+        if finished.report.finding.passed_on_retry || finished.report.finding.is_on_purpose() {
             return;
         }
         let step = Some(finished.report.step);
@@ -82,6 +85,7 @@ impl LogResults {
         Self {
             deaths: Deaths::default(),
             failures: Failures::default(),
+            notes: Notes::default(),
             held: VecDeque::new(),
             fallbacks: VecDeque::new(),
             retries: HashMap::new(),
@@ -94,13 +98,14 @@ impl LogResults {
         }
     }
 
-    pub fn add(&mut self, mut finished: FinishedReport) {
+    pub fn add(&mut self, finished: FinishedReport) {
         if matches!(finished.standing, Standing::ExitCode | Standing::Fragment) {
             return self.add_fallback(finished);
         }
         if finished.stack_was_cut {
             self.note_limit(Limit::Frames);
         }
+        let mut finished = self.with_other_half(finished);
         let crash = &mut finished.report.finding.crash;
         if let Some(scope) = self.deaths.scope_of(finished.suite.as_deref(), crash.line) {
             crash.program = Some(scope);
@@ -185,6 +190,9 @@ impl LogResults {
 
     fn hand_over(&mut self, mut finished: FinishedReport) {
         finished.report.finding.was_retried |= self.has_had_a_retry(&finished);
+        // A runner that says that its test died has not taken that for a pass.
+        finished.is_only_traced &= finished.suite.is_none();
+        self.notes.apply_to(&mut finished);
         self.explained.note(&finished);
         self.account.add(finished.report);
     }
