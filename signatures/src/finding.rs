@@ -41,7 +41,7 @@ pub struct Finding {
     pub other_tests: Vec<String>,
     /// Some of them showed no stack.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    other_tests_in_doubt: bool,
+    pub(crate) other_tests_in_doubt: bool,
     /// The runner tried each of its tests again, and each then passed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub passed_on_retry: bool,
@@ -67,6 +67,9 @@ pub struct Finding {
     /// What `alibi-run --finish` said of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub later_tests: Option<LaterTests>,
+    /// `alibi-run` saw the process die.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_traced: bool,
     /// Only `alibi-run` tells of it, and a program above the one that died went on to pass.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) was_survived: bool,
@@ -157,6 +160,7 @@ impl Finding {
     pub(crate) fn absorb(&mut self, other: Finding, is_proven: bool) {
         self.passed_on_retry &= other.passed_on_retry;
         self.was_retried |= other.was_retried;
+        self.was_traced |= other.was_traced;
         self.was_survived &= other.was_survived;
         self.further_runs = FurtherRuns::worse(self.further_runs, other.further_runs);
         self.later_tests = LaterTests::worse(self.later_tests.take(), other.later_tests);
@@ -214,6 +218,7 @@ impl From<Crash> for Finding {
             found_in: None,
             further_runs: None,
             later_tests: None,
+            was_traced: false,
             was_survived: false,
         }
     }

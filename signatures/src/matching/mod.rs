@@ -8,6 +8,7 @@ mod learning;
 mod offsets;
 mod paths;
 mod reasons;
+mod recurrence;
 mod stacks;
 
 use std::{cmp::Reverse, collections::BTreeMap};

@@ -20,8 +20,6 @@ pub struct FinishedReport {
     /// The command line that its core file holds.
     pub command: Option<String>,
     pub stack_was_cut: bool,
-    /// `alibi-run` saw the process die.
-    pub is_traced: bool,
     /// Without `alibi-run`, the log would not show it.
     pub is_only_traced: bool,
     /// The run of the runner that it is in has not ended.
@@ -47,6 +45,10 @@ impl FinishedReport {
         &self.report.finding.crash
     }
 
+    pub fn was_traced(&self) -> bool {
+        self.report.finding.was_traced
+    }
+
     pub fn test(&self) -> Option<Test> {
         let name = self.crash().test.clone()?;
         Some(Test::new(name, self.report.finding.test_source))
@@ -68,7 +70,7 @@ impl Draft {
         let stack_was_cut = self.body.stack_was_cut();
         let mut stacks = self.body.take_stacks(self.is_confirmed());
         let kind = self.settle(&mut stacks)?;
-        let is_traced = self.banners.has_heard(Reporter::AlibiRun);
+        let was_traced = self.banners.has_heard(Reporter::AlibiRun);
         let is_only_traced = self.banners.come_only_from(Reporter::AlibiRun);
         let mut head = self.banners.head;
         // A check that a fault follows was survived.
@@ -97,7 +99,10 @@ impl Draft {
         }
         let mut finished = FinishedReport {
             report: RawReport {
-                finding: Finding::from(crash),
+                finding: Finding {
+                    was_traced,
+                    ..Finding::from(crash)
+                },
                 step: self.origin.step,
                 process: head.process.or(self.origin.process),
                 traced_program: self.origin.traced_program,
@@ -107,7 +112,6 @@ impl Draft {
             suite: self.tests.suite.map(|suite| suite.name),
             command: head.command,
             stack_was_cut,
-            is_traced,
             is_only_traced,
             may_be_retried: self.aftermath.may_be_retried(),
         };

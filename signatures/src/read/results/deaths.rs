@@ -156,7 +156,6 @@ impl TestDeath {
             suite: None,
             command: None,
             stack_was_cut: false,
-            is_traced: false,
             is_only_traced: false,
             may_be_retried: self.may_be_retried,
         };

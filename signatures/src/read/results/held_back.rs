@@ -23,7 +23,7 @@ impl LogResults {
             (latest, _) => latest.filter(|_| report.suite.is_some()),
         };
         match index.and_then(|index| self.held.remove(index)) {
-            Some(held) if held.is_traced => join(held, report),
+            Some(held) if held.was_traced() => join(held, report),
             Some(held) => join(report, held),
             None => report,
         }
@@ -33,7 +33,7 @@ impl LogResults {
 fn are_halves(stack: &FinishedReport, words: &FinishedReport) -> bool {
     let (ours, theirs) = (stack.crash(), words.crash());
     let has_no_words = Reporter::of(ours) == Reporter::AlibiRun;
-    let are_last_words = !words.is_traced
+    let are_last_words = !words.was_traced()
         && !words.report.is_core
         && words.standing != Standing::Panic
         && !Reporter::of(theirs).is_checker();
@@ -57,7 +57,7 @@ fn join(stack: FinishedReport, mut words: FinishedReport) -> FinishedReport {
     if let Some(test) = Test::best([words.test(), stack.test()]) {
         words.set_test(test);
     }
-    words.is_traced = true;
+    words.report.finding.was_traced = true;
     words.suite = words.suite.or(stack.suite);
     words.report.process = stack.report.process;
     let (ours, crash) = (stack.report.finding.crash, &mut words.report.finding.crash);

@@ -1,0 +1,151 @@
+//! Follows each process from its first fault to its end, and reports it if that was a crash.
+
+use std::{collections::HashMap, io::Write};
+
+use nix::{
+    libc::{self, c_int},
+    sys::ptrace,
+    unistd::Pid,
+};
+
+use super::{
+    arch::{self, Registers},
+    death::Death,
+    fault::{self, Fault, Leaver, MAX_FAULTS, Origin},
+    launchers, process,
+    stack::{Request, Stack},
+    start,
+    sys::{self, End},
+};
+use crate::report;
+
+pub struct Crashes {
+    log: Box<dyn Write>,
+    /// The process of each thread that has had a fault.
+    owners: HashMap<Pid, Pid>,
+    patients: HashMap<Pid, Patient>,
+    /// For each living process, the crashes below it that nothing has passed in spite of.
+    below: HashMap<Pid, Vec<Pid>>,
+    /// For each living process, the signals that have killed its children.
+    of_children: HashMap<Pid, Vec<c_int>>,
+}
+
+/// A process that has had a fault.
+#[derive(Default)]
+struct Patient {
+    faults: Vec<Fault>,
+    /// Set once a thread has been blamed for its end.
+    name: Option<String>,
+    is_death_test: bool,
+    stack: Stack,
+}
+
+impl Crashes {
+    pub fn new(log: Box<dyn Write>) -> Self {
+        Self { log, owners: HashMap::new(), patients: HashMap::new(), below: HashMap::new(), of_children: HashMap::new() }
+    }
+
+    /// Whether a process is on its way out, and its report is still to come.
+    pub fn are_pending(&self) -> bool {
+        self.patients.values().any(|it| it.name.is_some())
+    }
+
+    /// Notes the signal that a thread has stopped for. Its stack is read only if the process ends of it.
+    pub fn on_fault(&mut self, thread: Pid, signal: c_int) -> Option<()> {
+        let (info, all) = (ptrace::getsiginfo(thread).ok()?, ptrace::getregs(thread).ok()?);
+        if !self.owners.contains_key(&thread) {
+            ptrace::setoptions(thread, start::OPTIONS | ptrace::Options::PTRACE_O_TRACEEXIT).ok()?;
+            self.owners.insert(thread, process::of_thread(thread)?);
+        }
+        let id = *self.owners.get(&thread)?;
+        let (address, sender) = sys::address_and_sender(&info);
+        let faults = &mut self.patients.entry(id).or_default().faults;
+        faults.drain(..faults.len().saturating_sub(MAX_FAULTS - 1));
+        faults.push(Fault {
+            thread: thread.as_raw(),
+            signal,
+            origin: Origin::new(signal, info.si_code, address, sender, id.as_raw()),
+            registers: Registers::of(&all),
+        });
+        Some(())
+    }
+
+    /// Asks for the stack of a thread that is about to end, if it is to blame. The process is past
+    /// saving by now, so holding it changes nothing of what it does.
+    pub fn on_leaving(&mut self, thread: Pid) -> Option<Request> {
+        let id = *self.owners.get(&thread)?;
+        let patient = self.patients.get_mut(&id).filter(|it| it.name.is_none())?;
+        let all = ptrace::getregs(thread).ok()?;
+        let leaver = Leaver {
+            thread: thread.as_raw(),
+            end: End::from_wait_status(ptrace::getevent(thread).ok()?.try_into().ok()?),
+            registers: Registers::of(&all),
+            is_exiting: arch::system_call(&all) == libc::SYS_exit_group.cast_unsigned(),
+        };
+        if !leaver.is_to_blame(&patient.faults) {
+            return None;
+        }
+        patient.name = Some(process::name(thread));
+        patient.is_death_test = is_death_test(thread);
+        (!patient.is_death_test).then(|| Request::new(thread, leaver.registers, &patient.faults))
+    }
+
+    pub fn on_stack(&mut self, thread: Pid, stack: Stack) {
+        if let Some(patient) = self.owners.get(&thread).and_then(|it| self.patients.get_mut(it)) {
+            patient.stack = stack;
+        }
+    }
+
+    /// A new program knows nothing of the last one's faults.
+    pub fn on_exec(&mut self, id: Pid) {
+        self.owners.remove(&id);
+        self.patients.remove(&id);
+    }
+
+    /// Reports a thread's end if it is that of a process that crashed, and then gives its stack.
+    pub fn on_end(&mut self, id: Pid, end: End) -> Option<Stack> {
+        self.owners.remove(&id);
+        let below = self.below.remove(&id);
+        if let (End::Exited(0), Some(crashed)) = (end, below) {
+            self.excuse(id, &crashed);
+        }
+        let of_children = self.of_children.remove(&id).unwrap_or_default();
+        let is_killed = matches!(end, End::Killed(signal) if fault::is_crash(signal));
+        let unseen = || (is_killed && process::of_thread(id) == Some(id)).then(Patient::default);
+        let patient = (self.patients.remove(&id).or_else(unseen)).filter(|it| !it.is_death_test)?;
+        let ancestors = process::ancestors(id);
+        if let (End::Killed(signal), Some(&parent)) = (end, ancestors.first()) {
+            self.of_children.entry(parent).or_default().push(signal);
+        }
+        let death = Death {
+            id: id.as_raw().cast_unsigned(),
+            name: &patient.name.unwrap_or_else(|| process::name(id)),
+            end,
+            last_fault: patient.faults.last(),
+            stack: &patient.stack,
+            of_children: &of_children,
+        };
+        let _ = self.log.write_all(death.report()?.as_bytes());
+        for ancestor in ancestors.into_iter().filter(|&it| !launchers::is_shell(it)) {
+            self.below.entry(ancestor).or_default().push(id);
+        }
+        Some(patient.stack)
+    }
+
+    /// A test may make a child die, to see that it does. A shell that ends well has checked nothing.
+    fn excuse(&mut self, passed: Pid, crashed: &[Pid]) {
+        let name = process::name(passed);
+        for id in crashed {
+            let note = report::about(id.as_raw().cast_unsigned(), format_args!("{name} passed in spite of this death"));
+            report::write_line(&mut self.log, note);
+        }
+        (self.below.values_mut()).for_each(|it| it.retain(|id| !crashed.contains(id)));
+    }
+}
+
+/// googletest points its errors at a file of this name, and then forks the child that is to die.
+fn is_death_test(thread: Pid) -> bool {
+    let errors = |id| process::link(id, "fd/2");
+    let is_captured = errors(thread).filter(|it| it.to_string_lossy().contains("captured_stream."));
+    is_captured.is_some() && is_captured == process::parent(thread).and_then(errors)
+}

@@ -1,0 +1,105 @@
+//! The programs that would behave otherwise under a tracer, and so are let go as they start.
+
+use std::{
+    collections::HashMap,
+    fs::{self, File},
+    os::unix::fs::{FileExt, MetadataExt},
+};
+
+use memchr::memmem;
+use nix::{libc, sys::ptrace, unistd::Pid};
+use object::{Object, ObjectSection, ObjectSymbol, read::elf::NativeElfFile};
+use procfs::process::Process;
+
+use super::{
+    arch::{self, Registers},
+    process, sys,
+};
+
+/// LeakSanitizer and debuggers trace for themselves, and a thread can have only one tracer.
+const SYMBOLS: [&str; 6] = ["__asan_init", "__lsan_init", "__hwasan_init", "__tsan_init", "__msan_init", "ptrace"];
+/// The same runtimes as libraries, linked or preloaded.
+const LIBRARIES: [&str; 6] = ["libasan", "liblsan", "libhwasan", "libtsan", "libclang_rt.asan", "libclang_rt.tsan"];
+/// An emulator's stack is the same for every crash of its guest.
+const EMULATORS: [&str; 2] = ["qemu-", "valgrind"];
+const MAX_REMEMBERED: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Exemption {
+    /// It watches itself or others.
+    Watches,
+    /// It gains rights as it starts, as `sudo` does, and the kernel grants none to a traced program.
+    Privileged,
+}
+
+/// What is known of each program, by its file and the time of its last change.
+#[derive(Default)]
+pub struct Exemptions(HashMap<(u64, u64, i64, i64), Option<Exemption>>);
+
+impl Exemptions {
+    pub fn of(&mut self, id: Pid) -> Option<Exemption> {
+        let file = fs::metadata(process::path(id, "exe")).ok()?;
+        if self.0.len() == MAX_REMEMBERED {
+            self.0.clear();
+        }
+        let key = (file.dev(), file.ino(), file.ctime(), file.ctime_nsec());
+        let of_file = *self.0.entry(key).or_insert_with(|| of_program(id, file.mode()));
+        of_file.or_else(|| preloads_sanitizer(id).then_some(Exemption::Watches))
+    }
+}
+
+fn of_program(id: Pid, mode: u32) -> Option<Exemption> {
+    let path = process::path(id, "exe");
+    let has_capabilities = rustix::fs::getxattr(&path, "security.capability", &mut [0; 64]).is_ok();
+    if mode & (libc::S_ISUID | libc::S_ISGID) != 0 || has_capabilities {
+        return Some(Exemption::Privileged);
+    }
+    let name = process::name(id);
+    let bytes = sys::map(&File::open(path).ok()?).ok()?;
+    let is_emulator = EMULATORS.iter().any(|it| name.starts_with(it));
+    (is_emulator || watches(&NativeElfFile::parse(&*bytes).ok()?)).then_some(Exemption::Watches)
+}
+
+fn watches<'a>(program: &NativeElfFile<'a>) -> bool {
+    let section = |name| program.section_by_name(name)?.data().ok();
+    let is_telling = |name: &str| SYMBOLS.contains(&name.split('@').next().unwrap_or(name));
+    let symbols = program.dynamic_symbols().chain(program.symbols());
+    let mut needed = symbols.filter(|it| !(it.is_weak() && it.is_undefined()));
+    // A sanitizer starts from this section, and is found by its own name when the symbols are gone.
+    let has_stripped_sanitizer = || {
+        let texts = section(".preinit_array").and(section(".rodata"));
+        texts.is_some_and(|it| memmem::find(it, b"LeakSanitizer").is_some())
+    };
+    section(".dynstr").is_some_and(names_sanitizer) || needed.any(|it| it.name().is_ok_and(is_telling)) || has_stripped_sanitizer()
+}
+
+fn preloads_sanitizer(id: Pid) -> bool {
+    let variables = fs::read(process::path(id, "environ")).unwrap_or_default();
+    let mut entries = variables.split(|&byte| byte == 0);
+    entries.any(|it| it.starts_with(b"LD_PRELOAD=") && names_sanitizer(it))
+}
+
+fn names_sanitizer(text: &[u8]) -> bool {
+    LIBRARIES.iter().any(|it| memmem::find(text, it.as_bytes()).is_some())
+}
+
+/// Makes a program that has just been loaded start over once it is let go, this time with its rights.
+pub fn start_over(id: Pid) -> Option<()> {
+    let memory = File::options().read(true).write(true).open(process::path(id, "mem")).ok()?;
+    let mut all = ptrace::getregs(id).ok()?;
+    let Registers { pc, sp, .. } = Registers::of(&all);
+    // A new stack holds the number of arguments, then their list, then that of the variables.
+    let mut count = [0; 8];
+    memory.read_exact_at(&mut count, sp).ok()?;
+    let (args, variables) = (sp + 8, sp + 8 * (u64::from_ne_bytes(count) + 2));
+    let path = *Process::new(id.as_raw()).and_then(|it| it.auxv()).ok()?.get(&libc::AT_EXECFN)?;
+    memory.write_all_at(&arch::EXEC, pc).ok()?;
+    arch::prepare_exec(&mut all, path, args, variables);
+    ptrace::setregs(id, all).ok()
+}
+
+/// doctest takes any tracer for a debugger, and sets off a breakpoint at each failed check.
+pub fn breaks_for_debuggers(thread: Pid) -> bool {
+    let bytes = File::open(process::path(thread, "exe")).and_then(|it| sys::map(&it));
+    bytes.is_ok_and(|it| [&b"[doctest] "[..], b"N7doctest"].iter().any(|name| memmem::find(&it, name).is_some()))
+}

@@ -1,0 +1,3 @@
+fn main() {
+    alibi_run::main()
+}
