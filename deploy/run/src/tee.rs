@@ -91,7 +91,8 @@ fn copy(mut from: PipeReader, mut to: impl Write, scanner: &Mutex<Scanner>) {
     while let Ok(read @ 1..) = patiently(|| from.read(&mut buffer)) {
         let end = memmem::find(&buffer[..read], mark.as_bytes());
         let bytes = &buffer[..end.unwrap_or(read)];
-        let passed_on = pass_on(bytes, &mut to);
+        let is_unread =
+            pass_on(bytes, &mut to).is_err_and(|it| it.kind() == io::ErrorKind::BrokenPipe);
         unscanned.extend(bytes);
         let whole = match memrchr(b'\n', &unscanned) {
             _ if unscanned.len() > BUFFER_BYTES => unscanned.len(),
@@ -99,7 +100,7 @@ fn copy(mut from: PipeReader, mut to: impl Write, scanner: &Mutex<Scanner>) {
             None => 0,
         };
         feed(unscanned.drain(..whole).as_slice());
-        if end.is_some() || passed_on.is_err() {
+        if end.is_some() || is_unread {
             break;
         }
     }

@@ -206,11 +206,12 @@ impl Reader {
     /// All but one sort of note come once the command has ended. What follows is a run of its own.
     fn on_note(&mut self, said: &RunnerLine, stream: &Stream) {
         let note = Note::parse(said.found.get("note").unwrap_or_default());
-        if note != Note::Survived {
+        let (process, is_last) = (said.found.number("process"), note != Note::Survived);
+        if is_last {
             self.end_runner(stream);
-            self.close(|draft| draft.is_inside(stream));
         }
-        if let Some(process) = said.found.number("process") {
+        self.close(|draft| is_last && draft.is_inside(stream) || draft.is_about(process));
+        if let Some(process) = process {
             self.results.notes.add(self.step.number, process, note);
         }
     }

@@ -149,6 +149,11 @@ impl Draft {
         self.origin.process
     }
 
+    /// Whether a banner has named this process as the one that died.
+    pub fn is_about(&self, process: Option<u32>) -> bool {
+        process.is_some() && self.banners.head.process == process
+    }
+
     pub fn step(&self) -> u32 {
         self.origin.step
     }

@@ -104,6 +104,10 @@ impl TestDeath {
         &self.test.name
     }
 
+    pub fn step(&self) -> u32 {
+        self.step
+    }
+
     pub fn is_in(&self, scope: Option<&str>, step: u32) -> bool {
         self.scope.as_deref() == scope && self.step == step
     }

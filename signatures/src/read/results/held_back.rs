@@ -1,7 +1,7 @@
 //! Joins a stack that `alibi-run` printed at once with the last words of its program, which a runner
 //! such as ctest held back.
 
-use super::LogResults;
+use super::{LogResults, TestDeath};
 use crate::{
     Kind,
     formats::signal_of,
@@ -14,8 +14,9 @@ use crate::{
 impl LogResults {
     /// The report, together with its other half if one is held.
     pub(super) fn with_other_half(&mut self, report: FinishedReport) -> FinishedReport {
-        let is_half =
-            |held: &FinishedReport| are_halves(held, &report) || are_halves(&report, held);
+        let is_half = |held: &FinishedReport| {
+            are_halves(held, &report) && !self.notes.was_survived(held) || are_halves(&report, held)
+        };
         let mut halves = (0..self.held.len()).filter(|&index| is_half(&self.held[index]));
         let index = match (halves.next_back(), halves.next()) {
             (Some(only), None) => Some(only),
@@ -28,6 +29,20 @@ impl LogResults {
             None => report,
         }
     }
+
+    /// Where a program died without a word, its output still shows the case.
+    pub(super) fn name_case_of(&mut self, death: &TestDeath) {
+        let is_its = |it: &&mut FinishedReport| {
+            it.was_traced()
+                && it.suite.as_deref() == Some(death.name())
+                && it.report.step == death.step()
+        };
+        if let Some(report) = self.held.iter_mut().rfind(is_its)
+            && let Some(test) = Test::best([report.test(), Some(death.test())])
+        {
+            report.set_test(test);
+        }
+    }
 }
 
 fn are_halves(stack: &FinishedReport, words: &FinishedReport) -> bool {
@@ -37,9 +52,9 @@ fn are_halves(stack: &FinishedReport, words: &FinishedReport) -> bool {
         && !words.report.is_core
         && words.standing != Standing::Panic
         && !Reporter::of(theirs).is_checker();
-    let is_one_suite = match (&stack.suite, &words.suite) {
-        (Some(ours), Some(theirs)) => ours == theirs,
-        _ => ours.line < theirs.line,
+    let is_one_suite = match stack.suite {
+        Some(_) => stack.suite == words.suite,
+        None => ours.line < theirs.line,
     };
     let case = |it: &FinishedReport| it.test().filter(Test::is_case);
     let is_one_case = (case(stack).zip(case(words)))

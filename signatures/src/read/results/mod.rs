@@ -252,6 +252,7 @@ impl LogResults {
     /// Makes a report of each death that none explains.
     fn settle_deaths(&mut self) {
         let mut deaths = self.deaths.take(|_| true);
+        deaths.iter().for_each(|death| self.name_case_of(death));
         deaths.retain(|death| !self.is_explained(death));
         let mut unplaced = self.held.iter_mut().filter(|it| {
             it.crash().test.is_none() && it.crash().kind != Kind::Leak && !it.report.is_core
@@ -279,6 +280,7 @@ impl LogResults {
     }
 
     fn settle_death(&mut self, death: TestDeath) {
+        self.name_case_of(&death);
         if !self.is_explained(&death) {
             self.report_death(death);
         }

@@ -38,12 +38,16 @@ impl Notes {
         }
     }
 
+    pub fn was_survived(&self, finished: &FinishedReport) -> bool {
+        let noted = key_of(finished).and_then(|key| self.0.get(&key));
+        noted.is_some_and(|it| it.was_survived)
+    }
+
     pub fn apply_to(&mut self, finished: &mut FinishedReport) {
-        let report = &mut finished.report;
-        let key = report.process.map(|process| (report.step, process));
-        let Some(noted) = key.and_then(|key| self.0.remove(&key)) else {
+        let Some(noted) = key_of(finished).and_then(|key| self.0.remove(&key)) else {
             return;
         };
+        let report = &mut finished.report;
         report.finding.was_survived = noted.was_survived && finished.is_only_traced;
         report.finding.further_runs = noted.further_runs;
         report.finding.later_tests = noted.later_tests.map(|tests| LaterTests {
@@ -51,4 +55,8 @@ impl Notes {
             ..tests
         });
     }
+}
+
+fn key_of(finished: &FinishedReport) -> Option<(u32, u32)> {
+    Some((finished.report.step, finished.report.process?))
 }
