@@ -12,6 +12,7 @@ inputs:
 runs:
   using: composite
   steps:
+    # If this fails, the script warns that there is no gdb.
     - name: Install gdb
       if: runner.os == 'Linux'
       shell: bash
@@ -19,8 +20,7 @@ runs:
         command -v gdb >/dev/null && exit
         as_root() { if [[ $EUID == 0 ]]; then "$@"; else sudo -n "$@"; fi; }
         { as_root apt-get update -qq &&
-          as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends gdb; } >/dev/null ||
-          echo "::warning::Could not install gdb, so there will be no backtraces."
+          as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends gdb; } >/dev/null || true
 
     - name: Run
       shell: bash

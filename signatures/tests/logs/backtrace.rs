@@ -26,7 +26,7 @@ fn run(setup: &str, commands: &str) -> Run {
     let _turn = CORE_PATTERN.lock().unwrap_or_else(PoisonError::into_inner);
     let before = read_pattern();
     let run = workshop.run(&format!(
-        "export PATH=$PWD/bin:$PATH TMPDIR=$PWD/tmp\n{commands}"
+        "export PATH=$PWD/bin:$PATH TMPDIR=$PWD/tmp GITHUB_ACTIONS=true\n{commands}"
     ));
     println!("{}", run.log);
     assert_eq!(read_pattern(), before);
@@ -131,15 +131,60 @@ fn without_sudo_systemd_is_asked_for_its_cores() {
     assert_eq!(describe(&scan(run.log)), [SEGFAULT]);
 }
 
+/// Checks that the log is one warning with this cause, which is no crash as written or as Actions shows it.
+#[track_caller]
+fn assert_warns(log: &str, cause: &str) {
+    assert_eq!(log.lines().count(), 1, "{log}");
+    assert!(log.starts_with("::warning::backtrace: "), "{log}");
+    assert!(log.contains(cause) && log.contains("alibi-run"), "{log}");
+    for prefix in ["", "::warning::", "##[warning]"] {
+        let crashes = describe(&scan(log.replace("::warning::", prefix)));
+        assert!(crashes.is_empty(), "{crashes:?} in {log}");
+    }
+}
+
 #[test]
 #[ignore = "needs gcc and gdb"]
-fn cores_out_of_reach_are_explained() {
-    let run = run(
-        &locked_pattern("|/usr/bin/collector"),
-        r#""$BACKTRACE" bash -c 'exit 5'"#,
-    );
-    assert_eq!(run.code, Some(5));
-    assert!(run.log.contains("cores go to '|/usr/bin/collector'"));
+fn cores_out_of_reach_are_explained_before_anything_crashes() {
+    for (pattern, cause) in [
+        ("|/usr/bin/collector", "cores go to '|/usr/bin/collector'"),
+        ("|/host/apport -p%p -s%s", "apport, which is not installed"),
+        ("|/host/systemd-coredump %P", "no coredumpctl"),
+        ("/host/cores/core.%p", "folder is missing"),
+    ] {
+        // A PATH without this machine's coredumpctl.
+        let tools = "ln -s $(command -v bash gdb mktemp rm) bin";
+        let setup = format!("{}\n{tools}", locked_pattern(pattern));
+        let run = run(&setup, r#"PATH=$PWD/bin "$BACKTRACE" true"#);
+        assert_eq!(run.code, Some(0));
+        assert_warns(&run.log, cause);
+    }
+}
+
+#[test]
+#[ignore = "needs gcc, gdb and core dumps"]
+fn a_failure_without_a_core_is_explained_if_it_may_be_a_crash() {
+    let idle_systemd =
+        locked_pattern("|/host/systemd-coredump %P") + "\nln -s /bin/true bin/coredumpctl";
+    let no_folder = locked_pattern("cores/core.%p");
+    for (setup, limit, code, cause) in [
+        (idle_systemd.as_str(), "hard", 8, "no core came from"),
+        (&no_folder, "hard", 8, "folder is missing"),
+        ("", "1", 8, "the limit on their size"),
+        ("", "hard", 139, "that of a signal"),
+    ] {
+        let commands = format!(r#"ulimit -c {limit}; "$BACKTRACE" bash -c 'exit {code}'"#);
+        let run = run(setup, &commands);
+        assert_eq!(run.code, Some(code));
+        assert_warns(&run.log, cause);
+    }
+}
+
+#[test]
+#[ignore = "needs gdb and core dumps"]
+fn an_ordinary_failure_gains_no_output() {
+    let run = run("", r#""$BACKTRACE" bash -c 'exit 8'"#);
+    assert_eq!((run.code, run.log.as_str()), (Some(8), ""));
 }
 
 #[test]
