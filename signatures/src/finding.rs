@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Crash, FurtherRuns, LaterTests, Limit, Report, Reproduction, TestRuns,
+    Crash, CrashedProcess, FurtherRuns, LaterTests, Limit, Report, Reproduction, TestRuns,
     limits::{MAX_FAILED_TESTS, clip},
     redact, test_names,
 };
@@ -22,6 +22,8 @@ pub struct Findings {
     pub limits_hit: Vec<Limit>,
     /// How its tests were run, for the crashes that only their files show.
     pub runs: TestRuns,
+    /// One for each report that names its process, repeats included.
+    pub crashed_processes: Vec<CrashedProcess>,
 }
 
 /// One crash in its log. Its JSON is that of the [`Crash`] with more fields, so either reads as the other.
@@ -39,7 +41,7 @@ pub struct Finding {
     pub other_tests: Vec<String>,
     /// Some of them showed no stack.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    other_tests_in_doubt: bool,
+    pub(crate) other_tests_in_doubt: bool,
     /// The runner tried each of its tests again, and each then passed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub passed_on_retry: bool,
@@ -65,6 +67,9 @@ pub struct Finding {
     /// What `alibi-run --finish` said of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub later_tests: Option<LaterTests>,
+    /// `alibi-run` saw the process die.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_traced: bool,
     /// Only `alibi-run` tells of it, and a program above the one that died went on to pass.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) was_survived: bool,
@@ -155,6 +160,7 @@ impl Finding {
     pub(crate) fn absorb(&mut self, other: Finding, is_proven: bool) {
         self.passed_on_retry &= other.passed_on_retry;
         self.was_retried |= other.was_retried;
+        self.was_traced |= other.was_traced;
         self.was_survived &= other.was_survived;
         self.further_runs = FurtherRuns::worse(self.further_runs, other.further_runs);
         self.later_tests = LaterTests::worse(self.later_tests.take(), other.later_tests);
@@ -212,6 +218,7 @@ impl From<Crash> for Finding {
             found_in: None,
             further_runs: None,
             later_tests: None,
+            was_traced: false,
             was_survived: false,
         }
     }

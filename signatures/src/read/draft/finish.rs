@@ -20,6 +20,8 @@ pub struct FinishedReport {
     /// The command line that its core file holds.
     pub command: Option<String>,
     pub stack_was_cut: bool,
+    /// Without `alibi-run`, the log would not show it.
+    pub is_only_traced: bool,
     /// The run of the runner that it is in has not ended.
     pub may_be_retried: bool,
 }
@@ -43,6 +45,10 @@ impl FinishedReport {
         &self.report.finding.crash
     }
 
+    pub fn was_traced(&self) -> bool {
+        self.report.finding.was_traced
+    }
+
     pub fn test(&self) -> Option<Test> {
         let name = self.crash().test.clone()?;
         Some(Test::new(name, self.report.finding.test_source))
@@ -64,6 +70,8 @@ impl Draft {
         let stack_was_cut = self.body.stack_was_cut();
         let mut stacks = self.body.take_stacks(self.is_confirmed());
         let kind = self.settle(&mut stacks)?;
+        let was_traced = self.banners.has_heard(Reporter::AlibiRun);
+        let is_only_traced = self.banners.come_only_from(Reporter::AlibiRun);
         let mut head = self.banners.head;
         // A check that a fault follows was survived.
         if head.stage == Stage::Hint && kind == Kind::Segfault {
@@ -91,9 +99,12 @@ impl Draft {
         }
         let mut finished = FinishedReport {
             report: RawReport {
-                finding: Finding::from(crash),
+                finding: Finding {
+                    was_traced,
+                    ..Finding::from(crash)
+                },
                 step: self.origin.step,
-                process: self.origin.process,
+                process: head.process.or(self.origin.process),
                 traced_program: self.origin.traced_program,
                 is_core,
             },
@@ -101,6 +112,7 @@ impl Draft {
             suite: self.tests.suite.map(|suite| suite.name),
             command: head.command,
             stack_was_cut,
+            is_only_traced,
             may_be_retried: self.aftermath.may_be_retried(),
         };
         if let Some(test) = test {
