@@ -34,6 +34,7 @@ pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }
 
+#[cfg(unix)]
 pub fn died(process: u32, name: &str, cause: impl Display) -> String {
     // The program may have left its last line unfinished.
     let banner = line(format_args!("process {process} ({name}) died of {cause}"));

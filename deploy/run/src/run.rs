@@ -18,6 +18,7 @@ pub struct Settings {
     /// Where the stacks go.
     pub log: Box<dyn Write>,
     /// Whether to remember how each program was started, which takes a little time.
+    #[allow(dead_code, reason = "only a tracer sees programs start")]
     pub keeps_launches: bool,
     /// Only for a run that `alibi-run` adds. Nothing of such a run outlives it.
     pub deadline: Option<Instant>,

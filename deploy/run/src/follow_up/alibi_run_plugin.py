@@ -22,23 +22,20 @@ def write(word: str, case: str) -> None:
         results.write(f"{word} {case}\n")
 
 
-@pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config: "pytest.Config") -> None:
     """Runs every case in this process, and keeps the reports of the first run."""
-    overrides = {"numprocesses": 0, "dist": "no", "maxfail": 0, "xmlpath": None, "htmlpath": None, "reruns": 0}
-    vars(config.option).update(overrides, collectonly=not WANTED)
-
-
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items: "list[pytest.Item]") -> None:
-    if WANTED:
-        items[:] = [item for item in items if item.nodeid in WANTED]
+    vars(config.option).update(
+        collectonly=not WANTED, maxfail=0, numprocesses=0, dist="no", tx=[], xmlpath=None, htmlpath=None
+    )
 
 
 def pytest_collection_finish(session: "pytest.Session") -> None:
+    """Comes after every other plugin has chosen and ordered the cases."""
     option = vars(session.config.option)
     is_shuffled = option.get("randomly_reorganize") or option.get("random_order_enabled")
-    if not WANTED:
+    if WANTED:
+        session.items[:] = [item for item in session.items if item.nodeid in WANTED]
+    else:
         for item in session.items:
             write("shuffled" if is_shuffled else "listed", item.nodeid)
 

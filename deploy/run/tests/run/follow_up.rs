@@ -126,9 +126,11 @@ fn a_sanitized_program_is_followed_up_by_its_report() {
 }
 
 #[test]
-#[ignore = "needs Catch2 2"]
+#[ignore = "needs Catch2"]
 fn catch2() {
-    let job = Job::new("g++ -g $SOURCES/oven_catch2.cc -lCatch2WithMain -o oven_test");
+    let job = Job::new(
+        "g++ -g -c $SOURCES/oven_catch2.cc; g++ *.o -lCatch2WithMain -o oven_test || g++ *.o -lCatch2Main -lCatch2 -o oven_test",
+    );
     let log = job.run("alibi-run --again 2 --finish -- ./oven_test -d yes [oven]");
     log.assert(139, &["segfault in oven::ReadHeat during it heats, 2 of 2, later: 1 passed, 0 skipped, [it burns] failed, 0 not run"]);
 }

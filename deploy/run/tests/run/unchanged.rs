@@ -23,8 +23,8 @@ fn input_output_order_and_status_pass_through() {
 #[test]
 fn the_command_inherits_the_same_signals_files_and_variables() {
     let job = Job::new("");
-    let look =
-        "sh -c 'grep ^Sig[BI] /proc/self/status; ls /proc/self/fd; env | grep -v ^_= | sort'";
+    // The last digits of a mask are the ordinary signals. The C library keeps the next for itself.
+    let look = "sh -c 'grep ^Sig[BI] /proc/self/status | cut -c 18-; ls /proc/self/fd; env | grep -v ^_= | sort | cksum'";
     for before in ["", "trap '' PIPE HUP;"] {
         let without = job.run(&format!("{before} {look}; true"));
         for run in MODES {
@@ -104,7 +104,7 @@ fn in_a_sandbox_it_says_so_once_and_runs_the_command() {
 }
 
 #[test]
-fn a_closed_or_full_log_does_not_change_the_status() {
+fn a_full_disk_does_not_change_the_status() {
     let job = Job::new(C);
     for run in MODES {
         job.run(&format!("{run} sh -c './oven null; exit 0' 2>/dev/full"))
