@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::claims::{self, FixClaim};
 use super::phrases::{counted, footer, paragraphs, some_of};
+use super::stacks::how_to_get_a_stack;
 use super::verdicts::{CrashVerdict, VerdictContext};
 use super::{marker, unexplained};
 use crate::model::{Sha, VerdictKind};
@@ -18,6 +20,7 @@ pub struct PullView<'a> {
     pub crashes: &'a [CrashVerdict],
     /// The crashes that no longer stand, but may still be this change's.
     pub earlier: &'a [CrashVerdict],
+    pub claims: &'a [FixClaim],
     pub unexplained: &'a Unexplained<'a>,
     pub absence: Absence,
 }
@@ -41,7 +44,8 @@ pub fn pull_comment(view: &PullView) -> String {
     let detailed = &crashes[..crashes.len().min(MAX_DETAILED)];
     let earlier = &view.earlier[..view.earlier.len().min(MAX_DETAILED - detailed.len())];
     let sections = (detailed.iter().map(|it| it.section(context)))
-        .chain(earlier.iter().map(|it| it.reminder(context)));
+        .chain(earlier.iter().map(|it| it.reminder(context)))
+        .chain(view.claims.iter().map(FixClaim::section));
     let ids = (detailed.iter().chain(earlier))
         .map(|it| format!(" · {}", context.site.signature(it.signature)));
 
@@ -51,6 +55,7 @@ pub fn pull_comment(view: &PullView) -> String {
         lead(view),
         Vec::from_iter(sections).join("\n\n---\n\n"),
         undetailed(crashes.len()),
+        how_to_get_a_stack(detailed.iter().chain(earlier).map(|it| &it.view)),
         unexplained::listing(view.unexplained),
         next_step(view, earlier).map_or(String::new(), |step| format!("**Next:** {step}")),
         footer(&format!(
@@ -86,11 +91,15 @@ fn next_step(view: &PullView, earlier: &[CrashVerdict]) -> Option<String> {
             let step = earlier.first()?.where_to_look();
             Some(format!("unless you have fixed it since, {step}"))
         })
+        .or_else(|| view.claims.first().map(|_| claims::NEXT_STEP.to_owned()))
 }
 
-/// A single crash leads with its own answer.
+/// A single crash leads with its own answer. So does a claimed fix, unless there is more to say.
 fn lead(view: &PullView) -> String {
+    let is_quiet =
+        view.earlier.is_empty() && matches!(view.absence, Absence::NewCommit | Absence::Ignored);
     match view.crashes {
+        [] if is_quiet && !view.claims.is_empty() => String::new(),
         [] => absence(view).to_owned(),
         [_] => String::new(),
         crashes => {

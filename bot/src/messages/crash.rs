@@ -45,14 +45,15 @@ impl CrashView {
 
     /// A sentence for a report that the job's log does not show.
     pub(super) fn whereabouts(&self) -> Option<String> {
+        Some(format!("The report is in {}.", self.artifact_file()?))
+    }
+
+    /// Such as "`asan.812` of the artifact `logs`".
+    pub(super) fn artifact_file(&self) -> Option<String> {
         let ArtifactFile { artifact, file, .. } = self.found_in.as_ref()?;
         Some(match artifact == file {
-            true => format!("The report is in the artifact {}.", code(artifact)),
-            false => format!(
-                "The report is in {} of the artifact {}.",
-                code(file),
-                code(artifact)
-            ),
+            true => format!("the artifact {}", code(artifact)),
+            false => format!("{} of the artifact {}", code(file), code(artifact)),
         })
     }
 

@@ -1,11 +1,11 @@
 //! The sentences that back a verdict: what was seen, what is alike, and what is in doubt.
 
 use super::markdown::{code, link};
-use super::phrases::{self, Site, counted, date, issue_link, job_link};
+use super::phrases::{self, Site, date, issue_link, job_link, lowered, share};
 use super::rates::rate;
 use super::verdicts::{CrashVerdict, VerdictContext};
 use crate::model::{Mask, Origin, Scope, Tracker};
-use crate::rules::{self, Doubt, Ground, Mismatch, Objection, Repeats, Tally, Verdict, Witness};
+use crate::rules::{self, Counted, Doubt, Ground, Mismatch, Objection, Repeats, Verdict, Witness};
 
 impl CrashVerdict {
     pub(super) fn evidence(&self, context: &VerdictContext) -> Vec<String> {
@@ -16,19 +16,19 @@ impl CrashVerdict {
                 backing(*ground, witness),
                 self.rate.as_ref().map(rate),
                 self.changed_file.as_deref().map(caution),
-                rules::may_stop_later_tests(&self.view.crash).then(|| {
-                    "Tests after the crash may not have run, so they may not have checked your change.".to_owned()
-                }),
             ],
             Verdict::Fixed(witness, ground) => vec![backing(*ground, witness)],
             Verdict::Possible(doubt, witness) => vec![
-                witness.as_ref().map(|it| format!("The other crash was {}.", lowered(seen(it, site)))),
+                witness
+                    .as_ref()
+                    .map(|it| format!("The other crash was {}.", lowered(seen(it, site)))),
                 Some(doubted(doubt, site)),
                 self.way_to_declare(doubt),
             ],
             Verdict::New => vec![Some(self.elsewhere(context)), self.outlook(context)],
             Verdict::Returned => vec![Some(
-                "The code tested here is recent enough that it should no longer crash this way.".to_owned(),
+                "The code tested here is recent enough that it should no longer crash this way."
+                    .to_owned(),
             )],
             Verdict::Unfixed => Vec::new(),
         };
@@ -39,7 +39,7 @@ impl CrashVerdict {
         });
         points
             .into_iter()
-            .chain([behind, masked])
+            .chain([self.further_runs(), self.later_tests(), behind, masked])
             .flatten()
             .collect()
     }
@@ -170,11 +170,6 @@ fn masked(mask: Mask) -> &'static str {
     }
 }
 
-fn lowered(mut sentence: String) -> String {
-    sentence[..1].make_ascii_lowercase();
-    sentence
-}
-
 fn backing(ground: Ground, witness: &Witness) -> Option<String> {
     let sentence = match (ground, witness) {
         (Ground::Stack, _) => return None,
@@ -198,19 +193,7 @@ fn doubted(doubt: &Doubt, site: &Site) -> String {
     match doubt {
         Doubt::Mismatch(mismatch) | Doubt::Lookalike(_, Err(mismatch)) => mismatched(mismatch),
         Doubt::Lookalike(_, Ok(_)) => "The two reports match, but they are filed as different bugs.".to_owned(),
-        Doubt::TooOften(Repeats { here, since, usual, usual_on, of_failures }) => {
-            let verb = if *of_failures { "failed the job" } else { "crashed" };
-            let others = match usual_on {
-                Scope::Pulls => "other pull requests".to_owned(),
-                trunk => phrases::scope(trunk),
-            };
-            format!(
-                "From {} on, it {verb} in {} here, against {} on {others}. Luck gives that less than a 1% chance.",
-                site.commit(since),
-                share(*here),
-                share(*usual)
-            )
-        }
+        Doubt::TooOften(repeats) => too_often(repeats, site),
         Doubt::Relands(title) => format!(
             "This pull request seems to bring back {}, which was reverted. That change may be what crashed elsewhere.",
             code(title)
@@ -222,6 +205,23 @@ fn doubted(doubt: &Doubt, site: &Site) -> String {
             "That crash counts as fixed, and Alibi could not tell whether the code tested here has the fix.".to_owned()
         }
     }
+}
+
+fn too_often(repeats: &Repeats, site: &Site) -> String {
+    let what = match &repeats.counted {
+        Counted::Crashes(since) => format!("From {} on, it crashed", site.commit(since)),
+        Counted::Failures(since) => format!("From {} on, it failed the job", site.commit(since)),
+        Counted::FurtherRuns => "Run again by itself, the test crashed".to_owned(),
+    };
+    let others = match &repeats.usual_on {
+        Scope::Pulls => "other pull requests".to_owned(),
+        trunk => phrases::scope(trunk),
+    };
+    format!(
+        "{what} in {} here, against {} on {others}. Luck gives that less than a 1% chance.",
+        share(repeats.here),
+        share(repeats.usual)
+    )
 }
 
 fn mismatched(mismatch: &Mismatch) -> String {
@@ -245,8 +245,4 @@ fn mismatched(mismatch: &Mismatch) -> String {
         }
         Mismatch::Unlike => "Other crashes link the two, but their own reports differ.".to_owned(),
     }
-}
-
-fn share(Tally { crashes, runs }: Tally) -> String {
-    format!("{crashes} of {}", counted(runs.into(), "run"))
 }

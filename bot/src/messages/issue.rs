@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use alibi_signatures::Evidence;
-
 use super::closing::{changed, ended};
 use super::companions::{bystanders, guests, incident};
 use super::crash::CrashView;
@@ -14,6 +12,7 @@ use super::phrases::{
 };
 use super::rates::rates;
 use super::reproducing::{how_to_reproduce, source_links};
+use super::stacks::how_to_get_a_stack;
 use crate::model::{IssueChange, IssueNumber, Origin, ReportSource, Sighting, Signature};
 use crate::rules::Rate;
 
@@ -23,16 +22,7 @@ const MAX_ROWS: usize = 10;
 const MAX_EXCERPT_CHARS: usize = 8000;
 const MAX_BODY_CHARS: usize = 65_536;
 
-const EXCERPT: &str = "From the log";
-const HOW_TO_GET_A_STACK: &str = "\
-The log has no stack. Run the tests through Alibi's `deploy/backtrace` script, which turns core dumps on \
-and prints gdb's backtrace of each. With a copy of that folder in `.github/actions/backtrace`:
-
-```yaml
-- uses: ./.github/actions/backtrace
-  with:
-    run: make check  # the command that crashes
-```";
+pub(super) const EXCERPT: &str = "From the log";
 
 /// All that an issue says about one signature.
 #[derive(Clone, Debug)]
@@ -69,6 +59,7 @@ pub fn issue_body(
             (summary.reproduction(site))
                 .map(|text| format!("### How to reproduce\n\n{text}"))
                 .unwrap_or_default(),
+            summary.how_to_repeat(Some(&excerpt)),
             summary.suspects(site),
             format!("### Sightings\n\n{}", summary.table(site)),
             folded(EXCERPT, &excerpt),
@@ -131,6 +122,7 @@ pub fn adopted_comment(
             (summary.reproduction(site))
                 .map(|text| folded("How to reproduce", &text))
                 .unwrap_or_default(),
+            summary.how_to_repeat(None),
             summary.aids(),
         ])
     });
@@ -285,12 +277,7 @@ impl SignatureSummary {
                 &block(&suppression.text, 2000),
             );
         }
-        match self.signature.evidence {
-            Evidence::Test | Evidence::Message if self.view.frames.is_empty() => {
-                folded("How to get a stack", HOW_TO_GET_A_STACK)
-            }
-            Evidence::Stack | Evidence::Test | Evidence::Message => String::new(),
-        }
+        how_to_get_a_stack([&self.view])
     }
 }
 

@@ -36,10 +36,12 @@ pub fn block(text: &str, max_chars: usize) -> String {
     format!("```text\n{}\n```", lines.join("\n"))
 }
 
-/// A command to paste. There is none if it would have to be changed to stay text.
-pub fn command(line: &str) -> Option<String> {
-    let is_plain = !line.contains(['\n', '`']) && uncommanded(&defused(&redact(line))) == line;
-    is_plain.then(|| format!("```sh\n{line}\n```"))
+/// Commands to paste. There are none if a line would have to be changed to stay text.
+pub fn commands(lines: &[impl AsRef<str>]) -> Option<String> {
+    let is_plain =
+        |line: &&str| !line.contains(['\n', '`']) && uncommanded(&defused(&redact(line))) == *line;
+    let lines = Vec::from_iter(lines.iter().map(AsRef::as_ref));
+    (lines.iter().all(is_plain)).then(|| format!("```sh\n{}\n```", lines.join("\n")))
 }
 
 /// A block that opens on a click. `summary` must be our own words.
@@ -125,9 +127,12 @@ mod tests {
 
     #[test]
     fn a_command_is_shown_whole_or_not_at_all() {
-        assert_eq!(command("./a_test -v").unwrap(), "```sh\n./a_test -v\n```");
+        assert_eq!(
+            commands(&["./a_test -v"]).unwrap(),
+            "```sh\n./a_test -v\n```"
+        );
         for line in ["a\n```", "a '<!-- b'", "/retest", "TOKEN=hunter22 ./a_test"] {
-            assert_eq!(command(line), None, "{line}");
+            assert_eq!(commands(&["true", line]), None, "{line}");
         }
     }
 

@@ -3,6 +3,7 @@
 //! Text from a log, a job or a person enters only through [`markdown`], which keeps it inert.
 
 mod backports;
+mod claims;
 mod closing;
 mod comment;
 mod companions;
@@ -10,6 +11,7 @@ mod crash;
 mod dry_run;
 mod evidence;
 mod explanation;
+mod follow_ups;
 mod help;
 mod history;
 mod issue;
@@ -20,13 +22,16 @@ mod notices;
 mod overflow;
 mod phrases;
 mod rates;
+mod repeating;
 mod reply;
 mod reproducing;
+mod stacks;
 mod suspects;
 mod unexplained;
 mod verdicts;
 
 pub use backports::{Backports, backports_comment};
+pub use claims::FixClaim;
 pub use comment::{PullView, pull_comment};
 pub use crash::CrashView;
 pub use dry_run::WriteAction;

@@ -50,6 +50,10 @@ impl CrashVerdict {
             (Some(place), _) => {
                 format!("look at {place}, and check whether your change affects it.")
             }
+            (None, _) if self.view.could_get_a_stack() => format!(
+                "run {} under `alibi-run`, as in \"How to get a stack\", to see where it crashes.",
+                self.what_to_run()
+            ),
             (None, _) => format!(
                 "run {} under a debugger or a sanitizer, to see where it crashes.",
                 self.what_to_run()
@@ -104,7 +108,10 @@ impl CrashVerdict {
         } else {
             "run the job again on its CI service, or ask a maintainer to."
         };
-        step.to_owned()
+        match self.follow_up.crashed_every_time() {
+            true => format!("{step} But it may well crash again, as it did in every further run."),
+            false => step.to_owned(),
+        }
     }
 
     fn what_to_run(&self) -> String {

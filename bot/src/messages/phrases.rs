@@ -5,6 +5,7 @@ use jiff::Timestamp;
 
 use super::markdown::{code, link};
 use crate::model::{JobRun, Origin, Scope, Sha, Sighting, Tracker};
+use crate::rules::Tally;
 
 /// Where links lead.
 #[derive(Clone, Debug)]
@@ -69,6 +70,16 @@ pub(super) fn date(time: Timestamp) -> String {
 
 pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(super) fn share(Tally { crashes, runs }: Tally) -> String {
+    format!("{crashes} of {}", counted(runs.into(), "run"))
+}
+
+/// `sentence` must start with our own words.
+pub(super) fn lowered(mut sentence: String) -> String {
+    sentence[..1].make_ascii_lowercase();
+    sentence
 }
 
 /// Up to `most` items. The rest are not counted, so that one more does not change the text.

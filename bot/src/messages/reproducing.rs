@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::crash::CrashView;
-use super::markdown::{block, code, command, link};
+use super::markdown::{block, code, commands, link};
 use super::phrases::{Site, bullets, paragraphs};
 use crate::model::{ReportSource, Sha, Tested};
 
@@ -31,7 +31,8 @@ pub(super) fn how_to_reproduce(view: &CrashView, source: &ReportSource, site: &S
 
     let options = || block(&shown.options.join(" "), MAX_OPTIONS_CHARS);
     let program = shown.program.as_deref().map(code);
-    let (sentence, details) = match (shown.command.as_deref().and_then(command), program) {
+    let command = shown.command.as_ref().and_then(|it| commands(&[it]));
+    let (sentence, details) = match (command, program) {
         (Some(command), _) => (" Build it as that job does, and run:".to_owned(), command),
         (None, Some(program)) if shown.options.is_empty() => {
             (format!(" The program was {program}."), String::new())

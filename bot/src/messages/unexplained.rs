@@ -67,6 +67,10 @@ pub(super) fn listing(unexplained: &Unexplained) -> String {
             some_of(tests, MAX_TESTS),
         ),
         (
+            "Tests failed after the crash, and Alibi did not see which",
+            jobs(&unexplained.nameless),
+        ),
+        (
             "Failed, with a log that Alibi could not read in full",
             some_of(unread, MAX_JOBS),
         ),

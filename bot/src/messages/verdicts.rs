@@ -7,7 +7,7 @@ use super::crash::CrashView;
 use super::markdown::{code, folded};
 use super::phrases::{Site, bullets, issue_link, job_run_link, paragraphs, some_of};
 use crate::model::{Fix, JobRun, Mask, Pull, Recovery, Repo, Tracker};
-use crate::rules::{self, Doubt, FixAdvice, Objection, Rate, Verdict, Witness};
+use crate::rules::{self, Doubt, FixAdvice, FollowUp, Objection, Rate, Verdict, Witness};
 
 const MAX_JOBS: usize = 3;
 
@@ -33,6 +33,7 @@ pub struct CrashVerdict {
     pub is_tolerated: bool,
     /// It crashed more than once, over all jobs and attempts.
     pub crashed_again: bool,
+    pub follow_up: FollowUp,
     /// A file of its innermost frames that the pull request changes.
     pub changed_file: Option<String>,
     pub rate: Option<Rate>,

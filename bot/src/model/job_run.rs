@@ -1,6 +1,6 @@
 //! One run of one CI job, and what the ledger records of it.
 
-use alibi_signatures::FingerprintId;
+use alibi_signatures::{FingerprintId, FurtherRuns, LaterTests};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -73,6 +73,14 @@ pub struct LogSummary {
     pub tested: Tested,
 }
 
+impl LogSummary {
+    /// Whether more tests failed after a crash than `alibi-run` named.
+    pub fn has_unnamed_failures(&self) -> bool {
+        let mut results = self.crashes.iter().flat_map(|it| &it.later_tests);
+        results.any(|it| it.failed as usize > it.failed_names.len())
+    }
+}
+
 /// Why a crash did not fail its job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -112,6 +120,12 @@ pub struct SeenCrash {
     /// Format 1 kept no reports.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub report: Option<ReportId>,
+    /// What `alibi-run --again` said in this job run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub further_runs: Option<FurtherRuns>,
+    /// What `alibi-run --finish` said in this job run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub later_tests: Option<LaterTests>,
 }
 
 /// Names a crash's report. Those with one fingerprint, the same lines and the same size share it.

@@ -49,7 +49,8 @@ pub struct Pull {
     /// The signatures that its comment last described without an excuse, current or not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub suspected: Vec<SignatureId>,
-    /// The further signatures that its comment speaks of: lookalikes, and crashes that no longer stand.
+    /// The further signatures that its comment speaks of: lookalikes, crashes that no longer stand,
+    /// and those that it says it fixes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mentioned: Vec<SignatureId>,
 }
@@ -201,7 +202,7 @@ pub struct PostedVerdict {
     /// The comment speaks of it without a verdict.
     #[serde(default)]
     pub mentioned: bool,
-    /// It crashed more than once here, so the trunk's passes may yet speak against an excuse.
+    /// It crashed more than once here, further runs included, so the trunk's passes may yet speak against an excuse.
     #[serde(default)]
     pub crashed_again: bool,
 }

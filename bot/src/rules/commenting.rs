@@ -5,13 +5,13 @@ use alibi_signatures::Evidence;
 use crate::model::{JobRun, Pull, VerdictKind};
 use crate::rules::{CrashGroup, PullCrashes};
 
-/// Whether there is a crash to judge or a comment to correct. A comment whose job runs have been
-/// pruned stays as it is.
-pub fn needs_verdicts(pull: &Pull, crashes: &PullCrashes) -> bool {
+/// Whether there is a crash to judge, a claimed fix to answer or a comment to correct. A comment
+/// whose job runs have been pruned stays as it is.
+pub fn needs_publishing(pull: &Pull, crashes: &PullCrashes, claims_a_fix: bool) -> bool {
     let was_pruned = crashes.job_runs.is_empty()
         && pull.judged.as_ref() == Some(&pull.head)
         && !pull.signatures.is_empty();
-    !was_pruned && (crashes.has_any() || pull.judged.is_some())
+    !was_pruned && (crashes.has_any() || claims_a_fix || pull.judged.is_some())
 }
 
 /// Whether a crash without a present verdict is judged for a reminder. One on an earlier head must
@@ -72,16 +72,12 @@ mod tests {
             ..pull()
         };
         let no_runs = pull_crashes(Vec::new());
-        assert!(needs_verdicts(
-            &pull(),
-            &pull_crashes(vec![failed(1, &[1])])
-        ));
-        assert!(!needs_verdicts(
-            &pull(),
-            &pull_crashes(vec![failed(1, &[])])
-        ));
-        assert!(needs_verdicts(&judged_at(2), &no_runs));
-        assert!(!needs_verdicts(&judged_at(1), &no_runs));
+        let failed_with = |crashes| pull_crashes(vec![failed(1, crashes)]);
+        assert!(needs_publishing(&pull(), &failed_with(&[1]), false));
+        assert!(!needs_publishing(&pull(), &failed_with(&[]), false));
+        assert!(needs_publishing(&pull(), &no_runs, true));
+        assert!(needs_publishing(&judged_at(2), &no_runs, false));
+        assert!(!needs_publishing(&judged_at(1), &no_runs, true));
     }
 
     #[test]

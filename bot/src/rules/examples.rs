@@ -199,6 +199,8 @@ pub fn seen_crash(fingerprint: u64) -> SeenCrash {
         specific: true,
         test: None,
         passed_on_retry: false,
+        further_runs: None,
+        later_tests: None,
     }
 }
 

@@ -1,5 +1,7 @@
 //! Whether a pull request says that it fixes a crash. If so, the crash is no alibi for it.
 
+use jiff::Timestamp;
+
 use crate::model::{Issue, IssueKind, IssueNumber, Pull, Signature, Tracker};
 use crate::rules::{closed_issues, closes_foreign_issue};
 
@@ -29,6 +31,13 @@ pub fn claims_to_fix(
         issue.kind != IssueKind::Overflow && given.iter().any(|it| it.id == signature.id)
     };
     closes_upstream || !signature.is_guest && closes.iter().any(is_about_it)
+}
+
+/// Whether a pull request that claims its fix is told how to show that. Its tracking `issue` must
+/// be about it and be kept up, since the comment points there.
+pub fn awaits_a_fix(signature: &Signature, issue: &Issue, now: Timestamp) -> bool {
+    (issue.is_open() && issue.kind != IssueKind::Overflow && signature.leads_its_issue())
+        && (signature.totals.live && signature.recovery.is_none() && !signature.is_ignored(now))
 }
 
 #[cfg(test)]

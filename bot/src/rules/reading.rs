@@ -58,10 +58,15 @@ pub fn has_waited_too_long(ended: &EndedJobRun, now: Timestamp) -> bool {
     ended.timing == Timing::Live && ended.job_run.completed_at + LONGEST_WAIT < now
 }
 
-/// Keeps the crashes of the tracked kinds. In a job that passed, a crash must have been retried or
+/// Whether it is of a kind that the settings name, and no death that a passing test brought about.
+pub fn is_tracked(finding: &Finding, settings: &RepoSettings) -> bool {
+    settings.kinds.contains(&finding.crash.kind) && !finding.is_on_purpose()
+}
+
+/// Keeps the crashes that are tracked. In a job that passed, a crash must have been retried or
 /// found by a checker: any other may be on purpose, as in a test of a crash handler.
 pub fn what_counts(mut findings: Findings, ending: Ending, settings: &RepoSettings) -> Findings {
-    (findings.crashes).retain(|it| settings.kinds.contains(&it.crash.kind));
+    findings.crashes.retain(|it| is_tracked(it, settings));
     if ending == Ending::Passed {
         (findings.crashes).retain(|it| it.passed_on_retry || it.crash.is_found_by_a_checker());
         findings.failed_tests.clear();

@@ -4,19 +4,28 @@ use jiff::Timestamp;
 
 use crate::model::{CiJob, Fixes, RecordedJobRun, Scope, SeenCrash, Sha, Signature};
 use crate::rules::{
-    Ancestry, CommitGraph, Hit, JobStats, Question, Retention, Tally, UNLIKELY, is_tolerated,
+    Ancestry, CommitGraph, Hit, JobStats, Question, Retention, Tally, UNLIKELY, chance_of,
+    further_tallies, is_tolerated,
 };
 
 /// How often a pull request crashed, beside the usual rate.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Repeats {
+    pub counted: Counted,
     pub here: Tally,
-    /// The first commit that `here` counts.
-    pub since: Sha,
     pub usual: Tally,
     pub usual_on: Scope,
-    /// It counts only the runs that failed of the crash, and not those in which it was masked.
-    pub of_failures: bool,
+}
+
+/// Which of a pull request's runs are counted.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Counted {
+    /// Its jobs' runs from this commit on.
+    Crashes(Sha),
+    /// The same, where a masked crash counts as a pass.
+    Failures(Sha),
+    /// Those that `alibi-run` made within its jobs.
+    FurtherRuns,
 }
 
 /// A pull request's runs of the jobs in which it had a signature.
@@ -28,6 +37,8 @@ pub struct OwnRuns {
     pub tallies: Vec<(Sha, Tally)>,
     /// The same for the runs that failed of it, among all that passed.
     pub failures: Vec<(Sha, Tally)>,
+    /// Kept apart from the jobs' runs, so that a log cannot dilute those with clean ones.
+    pub further: Vec<Tally>,
 }
 
 /// The time between two fixes, whose runs show what to expect of code with the first and not the second.
@@ -38,8 +49,14 @@ pub struct Period {
 }
 
 impl OwnRuns {
-    /// `job_runs` are those of all its commits, the present ones last.
-    pub fn among(job_runs: &[RecordedJobRun], signature: &Signature, now: Timestamp) -> Self {
+    /// `job_runs` are those of all its commits, the present ones last. Further runs count only on
+    /// the commits that are `judged`.
+    pub fn among(
+        job_runs: &[RecordedJobRun],
+        signature: &Signature,
+        judged: &[&Sha],
+        now: Timestamp,
+    ) -> Self {
         let is_it = |crash: &&SeenCrash| signature.fingerprints.contains(&crash.fingerprint);
         let has_it = |it: &RecordedJobRun| it.crashes().iter().any(|crash| is_it(&crash));
         let failed_of_it = |it: &RecordedJobRun| {
@@ -63,11 +80,12 @@ impl OwnRuns {
             jobs,
             tallies: tallies(&recent, has_it),
             failures,
+            further: further_tallies(job_runs, signature, judged),
         }
     }
 
     pub fn crashed_again(&self) -> bool {
-        self.tallies.first().is_some_and(|(_, all)| all.crashes > 1)
+        self.tallies.first().is_some_and(|(_, all)| all.crashes > 1) || !self.further.is_empty()
     }
 }
 
@@ -110,8 +128,9 @@ impl Period {
     }
 }
 
-/// Compares all of a pull request's crashes, and then only the jobs that failed of it. A trunk on
-/// which the second try always passes does not explain a pull request on which every try crashes.
+/// Compares all of a pull request's crashes, then its further runs, and then only the jobs that
+/// failed of it. A trunk on which the second try always passes does not explain a pull request on
+/// which every try crashes.
 pub fn too_often(
     own: &OwnRuns,
     base: &str,
@@ -119,35 +138,48 @@ pub fn too_often(
     period: Period,
     now: Timestamp,
 ) -> Option<Repeats> {
-    let repeats = compare(
-        &own.jobs,
-        &own.tallies,
-        base,
-        all_stats.clone(),
-        period,
-        now,
-    );
+    let compare = |all_stats, tallies: Vec<(Counted, Tally)>| {
+        let (usual_on, usual) = usual_rate(&own.jobs, base, all_stats, period, now)?;
+        let mut all = tallies.into_iter().map(|(counted, here)| Repeats {
+            counted,
+            here,
+            usual,
+            usual_on: usual_on.clone(),
+        });
+        all.find(Repeats::are_beyond_luck)
+    };
+    let crashes = (own.tallies.iter()).map(|(since, it)| (Counted::Crashes(since.clone()), *it));
+    let further = own.further.iter().map(|it| (Counted::FurtherRuns, *it));
+    let repeats = compare(all_stats.clone(), crashes.chain(further).collect());
     if repeats.is_some() || is_tolerated(&own.jobs, &all_stats) {
         return repeats;
     }
+    let failures = (own.failures.iter()).map(|(since, it)| (Counted::Failures(since.clone()), *it));
     let all_stats = all_stats.into_iter().map(JobStats::of_failures).collect();
-    let repeats = compare(&own.jobs, &own.failures, base, all_stats, period, now)?;
-    Some(Repeats {
-        of_failures: true,
-        ..repeats
-    })
+    compare(all_stats, failures.collect())
 }
 
-/// Compares a pull request's runs with the first of these that has any in the `period`: the same
-/// jobs on its `base`, the jobs that crash there, or the same jobs on other pull requests.
-fn compare(
+impl Repeats {
+    /// The first crash is left out: however rare it is, somebody has to meet it.
+    fn are_beyond_luck(&self) -> bool {
+        let first = u32::from(self.counted != Counted::FurtherRuns);
+        let further = Tally {
+            crashes: self.here.crashes.saturating_sub(first),
+            runs: self.here.runs.saturating_sub(first),
+        };
+        chance_of(further, self.usual) < UNLIKELY
+    }
+}
+
+/// The first of these that has any runs in the `period`: the same jobs on the `base`, the jobs that
+/// crash there, or the same jobs on other pull requests. None while the base is broken.
+fn usual_rate(
     jobs: &[CiJob],
-    tallies: &[(Sha, Tally)],
     base: &str,
     mut all_stats: Vec<JobStats>,
     period: Period,
     now: Timestamp,
-) -> Option<Repeats> {
+) -> Option<(Scope, Tally)> {
     for stats in &mut all_stats {
         stats.keep_between(period.start, period.end);
     }
@@ -158,20 +190,11 @@ fn compare(
         return None;
     }
     let pools = [(&trunk, true), (&trunk, false), (&Scope::Pulls, true)];
-    let (scope, usual) = pools.into_iter().find_map(|(scope, same_jobs)| {
+    pools.into_iter().find_map(|(scope, same_jobs)| {
         let stats = all_stats.iter().filter(|it| it.scope == *scope);
         let stats = stats.filter(|it| !same_jobs || jobs.iter().any(|job| it.includes(job)));
         let usual: Tally = stats.map(|it| it.tally(now)).sum();
-        (usual.runs > 0).then_some((scope, usual))
-    })?;
-    let mut tallies = tallies.iter().cloned();
-    let (since, here) = tallies.find(|(_, it)| chance_of_further_crashes(*it, usual) < UNLIKELY)?;
-    Some(Repeats {
-        here,
-        since,
-        usual,
-        usual_on: scope.clone(),
-        of_failures: false,
+        (usual.runs > 0).then(|| (scope.clone(), usual))
     })
 }
 
@@ -190,26 +213,6 @@ fn is_broken(on_trunk: &[&JobStats], jobs: &[CiJob], now: Timestamp) -> bool {
     crashes >= 2 && !jobs.iter().all(has_passed_since)
 }
 
-/// The first crash is left out: however rare it is, somebody has to meet it.
-fn chance_of_further_crashes(here: Tally, usual: Tally) -> f64 {
-    // Clean runs alone give the rate that one crash in the next run would.
-    let rate = match usual.crashes {
-        0 => 1.0 / f64::from(usual.runs + 1),
-        crashes => f64::from(crashes) / f64::from(usual.runs),
-    };
-    // The chance of exactly so many crashes, built up run by run. The last holds all beyond.
-    let further = here.crashes.saturating_sub(1) as usize;
-    let mut chances = vec![0.0; further + 1];
-    chances[0] = 1.0;
-    for _ in 1..here.runs {
-        for crashes in (0..further).rev() {
-            chances[crashes + 1] += chances[crashes] * rate;
-            chances[crashes] *= 1.0 - rate;
-        }
-    }
-    chances[further]
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -222,7 +225,7 @@ mod tests {
         OwnRuns {
             jobs: vec![ci_job()],
             tallies: vec![(sha(1), Tally { crashes, runs })],
-            failures: Vec::new(),
+            ..OwnRuns::default()
         }
     }
 
@@ -245,6 +248,27 @@ mod tests {
         assert!(!speak_against(3, 9, &one_in_fifteen));
         assert!(!speak_against(1, 1, &[job_stats("x9999999999999")]));
         assert!(!speak_against(4, 4, &[job_stats("x.x.")]));
+    }
+
+    #[test]
+    fn further_runs_are_all_after_the_first_crash() {
+        let against = |crashes, runs, story| {
+            let own = OwnRuns {
+                further: vec![Tally { crashes, runs }],
+                ..own_runs(1, 1)
+            };
+            too_often(
+                &own,
+                "master",
+                vec![job_stats(story)],
+                Period::default(),
+                now(),
+            )
+            .is_some()
+        };
+        assert!(against(2, 2, "x95") && against(3, 3, "93"));
+        assert!(!against(1, 1, "x95") && !against(2, 5, "x95"));
+        assert!(!against(3, 3, "x.x.") && !against(50, 50, "999xx"));
     }
 
     #[test]
@@ -318,7 +342,7 @@ mod tests {
     }
 
     fn tallies(runs: &[RecordedJobRun]) -> Vec<(u32, u32)> {
-        let tallies = OwnRuns::among(runs, &signature(1), now()).tallies;
+        let tallies = OwnRuns::among(runs, &signature(1), &[], now()).tallies;
         tallies
             .iter()
             .map(|(_, it)| (it.crashes, it.runs))

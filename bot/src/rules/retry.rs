@@ -9,7 +9,7 @@ use crate::model::{
     JobRun, LogSummary, Pull, RecordedJobRun, Refusal, Requester, RerunRequest, RunId, Sha,
     VerdictKind, github,
 };
-use crate::rules::{PullCrashes, Rate, Verdict};
+use crate::rules::{FollowUp, PullCrashes, Rate, Verdict};
 
 /// The job runs that `/alibi retry` asks for. A maintainer may retry any that crashed, and the
 /// author those with a crash that the pull request was told is `known`.
@@ -43,8 +43,10 @@ pub fn jobs_to_retry<'a>(
 }
 
 /// Whether a crash is known and may pass next time.
-pub fn is_known_flake(verdict: &Verdict, rate: Option<&Rate>) -> bool {
-    verdict.kind() == VerdictKind::Known && rate.is_none_or(|rate| !rate.is_breakage())
+pub fn is_known_flake(verdict: &Verdict, rate: Option<&Rate>, follow_up: &FollowUp) -> bool {
+    verdict.kind() == VerdictKind::Known
+        && rate.is_none_or(|rate| !rate.is_breakage())
+        && !follow_up.crashed_every_time()
 }
 
 /// Whether the `retry` setting re-runs a workflow run with these failed jobs: only if they failed of
@@ -57,6 +59,7 @@ pub fn retries_unasked(
 ) -> bool {
     let has_nothing_else = |it: &LogSummary| {
         it.failed_tests.is_empty()
+            && !it.has_unnamed_failures()
             && it.gap.is_none()
             && it.unread_artifacts.is_empty()
             && !it.has_only_strays
@@ -193,9 +196,10 @@ mod tests {
             Ground::Stack,
         );
         let rate = |story| job_stats(story).rate(now());
-        assert!(is_known_flake(&known, rate("x.x.").as_ref()));
-        assert!(!is_known_flake(&known, rate("..xx").as_ref()));
-        assert!(!is_known_flake(&Verdict::New, None));
+        let none = FollowUp::default();
+        assert!(is_known_flake(&known, rate("x.x.").as_ref(), &none));
+        assert!(!is_known_flake(&known, rate("..xx").as_ref(), &none));
+        assert!(!is_known_flake(&Verdict::New, None, &none));
     }
 
     #[test]

@@ -26,6 +26,8 @@ pub struct Unexplained<'a> {
     pub ignored: Vec<&'a JobRun>,
     /// The tests that failed beside a crash.
     pub tests: Vec<&'a str>,
+    /// Tests failed after their crash, and the log names none of them.
+    pub nameless: Vec<&'a JobRun>,
     pub unread: Vec<(&'a JobRun, LogGap)>,
     pub unread_artifacts: Vec<(&'a JobRun, &'a UnreadArtifact)>,
 }
@@ -67,6 +69,9 @@ impl<'a> Unexplained<'a> {
                 found.tolerated.push(job_run);
             } else if failure.has_only_strays {
                 found.stray.push(job_run);
+            }
+            if failure.failed_tests.is_empty() && failure.has_unnamed_failures() {
+                found.nameless.push(job_run);
             }
             for test in &failure.failed_tests {
                 if found.tests.len() < MOST_TESTS && !found.tests.contains(&test.as_str()) {
@@ -128,6 +133,7 @@ mod tests {
             unfinished: Vec::new(),
             stray: Vec::new(),
             tests: Vec::new(),
+            nameless: Vec::new(),
             unread_artifacts: Vec::new(),
             unread: vec![(&jobs[3], LogGap::TooLong)],
         };

@@ -126,8 +126,8 @@ mod tests {
     use super::*;
     use crate::model::Scope;
     use crate::rules::Ancestry::{Has, Lacks, Unknown};
-    use crate::rules::Tally;
     use crate::rules::examples::{sha, sighting, trunk};
+    use crate::rules::{Counted, Tally};
     use VerdictKind::*;
 
     fn master(outcome: Result<Ground, Mismatch>) -> Comparison {
@@ -189,9 +189,8 @@ mod tests {
     fn what_speaks_against_an_excuse_softens_no_bad_news() {
         let tally = |crashes, runs| Tally { crashes, runs };
         let too_often = Some(Repeats {
-            since: sha(1),
+            counted: Counted::Crashes(sha(1)),
             here: tally(4, 4),
-            of_failures: false,
             usual: tally(1, 15),
             usual_on: Scope::Pulls,
         });

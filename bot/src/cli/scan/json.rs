@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use alibi_signatures::{
-    Evidence, FingerprintId, Frame, FrameNote, Kind, Limit, Reproduction, Role, SignatureId, Stack,
-    TestSource,
+    Evidence, FingerprintId, Frame, FrameNote, FurtherRuns, Kind, LaterTests, Limit, Reproduction,
+    Role, SignatureId, Stack, TestSource,
 };
 use serde::Serialize;
 
@@ -39,6 +39,12 @@ struct Record<'a> {
     other_tests: &'a [String],
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     passed_on_retry: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    on_purpose: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    further_runs: Option<FurtherRuns>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    later_tests: Option<&'a LaterTests>,
     title: String,
     message: &'a str,
     tool: &'a str,
@@ -99,6 +105,9 @@ impl<'a> Record<'a> {
             test_source: fingerprint.test().map(|_| finding.test_source),
             other_tests: &finding.other_tests,
             passed_on_retry: finding.passed_on_retry,
+            on_purpose: finding.is_on_purpose(),
+            further_runs: finding.further_runs,
+            later_tests: finding.later_tests.as_ref(),
             title: fingerprint.title(),
             message: &crash.message,
             tool: &crash.tool,

@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use alibi_signatures::{Evidence, Finding, Frame, FrameNote, Role, Rules, StackRole, TestSource};
+use alibi_signatures::{
+    Evidence, Finding, Frame, FrameNote, LaterTests, Role, Rules, StackRole, TestSource,
+};
 use anstyle::{AnsiColor, Style};
 
 use super::{Coverage, Log, MatchedCrash, Totals};
@@ -72,6 +74,7 @@ impl<W: Write> Text<'_, W> {
             self.fact("lost", &counted(bytes, "byte", "bytes"))?;
         }
         self.tests(finding)?;
+        self.follow_up(finding)?;
         let age = matched
             .first_seen
             .as_ref()
@@ -118,6 +121,25 @@ impl<W: Write> Text<'_, W> {
         }
         if finding.passed_on_retry {
             self.fact("retried", "the runner tried it again, and it passed")?;
+        }
+        Ok(())
+    }
+
+    /// What `alibi-run` added.
+    fn follow_up(&mut self, finding: &Finding) -> io::Result<()> {
+        if finding.is_on_purpose() {
+            let text = "a program above it passed all the same, so the server ignores it";
+            self.fact("on purpose", text)?;
+        }
+        if let Some(further) = finding.further_runs {
+            let runs = counted(further.runs.into(), "further run", "further runs");
+            self.fact(
+                "again",
+                &format!("crashed in {} of {runs}", further.crashes),
+            )?;
+        }
+        if let Some(tests) = &finding.later_tests {
+            self.fact("afterwards", &outcome(tests))?;
         }
         Ok(())
     }
@@ -181,6 +203,25 @@ impl<W: Write> Text<'_, W> {
             "{STRONG}{logs}, {crashes}, {signatures}{gap}{STRONG:#}"
         )
     }
+}
+
+fn outcome(tests: &LaterTests) -> String {
+    let all = counted(tests.total(), "test", "tests");
+    let which = match tests.is_whole_program {
+        true => format!("{all} of the program"),
+        false => format!("the {all} after it"),
+    };
+    let names = match &tests.failed_names[..] {
+        [] => String::new(),
+        names => format!(
+            " ({})",
+            listed(names, names.len().max(tests.failed as usize))
+        ),
+    };
+    format!(
+        "of {which}, {} passed, {} skipped, {} failed{names}, {} not run",
+        tests.passed, tests.skipped, tests.failed, tests.not_run
+    )
 }
 
 fn described(frame: &Frame) -> String {

@@ -6,6 +6,7 @@ use super::repo_files;
 use crate::clients::github::RepoClient;
 use crate::jobs::app::App;
 use crate::model::{Job, LogGap, LoggedCrash, RepoTarget, ScannedJobRun, Task};
+use crate::rules;
 use crate::store::queue::Attempt;
 
 /// For all the logs of one job together.
@@ -29,7 +30,9 @@ pub fn add_findings(app: &App, scanned: &mut ScannedJobRun, findings: Findings, 
 fn remove_ci_tokens(app: &App, finding: &mut Finding) {
     let crash = &mut finding.crash;
     let quoted = [&mut crash.excerpt, &mut crash.message].into_iter();
-    for text in quoted.chain(&mut crash.subject).chain(&mut crash.reason) {
+    let quoted = quoted.chain(&mut crash.subject).chain(&mut crash.reason);
+    let later = (finding.later_tests.iter_mut()).flat_map(|it| &mut it.failed_names);
+    for text in quoted.chain(later) {
         app.ci.redact(text);
     }
     // A command with a hole in it would not run, so all of it goes.
@@ -51,6 +54,7 @@ pub async fn hand_in(
     // No verdict covers a test that only died the way that another did.
     let doubtful = (scanned.crashes.iter()).flat_map(|it| it.finding.doubtful_tests());
     scanned.failed_tests.extend(doubtful.cloned());
+    (scanned.failed_tests).extend(rules::later_failures(&scanned.crashes).cloned());
     repo_files::mark_own_frames(app, github, target.repo, &mut scanned).await;
     let task = Task::Record(Box::new(scanned));
     attempt.enqueue(Job::Repo { target, task });

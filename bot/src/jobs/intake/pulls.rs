@@ -2,7 +2,7 @@
 
 use super::pushes::{backported, landed};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{read_authorship, remember_pull};
+use crate::jobs::shared::{claimed_fixes, read_authorship, remember_pull};
 use crate::model::{CherryPick, Claim, JobRun, Pull, QueueEntry, Sha, Task, github};
 use crate::rules;
 
@@ -17,6 +17,7 @@ pub async fn pull_changed(ctx: &mut RepoContext<'_>, seen: &github::Pull) -> Job
         || job_runs
             .iter()
             .any(|recorded| !recorded.crashes().is_empty())
+        || pull.open && !claimed_fixes(ctx, &pull, &seen.body).await?.is_empty()
     {
         ctx.enqueue(Task::PublishPull(pull.number));
     }

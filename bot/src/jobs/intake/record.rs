@@ -83,11 +83,14 @@ async fn summarize(ctx: &mut RepoContext<'_>, scanned: &ScannedJobRun) -> JobRes
             summary.gap = Some(LogGap::OtherCommit);
             continue;
         }
-        let filing = file(ctx, finding).await?;
-        let lines = rules::innermost_lines(finding, &ctx.settings.rules);
+        // Other job runs share the report, so it must not hold this one's counts.
+        let mut finding = finding.clone();
+        let (further_runs, later_tests) = (finding.further_runs.take(), finding.later_tests.take());
+        let filing = file(ctx, &finding).await?;
+        let lines = rules::innermost_lines(&finding, &ctx.settings.rules);
         let report = ReportId::of(filing.fingerprint, &lines, finding.crash.leaked_bytes);
         (ctx.ledger)
-            .save_report(&job_run.commit, &report, finding, ctx.now)
+            .save_report(&job_run.commit, &report, &finding, ctx.now)
             .await?;
         summary.crashes.push(SeenCrash {
             fingerprint: filing.fingerprint,
@@ -95,9 +98,11 @@ async fn summarize(ctx: &mut RepoContext<'_>, scanned: &ScannedJobRun) -> JobRes
             test: finding.crash.test.clone(),
             passed_on_retry: finding.passed_on_retry,
             report: Some(report),
+            further_runs,
+            later_tests,
         });
         if owner == LogOwner::ThisRun {
-            add_sighting(ctx, filing, finding, lines, ended, &origin, &tested).await?;
+            add_sighting(ctx, filing, &finding, lines, ended, &origin, &tested).await?;
         }
     }
     if scanned.crashes.iter().any(|it| it.finding.was_retried) {

@@ -4,6 +4,7 @@
 //! can be repeated, and many requests for one coalesce.
 
 mod backports;
+mod claims;
 mod comments;
 mod creation;
 mod issue;

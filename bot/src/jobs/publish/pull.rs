@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use alibi_signatures::SignatureId;
 
+use super::claims::claims_of;
 use super::comments::{IfAbsent, show_comment};
 use super::rerun;
 use crate::jobs::context::{JobResult, RepoContext};
@@ -11,7 +12,7 @@ use crate::jobs::shared::{
     PullFacts, crashes_on, grouped, read_authorship, remember_pull, tracking, verdict_on,
 };
 use crate::messages;
-use crate::messages::{CrashVerdict, PullView};
+use crate::messages::{CrashVerdict, FixClaim, PullView};
 use crate::model::{IssueNumber, PostedVerdict, Pull};
 use crate::rules::{self, PullCrashes, Unexplained, Verdict};
 
@@ -26,11 +27,13 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
         return Ok(());
     }
     let crashes = current_crashes(ctx, &pull).await?;
-    if !rules::needs_verdicts(&pull, &crashes) {
-        return Ok(());
-    }
-    if crashes.has_any() {
+    // A force push may have taken away a commit that claimed a fix.
+    if crashes.has_any() || !pull.closed_by_commits.is_empty() {
         read_authorship(ctx, &mut pull).await?;
+    }
+    let claims = claims_of(ctx, &pull, &shown.body).await?;
+    if !rules::needs_publishing(&pull, &crashes, !claims.is_empty()) {
+        return Ok(());
     }
 
     let mut facts = PullFacts::of(ctx, &pull, &shown.body, &crashes).await?;
@@ -44,7 +47,7 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     verdicts.sort_by_key(|it| it.verdict.kind());
     let judged: Vec<_> = verdicts.iter().map(|it| it.signature).collect();
     let earlier = earlier_crashes(ctx, &mut facts, &judged).await?;
-    note_verdicts(ctx, &mut pull, &crashes, &verdicts, &earlier).await?;
+    note_verdicts(ctx, &mut pull, &crashes, &verdicts, &earlier, &claims).await?;
 
     let tolerated = verdicts.iter().filter(|it| it.is_tolerated);
     let tolerated: Vec<_> = tolerated.map(|it| it.signature).collect();
@@ -54,6 +57,7 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
         head: &pull.head,
         crashes: &verdicts,
         earlier: &earlier,
+        claims: &claims,
         unexplained: &Unexplained::among(&crashes, &judged, &tolerated),
         absence: crashes.absence(),
     };
@@ -63,11 +67,12 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     let text = messages::pull_comment(&view);
     // Once there is a comment it shows every verdict: leaving out a new crash would excuse it.
     let kinds = verdicts.iter().chain(&earlier).map(|it| it.verdict.kind());
-    let if_absent = if rules::warrants_comment(kinds, ctx.settings.comment_on_new) {
-        IfAbsent::Create
-    } else {
-        IfAbsent::StaySilent
-    };
+    let if_absent =
+        if !claims.is_empty() || rules::warrants_comment(kinds, ctx.settings.comment_on_new) {
+            IfAbsent::Create
+        } else {
+            IfAbsent::StaySilent
+        };
     show_comment(ctx, number, &text, None, if_absent).await
 }
 
@@ -116,6 +121,7 @@ async fn note_verdicts(
     crashes: &PullCrashes,
     verdicts: &[CrashVerdict],
     earlier: &[CrashVerdict],
+    claims: &[FixClaim],
 ) -> JobResult {
     for told in verdicts {
         let before = ctx
@@ -139,6 +145,7 @@ async fn note_verdicts(
         .filter_map(|it| it.verdict.lookalike());
     pull.mentioned = lookalikes
         .chain(earlier.iter().map(|it| it.signature))
+        .chain(claims.iter().map(|it| it.signature))
         .collect();
     pull.judged = Some(pull.head.clone());
     ctx.ledger.save_pull(pull);

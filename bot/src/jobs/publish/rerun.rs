@@ -22,7 +22,7 @@ pub(super) async fn request_unasked(
     }
     let flakes = verdicts
         .iter()
-        .filter(|it| rules::is_known_flake(&it.verdict, it.rate.as_ref()));
+        .filter(|it| rules::is_known_flake(&it.verdict, it.rate.as_ref(), &it.follow_up));
     let flakes: Vec<_> = flakes.map(|it| it.signature).collect();
     for (run, failed) in rules::by_workflow_run(pull, &crashes.failures()) {
         let workflow = failed[0].job_run.job.workflow;

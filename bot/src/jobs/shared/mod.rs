@@ -2,6 +2,7 @@
 
 mod ancestry;
 mod authorship;
+mod claims;
 mod crashes;
 mod lookalikes;
 mod pull_facts;
@@ -15,6 +16,7 @@ mod witnesses;
 
 pub use ancestry::{contains, with_commit_graph};
 pub use authorship::{read_authorship, read_former_head};
+pub use claims::claimed_fixes;
 pub use crashes::{crash_view, crashes_on, grouped, request_rerun};
 pub use lookalikes::republish_new;
 pub use pull_facts::PullFacts;

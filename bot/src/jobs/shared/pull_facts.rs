@@ -1,5 +1,6 @@
 //! The facts about one pull request that its verdicts share.
 
+use super::claims::issues_closed_by;
 use super::crashes::job_runs_on;
 use crate::clients::github::GitHubError;
 use crate::jobs::context::{JobResult, RepoContext};
@@ -54,13 +55,7 @@ impl<'a> PullFacts<'a> {
         ctx: &RepoContext<'_>,
         signature: &Signature,
     ) -> JobResult<bool> {
-        let mut closes = Vec::new();
-        for number in rules::issues_to_close(self.pull, self.description, &ctx.repo.full_name) {
-            if let Some(issue) = ctx.ledger.issue(number).await? {
-                let given = ctx.ledger.signatures(&issue.signatures).await?;
-                closes.push((issue, given));
-            }
-        }
+        let closes = issues_closed_by(ctx, self.pull, self.description).await?;
         Ok(rules::claims_to_fix(signature, self.description, &closes))
     }
 

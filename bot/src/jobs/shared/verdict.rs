@@ -13,8 +13,8 @@ use crate::messages::{CrashVerdict, CrashView};
 use crate::model::{Fixes, IssueState, JobRun, Signature, Tracker, VerdictKind};
 use crate::rules;
 use crate::rules::{
-    Case, CommitGraph, CrashGroup, Doubt, FixAdvice, Hit, JobStats, OwnRuns, Period, PullCrash,
-    Question, Repeats, Verdict, WitnessCandidates,
+    Case, CommitGraph, CrashGroup, Doubt, FixAdvice, FollowUp, Hit, JobStats, OwnRuns, Period,
+    PullCrash, Question, Repeats, Verdict, WitnessCandidates,
 };
 use crate::store::queue::JobError;
 
@@ -52,7 +52,7 @@ pub async fn verdict_on(
     facts: &mut PullFacts<'_>,
     group: &CrashGroup,
 ) -> JobResult<CrashVerdict> {
-    let (pull, shared) = (facts.pull, Shared::of(ctx, facts, &group.signature).await?);
+    let (pull, shared) = (facts.pull, Shared::of(ctx, facts, group).await?);
     let mut all = Vec::new();
     for hits in group.distinct_crashes() {
         all.push(shared.judge(ctx, facts, hits).await?);
@@ -96,6 +96,7 @@ pub async fn verdict_on(
         mask: group.mask(),
         is_tolerated: false,
         crashed_again: shared.own_runs.crashed_again(),
+        follow_up: FollowUp::of(&group.hits),
         has_had_an_issue: group.signature.tracker.is_some(),
         changed_file: shown.changed_file,
         rate: None,
@@ -123,8 +124,9 @@ impl Shared {
     async fn of(
         ctx: &RepoContext<'_>,
         facts: &mut PullFacts<'_>,
-        own: &Signature,
+        group: &CrashGroup,
     ) -> JobResult<Self> {
+        let own = &group.signature;
         let signature = with_linked(ctx, own).await?;
         let mut seen = witness_candidates(ctx, &signature).await?;
         let pull = facts.pull;
@@ -153,7 +155,9 @@ impl Shared {
                 fixes.add_backports(&picks);
             }
         }
-        let own_runs = OwnRuns::among(&facts.job_runs, &signature, ctx.now);
+        let crashed = group.hits.iter().map(|hit| &hit.job_run.commit);
+        let judged = Vec::from_iter(crashed.chain(pull.tested_commits()));
+        let own_runs = OwnRuns::among(&facts.job_runs, &signature, &judged, ctx.now);
         let usual = match own_runs.crashed_again() {
             true => usual_stats(ctx, &signature, facts.pull, &own_runs.jobs).await?,
             false => Vec::new(),

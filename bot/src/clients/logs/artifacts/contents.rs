@@ -93,8 +93,8 @@ impl Contents {
             Format::Plain => Some(rules::owner_of_log(path, &head, &self.failed_targets)),
         };
         let is_whole = format.read(bytes, blank, &mut |mut found: Findings, of| {
-            // A crash of a kind that is not tracked must explain no failed test.
-            (found.crashes).retain(|it| self.settings.kinds.contains(&it.crash.kind));
+            // A crash that is not tracked must explain no failed test.
+            (found.crashes).retain(|it| rules::is_tracked(it, &self.settings));
             for finding in &mut found.crashes {
                 finding.found_in = Some(ArtifactFile::new(artifact, path));
             }

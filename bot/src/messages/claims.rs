@@ -1,0 +1,43 @@
+//! What a pull request is told when it says that it fixes a crash: how to show that it does.
+
+use alibi_signatures::SignatureId;
+
+use super::crash::CrashView;
+use super::markdown::commands;
+use super::phrases::{counted, paragraphs};
+use super::repeating::{reasoning, repeat_command};
+use crate::model::IssueNumber;
+use crate::rules::Proof;
+
+pub(super) const NEXT_STEP: &str =
+    "run that command without your change, to see the crash, and then with it.";
+
+/// A crash whose open tracking issue the pull request closes.
+pub struct FixClaim {
+    pub signature: SignatureId,
+    pub issue: IssueNumber,
+    /// The issue's report.
+    pub view: CrashView,
+    pub proof: Proof,
+}
+
+impl FixClaim {
+    pub(super) fn section(&self) -> String {
+        let Self { issue, proof, .. } = self;
+        let answer = match proof.basis {
+            Some(_) => format!(
+                "It takes {} to",
+                counted(proof.clean_runs.into(), "clean run")
+            ),
+            None => "One clean run would not".to_owned(),
+        };
+        paragraphs([
+            format!("**{answer} show that this pull request fixes #{issue}.**"),
+            format!(
+                "{} This makes those runs, and #{issue} says how to get `alibi-run` and `crash.log`:",
+                reasoning(proof)
+            ),
+            commands(&[repeat_command(&self.view, proof)]).unwrap_or_default(),
+        ])
+    }
+}
