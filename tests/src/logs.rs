@@ -79,6 +79,28 @@ pub fn passed_on_retry(bug: Bug) -> String {
     )
 }
 
+/// A segfault under `alibi-run`, followed by its notes on the process that died.
+pub fn traced(notes: &[&str]) -> String {
+    let notes = notes
+        .iter()
+        .map(|it| format!("alibi-run: process 812: {it}\n"));
+    format!(
+        "[ RUN      ] KilnTest.Shrinks\n\n\
+         alibi-run: process 812 (kiln-test) died of SIGSEGV at address 0x0\n    \
+         #0 0x55d0c0a011a9 in kiln::MeasureShrinkage() {ROOT}/src/kiln.cc:8\n    \
+         #1 0x55d0c0a011f0 in KilnTest_Shrinks_Test::TestBody() {ROOT}/test/kiln_test.cc:13\n    \
+         #2 0x7f3a5c246249 in __libc_start_call_main (/lib/libc.so.6+0x27249)\n{}",
+        String::from_iter(notes)
+    )
+}
+
+/// `alibi-run`'s report of a child that a passing test killed.
+pub const DEATH_ON_PURPOSE: &str = "\
+alibi-run: process 907 (cart_test) died of SIGABRT
+    #0 0x55d0c0a011a9 in shop::Cart::Refuse() /src/cart.cc:21
+alibi-run: process 907: cart_test passed in spite of this death
+";
+
 /// A crash as a person would report it.
 pub fn pasted(output: impl fmt::Display) -> String {
     format!("This came out of last night's build:\r\n\r\n```text\r\n{output}```\r\n\r\nAny idea?")

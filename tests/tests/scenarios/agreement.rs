@@ -52,7 +52,7 @@ async fn a_bare_signal_in_the_same_test_is_a_hint_whatever_a_maintainer_links() 
     assert_eq!(bot.verdicts(pull), [Possible]);
     bot.comment(pull)
         .has(issue)
-        .has("under a debugger")
+        .has("under `alibi-run`")
         .lacks("/alibi link");
 }
 

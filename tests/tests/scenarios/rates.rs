@@ -12,9 +12,13 @@ pub async fn pass(bot: &TestBot, runs: usize) {
 
 /// Two crashes in ten runs.
 pub async fn flaky_issue(bot: &TestBot) -> Number {
+    flaky_issue_of(bot, LEDGER).await
+}
+
+pub async fn flaky_issue_of(bot: &TestBot, crash: impl Into<Outcome> + Copy) -> Number {
     for _ in 0..2 {
         pass(bot, 4).await;
-        bot.trunk_run(LEDGER).await;
+        bot.trunk_run(crash).await;
     }
     bot.only_issue()
 }

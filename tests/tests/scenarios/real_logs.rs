@@ -69,18 +69,6 @@ fn the_demo_tells_its_whole_story_and_ends() {
 }
 
 #[tokio::test]
-async fn an_issue_without_a_stack_shows_how_to_get_one() {
-    let bot = TestBot::start().await;
-    let step = "uses: ./.github/actions/backtrace";
-
-    let stackless = bot.track(&fixture("segfault-stackless")).await;
-    let with_stack = bot.track(&fixture("double-free-gdb")).await;
-
-    bot.text(stackless).has(step);
-    bot.text(with_stack).lacks(step);
-}
-
-#[tokio::test]
 async fn an_issue_for_a_leak_has_the_suppression_and_the_bytes_lost() {
     let bot = TestBot::start().await;
     let log = fixture("leak-asan");

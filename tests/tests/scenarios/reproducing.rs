@@ -38,7 +38,7 @@ fn command_in(issue: &Text) -> &str {
 }
 
 /// What a shell prints on both outputs.
-fn sh(script: &str, folder: &Path) -> String {
+pub fn sh(script: &str, folder: &Path) -> String {
     let mut shell = Command::new("bash");
     shell.args(["-c", &format!("exec 2>&1\n{script}\ntrue")]);
     String::from_utf8(shell.current_dir(folder).output().unwrap().stdout).unwrap()
@@ -102,7 +102,7 @@ async fn a_log_without_a_command_gives_only_the_commit() {
     bot.text(bot.only_issue())
         .has(format!("/commit/{commit}).\n"))
         .has("This report is from")
-        .lacks("```sh");
+        .lacks("Build it as");
 }
 
 #[tokio::test]

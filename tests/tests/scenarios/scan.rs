@@ -345,3 +345,28 @@ fn junit_names_the_tests_that_failed_without_a_crash() {
         text(&scan_recorded(job, &[]).stdout).has(failed);
     }
 }
+
+#[test]
+fn it_shows_what_alibi_run_added_and_marks_a_death_on_purpose() {
+    let notes = traced(&[
+        "KilnTest.Shrinks crashed in 3 of 3 further runs",
+        "KilnTest.Cools failed after the crash",
+        "of the 41 tests after the crash, 38 passed, 1 skipped, 2 failed, 0 not run",
+    ]);
+    let files = [("ci.log", (notes + DEATH_ON_PURPOSE).into_bytes())];
+
+    text(&scan(&["ci.log"], &files).stdout)
+        .has("  again      crashed in 3 of 3 further runs\n")
+        .has("  afterwards of the 41 tests after it, 38 passed, 1 skipped, 2 failed (KilnTest.Cools and 1 more), 0 not run\n")
+        .has("  on purpose a program above it passed all the same");
+
+    let crashes = objects(&scan(&["--json", "ci.log"], &files));
+    assert_eq!(crashes[0]["further_runs"]["crashes"], 3);
+    assert_eq!(
+        crashes[0]["later_tests"]["failed_names"][0],
+        "KilnTest.Cools"
+    );
+    assert_eq!(crashes[0].get("on_purpose"), None);
+    assert_eq!(crashes[1]["on_purpose"], true);
+    assert_eq!(crashes[1].get("further_runs"), None);
+}

@@ -73,6 +73,32 @@ async fn a_crash_that_the_pull_request_claims_to_fix() {
 }
 
 #[tokio::test]
+async fn a_claimed_fix_that_has_not_crashed() {
+    let bot = TestBot::start().await;
+    let issue = track_flaky_crash(&bot).await;
+
+    let cure = Proposal::by("alice").saying(format!("Fixes {issue}"));
+    let pull = bot.pull_run(cure, Outcome::Passed).await;
+
+    assert_snapshot(&bot, "claim", &bot.comment(pull).0);
+}
+
+#[tokio::test]
+async fn a_known_crash_that_alibi_run_followed_up() {
+    let bot = TestBot::start().await;
+    bot.track(&traced(&[])).await;
+    let log = traced(&[
+        "KilnTest.Shrinks crashed in 0 of 5 further runs",
+        "KilnTest.Cools failed after the crash",
+        "of the 41 tests after the crash, 39 passed, 1 skipped, 1 failed, 0 not run",
+    ]);
+
+    let pull = bot.pull_run("alice", &log).await;
+
+    assert_snapshot(&bot, "followed_up", &bot.comment(pull).0);
+}
+
+#[tokio::test]
 async fn several_crashes_and_a_failure_that_none_explains() {
     let bot = TestBot::start().await;
     bot.trunk_run(Outcome::Passed).await;
