@@ -33,10 +33,8 @@ impl FixClaim {
         };
         paragraphs([
             format!("**{answer} show that this pull request fixes #{issue}.**"),
-            format!(
-                "{} This makes those runs, and #{issue} says how to get `alibi-run` and `crash.log`:",
-                reasoning(proof)
-            ),
+            reasoning(proof),
+            format!("This command runs the test that often. #{issue} says how to get `alibi-run` and `crash.log`."),
             commands(&[repeat_command(&self.view, proof)]).unwrap_or_default(),
         ])
     }

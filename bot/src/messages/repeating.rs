@@ -4,7 +4,7 @@ use super::crash::CrashView;
 use super::issue::{EXCERPT, SignatureSummary};
 use super::markdown::{code, commands, folded, link};
 use super::phrases::{counted, paragraphs, scope, share};
-use crate::model::ReportSource;
+use crate::model::{ReportSource, Tested};
 use crate::rules::{self, ASSUMED_ONE_IN, Proof};
 
 const TEST_COMMAND: &str = "YOUR_TEST_COMMAND";
@@ -21,7 +21,8 @@ impl SignatureSummary {
         let repeat = repeat_command(&self.view, &proof);
         let range = match &self.signature.suspects {
             Some(it) => format!("{} {}", it.first_crash, it.last_green),
-            None => format!("{} A_GOOD_COMMIT", source.commit),
+            None if source.tested == Tested::Commit => format!("{} A_GOOD_COMMIT", source.commit),
+            None => "A_BAD_COMMIT A_GOOD_COMMIT".to_owned(),
         };
         let bisect = [
             format!("git bisect start {range}"),
@@ -30,16 +31,16 @@ impl SignatureSummary {
         ];
         let text = paragraphs([
             format!(
-                "Install `alibi-run` from Alibi's `deploy/run`, and save {} as `crash.log`. This runs the test until it crashes that way, or has had {}:",
+                "Install `alibi-run` from Alibi's releases or its folder `deploy/run`, and save {} as `crash.log`. This runs the test until it crashes that way, or has had {}:",
                 self.crash_log(source, excerpt),
                 counted(proof.clean_runs.into(), "clean run")
             ),
             commands(&[repeat]).unwrap_or_default(),
             format!(
-                "{} Your machine may have another rate, so see it crash there before you trust a fix.",
+                "{} The rate may differ on your machine or for a test that runs alone, so see it crash before you trust a fix.",
                 reasoning(&proof)
             ),
-            "To find the commit that brought it, check that the second commit here is clean, and run:".to_owned(),
+            "To find the commit that brought it, bisect from a bad commit and a good one. Try the good one with the command above first, since one green run may be luck.".to_owned(),
             commands(&bisect).unwrap_or_default(),
         ]);
         folded("How to catch it again, prove a fix and bisect", &text)

@@ -5,16 +5,20 @@ use super::markdown::folded;
 use crate::rules;
 
 const HOW_TO: &str = "\
-The log has no stack. Alibi's `alibi-run` prints one for every crash on Linux, with no debugger and no change to the build. \
-On GitHub Actions, copy Alibi's folder `deploy/run/action` to `.github/actions/alibi-run`, and run the tests through it:
+Without a stack, one crash is hard to tell from another. On Linux, Alibi's `alibi-run` prints one, with no debugger \
+and no change to the build. For GitHub Actions, copy Alibi's folder `deploy/run/action` to `.github/actions/alibi-run`, \
+and replace the test step:
 
 ```yaml
 - uses: ./.github/actions/alibi-run
   with:
     run: ctest --output-on-failure  # your test command
+    repository: OWNER/alibi         # where Alibi's releases are
+    again: 3
+    finish: true
 ```
 
-Anywhere else, install it from `deploy/run`, and put it before the test command:
+Anywhere else, install it with `cargo install --locked --path deploy/run` in Alibi's sources, and put it before the test command:
 
 ```sh
 alibi-run --again 3 --finish -- YOUR_TEST_COMMAND

@@ -145,7 +145,19 @@ async fn a_failed_tests_name_stays_text_and_gives_no_token_away() {
 }
 
 #[tokio::test]
-async fn a_result_survives_the_join_with_an_artifacts_copy_of_the_crash() {
+async fn a_result_survives_the_reading_of_artifacts() {
+    let bot = with_known_crash().await;
+    let pull = bot.open_pull("alice").await;
+
+    let other = Upload::zip("logs", [("server.log", LEDGER.to_string())]);
+    (bot.run_uploading(pull, &(traced(&[ALL_PASSED]) + FAILED_TEST), [other])).await;
+
+    assert_eq!(bot.verdicts(pull), [New, Known]);
+    bot.comment(pull).has("The 41 tests after it");
+}
+
+#[tokio::test]
+async fn a_failed_test_survives_the_join_with_an_artifacts_copy_of_the_crash() {
     let bot = with_known_crash().await;
     let pull = bot.open_pull("alice").await;
 
@@ -153,5 +165,5 @@ async fn a_result_survives_the_join_with_an_artifacts_copy_of_the_crash() {
     let console = traced(&[COOLS_FAILED, ONE_FAILED]) + FAILED_TEST;
     bot.run_uploading(pull, &console, [copy]).await;
 
-    (bot.comment(pull).has("40 passed and 1 failed")).has("`KilnTest.Cools`");
+    bot.comment(pull).has("`KilnTest.Cools`");
 }

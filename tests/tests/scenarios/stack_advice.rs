@@ -35,7 +35,9 @@ async fn a_comment_shows_them_once() {
 
 #[tokio::test]
 async fn they_are_left_out_where_they_cannot_help() {
-    let on_a_mac = "platform darwin -- Python 3.12.1, pytest-8.0.0\nSegmentation fault: 11\n";
+    let on_a_mac = "\
+        ============================= test session starts ==============================\n\
+        platform darwin -- Python 3.12.1, pytest-8.0.0\nSegmentation fault: 11\n";
     for log in [
         &fixture("double-free-gdb"),
         &LEDGER.without_stack(),

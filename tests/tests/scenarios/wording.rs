@@ -187,7 +187,7 @@ fn with_stable_ids(text: &str) -> String {
     let signature = r"[ =`](?<id>[0-9a-f]{8})\b";
     let text = renumber(&text, signature, |n, _| format!("{n:08}"));
     // The first seven digits identify a commit, so its short and long forms get the same letter.
-    let commit = r"[`/.](?<id>[0-9a-f]{7})(?:[0-9a-f]{33})?\b";
+    let commit = r"[`/. ](?<id>[0-9a-f]{7})(?:[0-9a-f]{33})?\b";
     renumber(&text, commit, |n, length| {
         format!("{:x}", n + 9).repeat(length)
     })

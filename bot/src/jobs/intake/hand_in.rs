@@ -14,11 +14,19 @@ const MAX_CRASHES: usize = 400;
 
 /// Adds what one log held. `log` names it, if it is outside GitHub.
 pub fn add_findings(app: &App, scanned: &mut ScannedJobRun, findings: Findings, log: Option<&str>) {
-    scanned.failed_tests.extend(findings.failed_tests);
+    for mut test in findings.failed_tests {
+        app.ci.redact(&mut test);
+        scanned.failed_tests.push(test);
+    }
     for mut finding in findings.crashes {
         remove_ci_tokens(app, &mut finding);
         let log = log.map(str::to_owned);
         scanned.crashes.push(LoggedCrash { finding, log });
+    }
+    for test in rules::later_failures(&scanned.crashes) {
+        if !scanned.failed_tests.contains(test) {
+            scanned.failed_tests.push(test.clone());
+        }
     }
     if scanned.crashes.len() > MAX_CRASHES || findings.limits_hit.contains(&Limit::Crashes) {
         scanned.crashes.truncate(MAX_CRASHES);
@@ -54,7 +62,6 @@ pub async fn hand_in(
     // No verdict covers a test that only died the way that another did.
     let doubtful = (scanned.crashes.iter()).flat_map(|it| it.finding.doubtful_tests());
     scanned.failed_tests.extend(doubtful.cloned());
-    (scanned.failed_tests).extend(rules::later_failures(&scanned.crashes).cloned());
     repo_files::mark_own_frames(app, github, target.repo, &mut scanned).await;
     let task = Task::Record(Box::new(scanned));
     attempt.enqueue(Job::Repo { target, task });
