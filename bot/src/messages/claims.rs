@@ -34,7 +34,9 @@ impl FixClaim {
         paragraphs([
             format!("**{answer} show that this pull request fixes #{issue}.**"),
             reasoning(proof),
-            format!("This command runs the test that often. #{issue} says how to get `alibi-run` and `crash.log`."),
+            format!(
+                "This command runs the test that often. #{issue} says how to get `alibi-run` and `crash.log`."
+            ),
             commands(&[repeat_command(&self.view, proof)]).unwrap_or_default(),
         ])
     }

@@ -19,9 +19,11 @@ impl SignatureSummary {
         };
         let proof = Proof::at(&self.rates, Some(source));
         let repeat = repeat_command(&self.view, &proof);
+        // After a fix, the report's commit no longer shows what brought the crash back.
+        let is_bad = source.tested == Tested::Commit && self.signature.fixed_at.is_none();
         let range = match &self.signature.suspects {
             Some(it) => format!("{} {}", it.first_crash, it.last_green),
-            None if source.tested == Tested::Commit => format!("{} A_GOOD_COMMIT", source.commit),
+            None if is_bad => format!("{} A_GOOD_COMMIT", source.commit),
             None => "A_BAD_COMMIT A_GOOD_COMMIT".to_owned(),
         };
         let bisect = [

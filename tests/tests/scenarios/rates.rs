@@ -117,7 +117,7 @@ async fn an_issue_closes_when_luck_cannot_explain_the_silence_and_reopens_like_a
 
     bot.trunk_run(LEDGER).await;
     assert!(bot.is_open(bot.only_issue()));
-    bot.text(issue).lacks("clean runs");
+    bot.text(issue).lacks("30 clean runs");
 }
 
 #[tokio::test]

@@ -35,9 +35,7 @@ async fn a_comment_shows_them_once() {
 
 #[tokio::test]
 async fn they_are_left_out_where_they_cannot_help() {
-    let on_a_mac = "\
-        ============================= test session starts ==============================\n\
-        platform darwin -- Python 3.12.1, pytest-8.0.0\nSegmentation fault: 11\n";
+    let on_a_mac = "##[group]Runner Image\nImage: macos-14\n##[endgroup]\nSegmentation fault: 11\n";
     for log in [
         &fixture("double-free-gdb"),
         &LEDGER.without_stack(),
