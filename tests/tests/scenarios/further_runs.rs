@@ -128,7 +128,7 @@ async fn they_are_no_sightings_enter_no_rate_and_are_lent_to_nobody() {
 
 #[tokio::test]
 async fn they_outlast_a_restart_and_reach_the_verdict_as_the_trunk_passes() {
-    let mut bot = TestBot::start().await;
+    let bot = TestBot::start().await;
     let issue = bot.track(&traced(&[])).await;
     let pull = bot.pull_run("alice", &again(3, 3)).await;
     bot.assert_known(pull, issue);
