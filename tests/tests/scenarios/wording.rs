@@ -73,6 +73,32 @@ async fn a_crash_that_the_pull_request_claims_to_fix() {
 }
 
 #[tokio::test]
+async fn a_claimed_fix_that_has_not_crashed() {
+    let bot = TestBot::start().await;
+    let issue = track_flaky_crash(&bot).await;
+
+    let cure = Proposal::by("alice").saying(format!("Fixes {issue}"));
+    let pull = bot.pull_run(cure, Outcome::Passed).await;
+
+    assert_snapshot(&bot, "claim", &bot.comment(pull).0);
+}
+
+#[tokio::test]
+async fn a_known_crash_that_alibi_run_followed_up() {
+    let bot = TestBot::start().await;
+    bot.track(&traced(&[])).await;
+    let log = traced(&[
+        "KilnTest.Shrinks crashed in 0 of 5 further runs",
+        "KilnTest.Cools failed after the crash",
+        "of the 41 tests after the crash, 39 passed, 1 skipped, 1 failed, 0 not run",
+    ]);
+
+    let pull = bot.pull_run("alice", &log).await;
+
+    assert_snapshot(&bot, "followed_up", &bot.comment(pull).0);
+}
+
+#[tokio::test]
 async fn several_crashes_and_a_failure_that_none_explains() {
     let bot = TestBot::start().await;
     bot.trunk_run(Outcome::Passed).await;
@@ -161,7 +187,7 @@ fn with_stable_ids(text: &str) -> String {
     let signature = r"[ =`](?<id>[0-9a-f]{8})\b";
     let text = renumber(&text, signature, |n, _| format!("{n:08}"));
     // The first seven digits identify a commit, so its short and long forms get the same letter.
-    let commit = r"[`/.](?<id>[0-9a-f]{7})(?:[0-9a-f]{33})?\b";
+    let commit = r"[`/. ](?<id>[0-9a-f]{7})(?:[0-9a-f]{33})?\b";
     renumber(&text, commit, |n, length| {
         format!("{:x}", n + 9).repeat(length)
     })

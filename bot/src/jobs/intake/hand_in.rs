@@ -6,6 +6,7 @@ use super::repo_files;
 use crate::clients::github::RepoClient;
 use crate::jobs::app::App;
 use crate::model::{Job, LogGap, LoggedCrash, RepoTarget, ScannedJobRun, Task};
+use crate::rules;
 use crate::store::queue::Attempt;
 
 /// For all the logs of one job together.
@@ -13,11 +14,19 @@ const MAX_CRASHES: usize = 400;
 
 /// Adds what one log held. `log` names it, if it is outside GitHub.
 pub fn add_findings(app: &App, scanned: &mut ScannedJobRun, findings: Findings, log: Option<&str>) {
-    scanned.failed_tests.extend(findings.failed_tests);
+    for mut test in findings.failed_tests {
+        app.ci.redact(&mut test);
+        scanned.failed_tests.push(test);
+    }
     for mut finding in findings.crashes {
         remove_ci_tokens(app, &mut finding);
         let log = log.map(str::to_owned);
         scanned.crashes.push(LoggedCrash { finding, log });
+    }
+    for test in rules::later_failures(&scanned.crashes) {
+        if !scanned.failed_tests.contains(test) {
+            scanned.failed_tests.push(test.clone());
+        }
     }
     if scanned.crashes.len() > MAX_CRASHES || findings.limits_hit.contains(&Limit::Crashes) {
         scanned.crashes.truncate(MAX_CRASHES);
@@ -29,7 +38,9 @@ pub fn add_findings(app: &App, scanned: &mut ScannedJobRun, findings: Findings, 
 fn remove_ci_tokens(app: &App, finding: &mut Finding) {
     let crash = &mut finding.crash;
     let quoted = [&mut crash.excerpt, &mut crash.message].into_iter();
-    for text in quoted.chain(&mut crash.subject).chain(&mut crash.reason) {
+    let quoted = quoted.chain(&mut crash.subject).chain(&mut crash.reason);
+    let later = (finding.later_tests.iter_mut()).flat_map(|it| &mut it.failed_names);
+    for text in quoted.chain(later) {
         app.ci.redact(text);
     }
     // A command with a hole in it would not run, so all of it goes.
