@@ -165,5 +165,5 @@ async fn a_failed_test_survives_the_join_with_an_artifacts_copy_of_the_crash() {
     let console = traced(&[COOLS_FAILED, ONE_FAILED]) + FAILED_TEST;
     bot.run_uploading(pull, &console, [copy]).await;
 
-    bot.comment(pull).has("`KilnTest.Cools`");
+    (bot.comment(pull).has("40 passed and 1 failed")).has("`KilnTest.Cools`");
 }

@@ -256,6 +256,11 @@ impl Sighted {
         if other.is_on_console && is_one_test {
             kept.reproduction.fill_from(&dropped.reproduction);
         }
+        // A file's copy of a death lacks the notes that `alibi-run` printed to the console.
+        if is_one_test {
+            kept.later_tests = kept.later_tests.take().or(dropped.later_tests.clone());
+            dropped.later_tests = dropped.later_tests.or(kept.later_tests.clone());
+        }
         // Both may count the same bytes.
         kept.crash.leaked_bytes = kept
             .crash
