@@ -20,7 +20,9 @@ use crate::{
 
 /// More than a pipe holds, so that a read never ends inside the end mark.
 const BUFFER_BYTES: usize = 256 << 10;
-const FULL_OUTPUT_PAUSE: Duration = Duration::from_millis(5);
+/// After less than this, it pauses. To wake for each line would slow a busy machine down.
+const SMALL_READ_BYTES: usize = 4 << 10;
+const PAUSE: Duration = Duration::from_millis(5);
 
 /// Runs a command, and gives the crashes in its output as Alibi would read them.
 pub fn run_and_scan(mut command: Command, keeps_launches: bool) -> (Ending, Findings) {
@@ -103,6 +105,9 @@ fn copy(mut from: PipeReader, mut to: impl Write, scanner: &Mutex<Scanner>) {
         if end.is_some() || is_unread {
             break;
         }
+        if read < SMALL_READ_BYTES {
+            thread::sleep(PAUSE);
+        }
     }
     unscanned.push(b'\n');
     feed(&unscanned);
@@ -119,9 +124,7 @@ fn pass_on(mut bytes: &[u8], to: &mut impl Write) -> io::Result<()> {
 fn patiently<T>(mut act: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     loop {
         match act() {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                thread::sleep(FULL_OUTPUT_PAUSE)
-            }
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => thread::sleep(PAUSE),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             result => return result,
         }

@@ -27,6 +27,7 @@ mod formats;
 mod further_runs;
 mod guests;
 mod import;
+mod in_job;
 mod incidents;
 mod installations;
 mod issue_fates;

@@ -10,7 +10,7 @@ use crate::rates::{flaky_issue, pass};
 use crate::reproducing::sh;
 
 /// The block of code that follows `start`.
-fn block_after<'a>(text: &'a Text, start: &str) -> &'a str {
+pub fn block_after<'a>(text: &'a Text, start: &str) -> &'a str {
     let (_, rest) = text.0.split_once(start).expect("there is no such part");
     let block = rest.split("```").nth(1).expect("there is no block");
     block.split_once('\n').unwrap().1

@@ -102,8 +102,8 @@ impl Crashes {
         self.patients.remove(&id);
     }
 
-    /// Reports a thread's end if it is that of a process that crashed, and then gives its stack.
-    pub fn on_end(&mut self, id: Pid, end: End) -> Option<Stack> {
+    /// Reports a thread's end if it is that of a process that crashed.
+    pub fn on_end(&mut self, id: Pid, end: End) -> Option<()> {
         self.owners.remove(&id);
         let below = self.below.remove(&id);
         if let (End::Exited(0), Some(crashed)) = (end, below) {
@@ -129,7 +129,7 @@ impl Crashes {
         for ancestor in ancestors.into_iter().filter(|&it| !launchers::is_shell(it)) {
             self.below.entry(ancestor).or_default().push(id);
         }
-        Some(patient.stack)
+        Some(())
     }
 
     /// A test may make a child die, to see that it does. A shell that ends well has checked nothing.

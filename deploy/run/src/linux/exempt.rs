@@ -22,6 +22,8 @@ const SYMBOLS: [&str; 6] = ["__asan_init", "__lsan_init", "__hwasan_init", "__ts
 const LIBRARIES: [&str; 6] = ["libasan", "liblsan", "libhwasan", "libtsan", "libclang_rt.asan", "libclang_rt.tsan"];
 /// An emulator's stack is the same for every crash of its guest.
 const EMULATORS: [&str; 2] = ["qemu-", "valgrind"];
+/// The most that Linux passes to a program by default.
+const MAX_VARIABLES_BYTES: usize = 2 << 20;
 const MAX_REMEMBERED: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,19 +34,23 @@ pub enum Exemption {
     Privileged,
 }
 
-/// What is known of each program, by its file and the time of its last change.
 #[derive(Default)]
-pub struct Exemptions(HashMap<(u64, u64, i64, i64), Option<Exemption>>);
+pub struct Exemptions {
+    /// By each program's file, and the time of its last change.
+    known: HashMap<(u64, u64, i64, i64), Option<Exemption>>,
+    variables: Vec<u8>,
+}
 
 impl Exemptions {
     pub fn of(&mut self, id: Pid) -> Option<Exemption> {
         let file = fs::metadata(process::path(id, "exe")).ok()?;
-        if self.0.len() == MAX_REMEMBERED {
-            self.0.clear();
+        if self.known.len() == MAX_REMEMBERED {
+            self.known.clear();
         }
         let key = (file.dev(), file.ino(), file.ctime(), file.ctime_nsec());
-        let of_file = *self.0.entry(key).or_insert_with(|| of_program(id, file.mode()));
-        of_file.or_else(|| preloads_sanitizer(id).then_some(Exemption::Watches))
+        let of_file = *self.known.entry(key).or_insert_with(|| of_program(id, file.mode()));
+        self.variables.resize(MAX_VARIABLES_BYTES, 0);
+        of_file.or_else(|| preloads_sanitizer(id, &mut self.variables).then_some(Exemption::Watches))
     }
 }
 
@@ -73,10 +79,14 @@ fn watches<'a>(program: &NativeElfFile<'a>) -> bool {
     section(".dynstr").is_some_and(names_sanitizer) || needed.any(|it| it.name().is_ok_and(is_telling)) || has_stripped_sanitizer()
 }
 
-fn preloads_sanitizer(id: Pid) -> bool {
-    let variables = fs::read(process::path(id, "environ")).unwrap_or_default();
-    let mut entries = variables.split(|&byte| byte == 0);
-    entries.any(|it| it.starts_with(b"LD_PRELOAD=") && names_sanitizer(it))
+/// It runs for every program, and so takes the fewest calls.
+fn preloads_sanitizer(id: Pid, buffer: &mut [u8]) -> bool {
+    let read = File::open(process::path(id, "environ")).and_then(|it| it.read_at(buffer, 0));
+    let variables = &buffer[..read.unwrap_or(0)];
+    let is_at_start = |&at: &usize| at == 0 || variables[at - 1] == 0;
+    let start = memmem::find_iter(variables, b"LD_PRELOAD=").find(is_at_start);
+    let entry = start.and_then(|at| variables[at..].split(|&byte| byte == 0).next());
+    entry.is_some_and(names_sanitizer)
 }
 
 fn names_sanitizer(text: &[u8]) -> bool {

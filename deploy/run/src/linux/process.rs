@@ -5,13 +5,10 @@ use std::{
     fs,
     os::unix::ffi::OsStrExt,
     path::PathBuf,
-    sync::Arc,
 };
 
 use nix::unistd::Pid;
 use procfs::process::Process;
-
-use crate::launch::{Launch, Setting};
 
 const MAX_ANCESTORS: usize = 64;
 
@@ -67,21 +64,10 @@ pub fn variables(id: Pid) -> Option<Vec<(OsString, OsString)>> {
     Some(all.split(|&byte| byte == 0).filter_map(split).collect())
 }
 
-/// To be called as it starts, since a test may change its folder. It shares `last` if that is the same.
-pub fn launch(id: Pid, last: Option<&Arc<Setting>>) -> Option<Launch> {
-    let setting = Setting {
-        folder: link(id, "cwd")?,
-        variables: variables(id)?,
-    };
-    let shared = last.filter(|it| ***it == setting).cloned();
-    let words = fs::read(path(id, "cmdline")).ok()?;
-    let mut words = words.strip_suffix(&[0])?.split(|&byte| byte == 0).map(text);
-    Some(Launch {
-        program: link(id, "exe")?,
-        called: words.next()?,
-        args: words.collect(),
-        setting: Some(shared.unwrap_or_else(|| Arc::new(setting))),
-    })
+/// Its command line.
+pub fn words(id: Pid) -> Option<Vec<OsString>> {
+    let all = fs::read(path(id, "cmdline")).ok()?;
+    Some(all.strip_suffix(&[0])?.split(|&byte| byte == 0).map(text).collect())
 }
 
 fn text(bytes: &[u8]) -> OsString {

@@ -1,35 +1,40 @@
-//! The signals that `alibi-run` itself gets. It blocks and reads them, so that the command inherits
-//! no handler's traces.
+//! Passes on the signals that `alibi-run` gets, and keeps a run to its deadline. It blocks and reads
+//! the signals, since a handler would change what the command inherits.
 
-use std::{os::fd::AsFd, sync::OnceLock, time::Instant};
+use std::{
+    io::{self, PipeReader, PipeWriter},
+    os::fd::AsFd,
+    sync::OnceLock,
+    thread::{self, JoinHandle},
+    time::Instant,
+};
 
 use nix::{
     libc,
     poll::{PollFd, PollFlags, PollTimeout, poll},
     sys::{
-        signal::{SigSet, SigmaskHow, Signal, Signal::*},
+        signal::{SigSet, SigmaskHow, Signal, Signal::*, kill, killpg},
         signalfd::{SfdFlags, SignalFd},
     },
+    unistd::Pid,
 };
 
 use super::sys;
 
 const STOPPING: [Signal; 5] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT];
-const OTHERS: [Signal; 5] = [SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD];
+const OTHERS: [Signal; 4] = [SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH];
 
-pub struct Signals(SignalFd);
-
-/// A signal that is meant for the command.
-pub struct Received {
-    pub signal: Signal,
-    /// A terminal sends to the whole process group.
-    pub is_from_terminal: bool,
+/// A thread that does so while one command runs.
+pub struct Relay {
+    thread: JoinHandle<Seen>,
+    /// The thread ends when this is closed.
+    lifeline: PipeWriter,
 }
 
-impl Received {
-    pub fn asks_to_stop(&self) -> bool {
-        STOPPING.contains(&self.signal) && !sys::was_ignored_at_start(self.signal)
-    }
+#[derive(Default)]
+pub struct Seen {
+    pub stopped_by: Option<i32>,
+    pub timed_out: bool,
 }
 
 /// Blocks them at the first call, which must come before any thread starts. Gives the mask from before.
@@ -38,30 +43,61 @@ pub fn original_mask() -> SigSet {
     *MASK.get_or_init(|| {
         // Ignored, it would take the command's status away.
         sys::set_ignored(SIGCHLD, false);
-        (watched().thread_swap_mask(SigmaskHow::SIG_BLOCK)).unwrap_or(SigSet::empty())
+        (relayed().thread_swap_mask(SigmaskHow::SIG_BLOCK)).unwrap_or(SigSet::empty())
     })
 }
 
-fn watched() -> SigSet {
+fn relayed() -> SigSet {
     STOPPING.into_iter().chain(OTHERS).collect()
 }
 
-impl Signals {
-    pub fn new() -> nix::Result<Self> {
-        SignalFd::with_flags(&watched(), SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK).map(Self)
+impl Relay {
+    /// A command with a deadline has a process group of its own.
+    pub fn start(command: Pid, deadline: Option<Instant>) -> io::Result<Self> {
+        let signals = SignalFd::with_flags(&relayed(), SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?;
+        let (end, lifeline) = io::pipe()?;
+        let thread = thread::Builder::new().spawn(move || relay(command, deadline, &signals, &end))?;
+        Ok(Self { thread, lifeline })
     }
 
-    /// Waits until a child changes, a signal comes, or the time is up.
-    pub fn wait(&self, until: Option<Instant>) -> Option<Received> {
-        let timeout = until.map_or(PollTimeout::NONE, |until| {
-            let left = until.saturating_duration_since(Instant::now());
-            PollTimeout::try_from(left.as_micros().div_ceil(1000)).unwrap_or(PollTimeout::MAX)
-        });
-        poll(&mut [PollFd::new(self.0.as_fd(), PollFlags::POLLIN)], timeout).ok()?;
-        let info = self.0.read_signal().ok()??;
-        let signal = Signal::try_from(info.ssi_signo.cast_signed()).ok()?;
-        // A hang-up goes to the session's leader alone.
-        let is_from_terminal = info.ssi_code == libc::SI_KERNEL && signal != SIGHUP;
-        (signal != SIGCHLD).then_some(Received { signal, is_from_terminal })
+    pub fn end(self) -> Seen {
+        drop(self.lifeline);
+        self.thread.join().unwrap_or_default()
     }
+}
+
+fn relay(command: Pid, deadline: Option<Instant>, signals: &SignalFd, end: &PipeReader) -> Seen {
+    let send = |signal| {
+        let to_group = deadline.map(|_| killpg(command, signal));
+        let _ = to_group.filter(Result::is_ok).unwrap_or_else(|| kill(command, signal));
+    };
+    let mut seen = Seen::default();
+    loop {
+        let mut sources = [end.as_fd(), signals.as_fd()].map(|it| PollFd::new(it, PollFlags::POLLIN));
+        if poll(&mut sources, timeout(deadline.filter(|_| !seen.timed_out))) == Ok(0) {
+            seen.timed_out = true;
+            send(SIGKILL);
+        }
+        let has_ended = sources[0].any() == Some(true);
+        while let Ok(Some(info)) = signals.read_signal()
+            && let Ok(signal) = Signal::try_from(info.ssi_signo.cast_signed())
+        {
+            if STOPPING.contains(&signal) && !sys::was_ignored_at_start(signal) {
+                seen.stopped_by = Some(signal as i32);
+            }
+            // A terminal sends to the whole process group, apart from a hang-up.
+            let has_it = info.ssi_code == libc::SI_KERNEL && signal != SIGHUP && deadline.is_none();
+            if !has_it && !has_ended {
+                send(signal);
+            }
+        }
+        if has_ended {
+            return seen;
+        }
+    }
+}
+
+fn timeout(deadline: Option<Instant>) -> PollTimeout {
+    let left = deadline.map(|it| it.saturating_duration_since(Instant::now()));
+    left.map_or(PollTimeout::NONE, |it| PollTimeout::try_from(it.as_millis() + 1).unwrap_or(PollTimeout::MAX))
 }

@@ -76,6 +76,23 @@ pub fn fork_command(command: &mut Command, mask: SigSet, wait: impl FnOnce(), fa
     }
 }
 
+/// Asks for short turns, with which Linux 6.12 lets the tracer answer at once on a busy machine. The
+/// command does not inherit them. A job that was given a priority stays as it is.
+pub fn ask_for_short_turns() {
+    const NANOSECONDS: u64 = 100_000;
+    let size = size_of::<libc::sched_attr>();
+    // SAFETY: all zeros are a valid `sched_attr`, and the calls stay within its size.
+    unsafe {
+        let mut wish: libc::sched_attr = mem::zeroed();
+        let is_known = libc::syscall(libc::SYS_sched_getattr, 0, &raw mut wish, size, 0) == 0;
+        if is_known && wish.sched_policy == libc::SCHED_OTHER.cast_unsigned() && wish.sched_nice >= 0 {
+            wish.sched_runtime = NANOSECONDS;
+            wish.sched_flags = libc::SCHED_FLAG_RESET_ON_FORK as u64;
+            libc::syscall(libc::SYS_sched_setattr, 0, &raw const wish, 0);
+        }
+    }
+}
+
 /// What has become of a thread.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change {
@@ -99,10 +116,17 @@ impl End {
     }
 }
 
-/// The next change of a child or a traced thread, if one is waiting. A process that has ended stays
-/// hidden from its parent until [`consume`].
-pub fn peek() -> nix::Result<Option<(Pid, Change)>> {
-    let options = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT | libc::__WALL;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wait {
+    Yes,
+    No,
+}
+
+/// The next change of a child or a traced thread. A process that has ended stays hidden from its
+/// parent until [`consume`].
+pub fn peek(wait: Wait) -> nix::Result<Option<(Pid, Change)>> {
+    let at_once = if wait == Wait::No { libc::WNOHANG } else { 0 };
+    let options = libc::WEXITED | libc::WNOWAIT | libc::__WALL | at_once;
     // SAFETY: all zeros are a valid `siginfo_t`, and `waitid` fills the fields that are read.
     let (id, code, status) = unsafe {
         let mut info: siginfo_t = mem::zeroed();

@@ -1,6 +1,6 @@
 //! Answers each stop of each thread below the command.
 
-use std::{collections::HashSet, time::Instant};
+use std::{collections::HashSet, panic::{self, AssertUnwindSafe}};
 
 use nix::{
     libc::{self, c_int},
@@ -16,12 +16,15 @@ use super::{
     exempt::{self, Exemption, Exemptions},
     fault,
     programs::Programs,
-    stack::Readers,
-    sys::{self, Change, End, Resume},
+    stack::{Readers, Stack},
+    sys::{self, Change, End, Resume, Wait},
 };
 use crate::run::Settings;
 
 pub struct Tracer {
+    command: Pid,
+    /// How the command ended.
+    pub end: Option<End>,
     /// Without it, launches are not remembered.
     pub programs: Option<Programs>,
     threads: HashSet<Pid>,
@@ -33,8 +36,10 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    pub fn new(settings: Settings) -> Self {
+    pub fn new(command: Pid, settings: Settings) -> Self {
         Self {
+            command,
+            end: None,
             programs: settings.keeps_launches.then(Programs::default),
             threads: HashSet::new(),
             exemptions: Exemptions::default(),
@@ -42,10 +47,6 @@ impl Tracer {
             readers: Readers::default(),
             is_leaving: false,
         }
-    }
-
-    pub fn has_threads(&self) -> bool {
-        !self.threads.is_empty()
     }
 
     pub fn is_reading_stacks(&self) -> bool {
@@ -56,26 +57,25 @@ impl Tracer {
         self.crashes.are_pending()
     }
 
-    /// Keeps the stack reader to its time, and says when to call again.
-    pub fn tend_readers(&mut self) -> Option<Instant> {
-        while let Some((thread, stack)) = self.readers.tend() {
-            self.crashes.on_stack(thread, stack);
-            sys::resume(thread, Resume::Run(0));
+    /// Answers the next change, and says whether there was one. Fails if no thread is left.
+    pub fn answer(&mut self, wait: Wait) -> nix::Result<bool> {
+        let Some((thread, change)) = sys::peek(wait)? else {
+            return Ok(false);
+        };
+        if let Change::Ended(end) = change
+            && thread == self.command
+        {
+            self.end.get_or_insert(end);
         }
-        self.readers.deadline()
-    }
-
-    pub fn on_change(&mut self, thread: Pid, change: Change) {
-        match change {
-            Change::Stopped { signal, event } => match self.on_stop(thread, signal, event) {
-                Some(how) => self.resume(thread, how),
-                None => sys::consume(thread),
-            },
-            Change::Ended(_) if self.readers.is_reader(thread) => {
-                self.tend_readers();
+        // A fault of the tracer's own must not leave the thread stopped.
+        if panic::catch_unwind(AssertUnwindSafe(|| self.on_change(thread, change))).is_err() {
+            match change {
+                Change::Stopped { signal, event: 0 } => self.resume(thread, Resume::Detach(signal)),
+                Change::Stopped { .. } => self.resume(thread, Resume::Detach(0)),
+                Change::Ended(_) => sys::consume(thread),
             }
-            Change::Ended(end) => self.on_end(thread, end),
         }
+        Ok(true)
     }
 
     /// Lets go of all that the command left running.
@@ -87,6 +87,28 @@ impl Tracer {
     pub fn send_to_all(&mut self, signal: Signal) {
         // A thread that started a new program has vanished without a word.
         self.threads.retain(|&thread| kill(thread, signal).is_ok());
+    }
+
+    fn on_change(&mut self, thread: Pid, change: Change) {
+        match change {
+            Change::Stopped { signal, event } => match self.on_stop(thread, signal, event) {
+                Some(how) => self.resume(thread, how),
+                None => sys::consume(thread),
+            },
+            Change::Ended(_) if let Some((held, stack)) = self.readers.finish(thread) => self.on_stack(held, stack),
+            Change::Ended(end) => self.on_end(thread, end),
+        }
+        while let Some((held, stack)) = self.readers.start_next() {
+            self.on_stack(held, stack);
+        }
+    }
+
+    fn on_stack(&mut self, held: Pid, stack: Stack) {
+        if let Some(programs) = &mut self.programs {
+            programs.on_crash(held, &stack);
+        }
+        self.crashes.on_stack(held, stack);
+        sys::resume(held, Resume::Run(0));
     }
 
     /// Nothing if the thread is held for its stack.
@@ -141,9 +163,9 @@ impl Tracer {
     /// The report comes before the parent hears of the death, and so before what it prints next.
     fn on_end(&mut self, thread: Pid, end: End) {
         self.threads.remove(&thread);
-        let crash = self.crashes.on_end(thread, end);
+        self.crashes.on_end(thread, end);
         if let Some(programs) = &mut self.programs {
-            programs.on_end(thread, crash);
+            programs.on_end(thread);
         }
         sys::consume(thread);
     }

@@ -3,15 +3,13 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use nix::sys::{
-    prctl,
-    resource::{Resource, setrlimit},
-    signal::Signal,
-};
+use nix::{sys::{prctl, resource::{Resource, setrlimit}, signal::{SigSet, Signal}}, unistd::alarm};
 
 use super::{Call, Frame, Request, Stack, memory::Memory, modules::Modules, names, pytest, walk};
+use crate::linux::sys;
 
 pub const REQUEST_VARIABLE: &str = "ALIBI_RUN_READ_STACK";
+const MAX_SECONDS: u32 = 20;
 /// Mapped files do not count.
 const MAX_MEMORY_BYTES: u64 = 1 << 30;
 
@@ -21,6 +19,9 @@ pub fn serve_if_asked() {
         let _ = prctl::set_pdeathsig(Signal::SIGKILL);
         let _ = setrlimit(Resource::RLIMIT_DATA, MAX_MEMORY_BYTES, MAX_MEMORY_BYTES);
         let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
+        sys::set_ignored(Signal::SIGALRM, false);
+        let _ = SigSet::all().thread_unblock();
+        alarm::set(MAX_SECONDS);
         std::process::exit(serve(&request).is_err().into());
     }
 }

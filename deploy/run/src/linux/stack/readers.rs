@@ -1,4 +1,4 @@
-//! Starts a reader for each stack that is asked for, one at a time, and keeps it to its limits.
+//! Starts a reader for each stack that is asked for, one at a time.
 
 use std::{
     collections::VecDeque,
@@ -16,7 +16,6 @@ use nix::{
 use super::{Request, Stack, reader};
 use crate::linux::process;
 
-const MAX_TIME: Duration = Duration::from_secs(20);
 /// Once the readers of one run have taken so long, the later ones use only the symbol tables.
 const MAX_TIME_WITH_DEBUG_INFORMATION: Duration = Duration::from_secs(120);
 
@@ -43,26 +42,17 @@ impl Readers {
         self.running.is_some() || !self.waiting.is_empty()
     }
 
-    pub fn is_reader(&self, id: Pid) -> bool {
-        (self.running.as_ref()).is_some_and(|it| it.child.id() == id.as_raw().cast_unsigned())
+    /// Gives a thread whose reader could not be started.
+    pub fn start_next(&mut self) -> Option<(Pid, Stack)> {
+        let mut request = self.waiting.pop_front_if(|_| self.running.is_none())?;
+        request.uses_debug_information = self.spent < MAX_TIME_WITH_DEBUG_INFORMATION;
+        let started = Reader::start(&request).map(|it| self.running = Some(it));
+        Some((request.thread(), Stack::unread(&started.err()?)))
     }
 
-    pub fn deadline(&self) -> Option<Instant> {
-        self.running.as_ref().map(|it| it.started + MAX_TIME)
-    }
-
-    /// Starts or ends a reader where that is due. Gives a thread whose stack is done.
-    pub fn tend(&mut self) -> Option<(Pid, Stack)> {
-        if self.running.is_none() {
-            let mut request = self.waiting.pop_front()?;
-            request.uses_debug_information = self.spent < MAX_TIME_WITH_DEBUG_INFORMATION;
-            match Reader::start(&request) {
-                Ok(reader) => self.running = Some(reader),
-                Err(error) => return Some((request.thread(), Stack::unread(&error))),
-            }
-        }
-        let is_over = |it: &mut Reader| it.started.elapsed() >= MAX_TIME || !matches!(it.child.try_wait(), Ok(None));
-        let reader = self.running.take_if(is_over)?;
+    /// If the process that has ended is the reader, gives its thread and the stack.
+    pub fn finish(&mut self, ended: Pid) -> Option<(Pid, Stack)> {
+        let reader = (self.running).take_if(|it| it.child.id() == ended.as_raw().cast_unsigned())?;
         self.spent += reader.started.elapsed();
         Some((reader.thread, reader.finish()))
     }
@@ -83,7 +73,7 @@ impl Reader {
     }
 
     fn finish(mut self) -> Stack {
-        let _ = (self.child.kill(), self.child.wait(), self.output.rewind());
+        let _ = (self.child.wait(), self.output.rewind());
         let lines = BufReader::new(self.output).lines().map_while(Result::ok);
         let last = lines.filter_map(|line| serde_json::from_str(&line).ok()).last();
         last.unwrap_or_else(|| Stack::unread(&"its reader failed"))
