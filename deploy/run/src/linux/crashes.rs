@@ -1,6 +1,6 @@
 //! Follows each process from its first fault to its end, and reports it if that was a crash.
 
-use std::{collections::HashMap, io::Write};
+use std::{collections::{HashMap, hash_map::Entry}, io::Write};
 
 use nix::{
     libc::{self, c_int},
@@ -53,9 +53,9 @@ impl Crashes {
     /// Notes the signal that a thread has stopped for. Its stack is read only if the process ends of it.
     pub fn on_fault(&mut self, thread: Pid, signal: c_int) -> Option<()> {
         let (info, all) = (ptrace::getsiginfo(thread).ok()?, ptrace::getregs(thread).ok()?);
-        if !self.owners.contains_key(&thread) {
+        if let Entry::Vacant(owner) = self.owners.entry(thread) {
             ptrace::setoptions(thread, start::OPTIONS | ptrace::Options::PTRACE_O_TRACEEXIT).ok()?;
-            self.owners.insert(thread, process::of_thread(thread)?);
+            owner.insert(process::of_thread(thread)?);
         }
         let id = *self.owners.get(&thread)?;
         let (address, sender) = sys::address_and_sender(&info);

@@ -8,7 +8,7 @@ use std::{
 
 use memchr::memmem;
 use nix::{libc, sys::ptrace, unistd::Pid};
-use object::{Object, ObjectSection, ObjectSymbol, read::elf::NativeElfFile};
+use object::{Object, ObjectSection, ObjectSymbol};
 use procfs::process::Process;
 
 use super::{
@@ -63,10 +63,10 @@ fn of_program(id: Pid, mode: u32) -> Option<Exemption> {
     let name = process::name(id);
     let bytes = sys::map(&File::open(path).ok()?).ok()?;
     let is_emulator = EMULATORS.iter().any(|it| name.starts_with(it));
-    (is_emulator || watches(&NativeElfFile::parse(&*bytes).ok()?)).then_some(Exemption::Watches)
+    (is_emulator || watches(&object::File::parse(&*bytes).ok()?)).then_some(Exemption::Watches)
 }
 
-fn watches<'a>(program: &NativeElfFile<'a>) -> bool {
+fn watches(program: &object::File) -> bool {
     let section = |name| program.section_by_name(name)?.data().ok();
     let is_telling = |name: &str| SYMBOLS.contains(&name.split('@').next().unwrap_or(name));
     let symbols = program.dynamic_symbols().chain(program.symbols());
@@ -101,7 +101,9 @@ pub fn start_over(id: Pid) -> Option<()> {
     // A new stack holds the number of arguments, then their list, then that of the variables.
     let mut count = [0; 8];
     memory.read_exact_at(&mut count, sp).ok()?;
-    let (args, variables) = (sp + 8, sp + 8 * (u64::from_ne_bytes(count) + 2));
+    // A 32-bit program has no such stack.
+    let count = u32::try_from(u64::from_ne_bytes(count)).ok()?;
+    let (args, variables) = (sp + 8, sp + 8 * (u64::from(count) + 2));
     let path = *Process::new(id.as_raw()).and_then(|it| it.auxv()).ok()?.get(&libc::AT_EXECFN)?;
     memory.write_all_at(&arch::EXEC, pc).ok()?;
     arch::prepare_exec(&mut all, path, args, variables);

@@ -9,7 +9,7 @@ use std::{
 use framehop::{ExplicitModuleSectionInfo, MayAllocateDuringUnwind, Unwinder as _, UnwinderNative};
 use memmap2::Mmap;
 use nix::unistd::Pid;
-use object::{Object, ObjectSection, ObjectSegment, read::elf::NativeElfFile};
+use object::{Object, ObjectSection, ObjectSegment};
 use procfs::process::{MMapPath, MemoryMap};
 
 use super::memory::Memory;
@@ -82,8 +82,8 @@ impl Module {
         Some(module)
     }
 
-    pub fn elf(&self) -> Option<NativeElfFile<'_>> {
-        NativeElfFile::parse(self.bytes.as_deref()?).ok()
+    pub fn elf(&self) -> Option<object::File<'_>> {
+        object::File::parse(self.bytes.as_deref()?).ok()
     }
 
     pub fn holds(&self, address: u64) -> bool {
@@ -110,7 +110,7 @@ impl Module {
     }
 
     fn unwind_sections(&self) -> Option<ExplicitModuleSectionInfo<Vec<u8>>> {
-        let elf = self.elf()?;
+        let elf = self.elf().filter(|it| it.is_64())?;
         let range = |name| elf.section_by_name(name).map(|it| it.address()..it.address().saturating_add(it.size()));
         let data = |name| Some(elf.section_by_name(name)?.uncompressed_data().ok()?.into_owned());
         let eh_frame = data(".eh_frame");

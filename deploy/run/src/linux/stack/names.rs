@@ -8,7 +8,7 @@ use std::{
 
 use addr2line::Loader;
 use cpp_demangle::DemangleOptions;
-use object::{Object, ObjectSymbol, SymbolKind, read::elf::NativeElfFile};
+use object::{Object, ObjectSymbol, SymbolKind};
 
 use super::{Call, MAX_FRAMES, modules::Module};
 use crate::linux::sys;
@@ -29,7 +29,7 @@ pub fn from_debug_information(module: &Module, frames: &mut Frames) -> Option<()
     let path = if elf.has_debug_symbols() { module.source.clone() } else { separate_file(&elf, &module.path)? };
     if frames.iter().any(|(_, calls)| calls.iter().any(|it| it.function.is_none())) {
         let bytes = sys::map(&File::open(&path).ok()?).ok()?;
-        name_by_symbols(&NativeElfFile::parse(&*bytes).ok()?, frames);
+        name_by_symbols(&object::File::parse(&*bytes).ok()?, frames);
     }
     let loader = Loader::new(path).ok()?;
     for (address, calls) in frames {
@@ -45,7 +45,7 @@ pub fn from_debug_information(module: &Module, frames: &mut Frames) -> Option<()
 }
 
 /// Only a symbol that spans the address counts. In a stripped library, the nearest is another function's.
-fn name_by_symbols(elf: &NativeElfFile, frames: &mut Frames) {
+fn name_by_symbols(elf: &object::File, frames: &mut Frames) {
     let mut best = vec![None; frames.len()];
     for symbol in elf.dynamic_symbols().chain(elf.symbols()).filter(|it| it.kind() == SymbolKind::Text) {
         let spans = |address: u64| address.checked_sub(symbol.address()).is_some_and(|it| it < symbol.size());
@@ -76,7 +76,7 @@ fn calls_at(loader: &Loader, address: u64) -> Vec<Call> {
 }
 
 /// Where `objcopy --only-keep-debug` or a distribution's package has put the debug information.
-fn separate_file(elf: &NativeElfFile, module: &Path) -> Option<PathBuf> {
+fn separate_file(elf: &object::File, module: &Path) -> Option<PathBuf> {
     let id = elf.build_id().ok()?;
     let by_id = id.and_then(|it| it.split_first()).map(|(first, rest)| {
         let rest = String::from_iter(rest.iter().map(|byte| format!("{byte:02x}")));
@@ -87,7 +87,7 @@ fn separate_file(elf: &NativeElfFile, module: &Path) -> Option<PathBuf> {
     // A file that an earlier build left would give wrong names.
     let is_its = |path: &PathBuf| {
         let bytes = File::open(path).and_then(|it| sys::map(&it));
-        bytes.is_ok_and(|it| NativeElfFile::parse(&*it).is_ok_and(|it: NativeElfFile| it.build_id() == Ok(id)))
+        bytes.is_ok_and(|it| object::File::parse(&*it).is_ok_and(|it| it.build_id() == Ok(id)))
     };
     by_id.into_iter().chain(beside).find(is_its)
 }
