@@ -1,7 +1,8 @@
 //! Runs real programs under `alibi-run`, and reads what it prints with the scanner.
 
-// `test` lets the helpers here unwrap, as the tests themselves may.
-#![cfg(all(test, target_os = "linux"))]
+#![cfg(target_os = "linux")]
+// Lets the helpers here unwrap, as the tests themselves may.
+#![cfg(test)]
 
 mod bad_input;
 mod follow_up;
