@@ -235,6 +235,16 @@ pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
     a == b || ends_with(a, b) || ends_with(b, a)
 }
 
+/// Nothing unless both are known. A program may call itself `python3`, and its file be `python3.11`.
+pub(crate) fn are_one_program(a: &Option<String>, b: &Option<String>) -> Option<bool> {
+    let (a, b) = a.as_deref().zip(b.as_deref())?;
+    let stem = |name: &'_ str| {
+        name.trim_end_matches(|it: char| it == '.' || it.is_ascii_digit())
+            .to_owned()
+    };
+    Some(a == b || a.starts_with("python") && stem(a) == stem(b))
+}
+
 /// Whether two facts are both known, and not the same.
 pub(crate) fn differ<T: PartialEq>(a: &Option<T>, b: &Option<T>) -> bool {
     a.is_some() && b.is_some() && a != b

@@ -44,15 +44,48 @@ pub struct LaterTests {
 }
 
 impl FurtherRuns {
+    /// The most runs that are counted.
+    pub const MOST: u32 = 1000;
+
     /// Nothing if no such count can be.
     pub fn new(crashes: u32, runs: u32) -> Option<Self> {
-        (runs > 0 && crashes <= runs).then_some(Self { crashes, runs })
+        ((1..=Self::MOST).contains(&runs) && crashes <= runs).then_some(Self { crashes, runs })
     }
 
-    /// Of the counts for two reports of one bug, the one that crashed more often.
+    /// Of the counts for two reports of one bug, the one that luck explains less. Whatever rate the
+    /// other speaks against, this one does too: 3 of 3 is worse than 4 of 20, and 9 of 10 than 1 of 1.
     pub fn worse(one: Option<Self>, other: Option<Self>) -> Option<Self> {
-        let counts = other.into_iter().chain(one);
-        counts.max_by_key(|it| (it.crashes, std::cmp::Reverse(it.runs)))
+        let Some((one, other)) = one.zip(other) else {
+            return one.or(other);
+        };
+        let is_other_worse = other.least_rate() > one.least_rate();
+        Some(if is_other_worse { other } else { one })
+    }
+
+    /// The rate below which so many crashes have under a 1% chance.
+    fn least_rate(self) -> f64 {
+        let (mut low, mut high) = (0.0, 1.0);
+        for _ in 0..24 {
+            let rate = (low + high) / 2.0;
+            *(if self.chance_of_fewer(rate) > 0.99 {
+                &mut low
+            } else {
+                &mut high
+            }) = rate;
+        }
+        low
+    }
+
+    /// In logarithms, since the first terms may be too small for a number.
+    fn chance_of_fewer(self, rate: f64) -> f64 {
+        let mut term = f64::from(self.runs) * (1.0 - rate).ln();
+        let terms = (0..self.crashes.min(self.runs).min(Self::MOST)).map(|crashes| {
+            let chance = term.exp();
+            term += (f64::from(self.runs - crashes) / f64::from(crashes + 1) * rate / (1.0 - rate))
+                .ln();
+            chance
+        });
+        terms.sum()
     }
 }
 
@@ -67,5 +100,30 @@ impl LaterTests {
     pub fn worse(one: Option<Self>, other: Option<Self>) -> Option<Self> {
         let results = [other?, one?].into_iter();
         results.max_by_key(|it| (it.not_run, it.failed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_worse_count_is_the_one_that_speaks_against_higher_rates() {
+        let counts = [
+            (0, 5),
+            (4, 1000),
+            (1, 1),
+            (4, 20),
+            (3, 3),
+            (9, 10),
+            (900, 1000),
+        ];
+        for pair in counts
+            .map(|(crashes, runs)| FurtherRuns::new(crashes, runs))
+            .windows(2)
+        {
+            assert_eq!(FurtherRuns::worse(pair[0], pair[1]), pair[1]);
+            assert_eq!(FurtherRuns::worse(pair[1], pair[0]), pair[1]);
+        }
     }
 }

@@ -180,7 +180,7 @@ fn suggested_by_stack(crash: &Crash) -> Option<String> {
     })
 }
 
-fn python_test(frame: &Frame) -> Option<String> {
+pub fn python_test(frame: &Frame) -> Option<String> {
     let (file, function) = (
         file_name(frame.file.as_deref()?),
         frame.function.as_deref()?,

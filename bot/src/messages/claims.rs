@@ -11,6 +11,8 @@ use crate::rules::Proof;
 
 pub(super) const NEXT_STEP: &str =
     "run that command without your change, to see the crash, and then with it.";
+pub(super) const WITHDRAWN: &str =
+    "This pull request no longer says that it closes the open issue of a crash.";
 
 /// A crash whose open tracking issue the pull request closes.
 pub struct FixClaim {

@@ -21,6 +21,7 @@ pub struct PullView<'a> {
     /// The crashes that no longer stand, but may still be this change's.
     pub earlier: &'a [CrashVerdict],
     pub claims: &'a [FixClaim],
+    pub has_claimed_a_fix: bool,
     pub unexplained: &'a Unexplained<'a>,
     pub absence: Absence,
 }
@@ -100,6 +101,9 @@ fn lead(view: &PullView) -> String {
         view.earlier.is_empty() && matches!(view.absence, Absence::NewCommit | Absence::Ignored);
     match view.crashes {
         [] if is_quiet && !view.claims.is_empty() => String::new(),
+        [] if is_quiet && view.has_claimed_a_fix => {
+            format!("{} {}", absence(view), claims::WITHDRAWN)
+        }
         [] => absence(view).to_owned(),
         [_] => String::new(),
         crashes => {

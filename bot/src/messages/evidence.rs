@@ -217,8 +217,12 @@ fn too_often(repeats: &Repeats, site: &Site) -> String {
         Scope::Pulls => "other pull requests".to_owned(),
         trunk => phrases::scope(trunk),
     };
+    let luck = match repeats.counted {
+        Counted::FurtherRuns => "Those were runs of whole jobs. At their rate, luck",
+        _ => "Luck",
+    };
     format!(
-        "{what} in {} here, against {} on {others}. Luck gives that less than a 1% chance.",
+        "{what} in {} here, against {} on {others}. {luck} gives that less than a 1% chance.",
         share(repeats.here),
         share(repeats.usual)
     )

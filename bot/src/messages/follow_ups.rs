@@ -13,7 +13,9 @@ impl CrashVerdict {
         let lesson = match &self.verdict {
             // The one has its own numbers, and the other needs none.
             Verdict::Possible(Doubt::TooOften(_), _) | Verdict::Fixed(..) => return None,
-            _ if crashes == 0 => " That shows only that it does not crash every time.",
+            _ if crashes == 0 => {
+                " That fits a flaky crash, though one that needs an earlier test looks the same."
+            }
             Verdict::Known(..) => "",
             _ if self.follow_up.crashed_every_time() => " So it should be easy to reproduce.",
             _ => "",

@@ -7,7 +7,7 @@ use super::crash::CrashView;
 use super::markdown::{code, folded};
 use super::phrases::{Site, bullets, issue_link, job_run_link, paragraphs, some_of};
 use crate::model::{Fix, JobRun, Mask, Pull, Recovery, Repo, Tracker};
-use crate::rules::{self, Doubt, FixAdvice, FollowUp, Objection, Rate, Verdict, Witness};
+use crate::rules::{self, Counted, Doubt, FixAdvice, FollowUp, Objection, Rate, Verdict, Witness};
 
 const MAX_JOBS: usize = 3;
 
@@ -107,6 +107,9 @@ impl CrashVerdict {
                 };
                 let known = issue.map(|issue| format!(": known issue {issue}"));
                 format!("This crash {elsewhere}{}.", known.unwrap_or_default())
+            }
+            Verdict::Possible(Doubt::TooOften(it), _) if it.counted == Counted::FurtherRuns => {
+                format!("This crash resembles {named}, but here it came back again and again.")
             }
             Verdict::Possible(Doubt::TooOften(_), _) => {
                 format!("This crash resembles {named}, but happens far more often here.")

@@ -53,6 +53,9 @@ pub struct Pull {
     /// and those that it says it fixes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mentioned: Vec<SignatureId>,
+    /// Its comment has at some time answered a claim to fix a crash.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_claimed_a_fix: bool,
 }
 
 impl Pull {
@@ -84,6 +87,7 @@ impl Pull {
             signatures: Vec::new(),
             suspected: Vec::new(),
             mentioned: Vec::new(),
+            has_claimed_a_fix: false,
         }
     }
 

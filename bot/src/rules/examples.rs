@@ -106,6 +106,7 @@ pub fn pull() -> Pull {
         signatures: Vec::new(),
         suspected: Vec::new(),
         mentioned: Vec::new(),
+        has_claimed_a_fix: false,
     }
 }
 

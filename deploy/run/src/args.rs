@@ -2,6 +2,7 @@
 
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
+use alibi_signatures::FurtherRuns;
 use clap::{Parser, value_parser};
 
 use crate::follow_up::Wishes;
@@ -20,7 +21,7 @@ use crate::follow_up::Wishes;
 )]
 pub struct Args {
     /// Afterwards, run each crashed test N more times, and say how many crashed
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=i64::from(FurtherRuns::MOST)))]
     again: Option<u32>,
 
     /// Afterwards, run the tests that a crash skipped (googletest, Catch2 and pytest)

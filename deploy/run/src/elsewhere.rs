@@ -15,6 +15,8 @@ use crate::{
 const CAUSE: &str = "they need Linux on x86-64 or arm64";
 const POLL: Duration = Duration::from_millis(10);
 
+pub use std::process::exit;
+
 pub fn prepare() {}
 
 /// Runs a command that nothing follows. It takes this process over, and so gets its signals.
@@ -38,7 +40,8 @@ pub fn run(mut command: Command, mut settings: Settings) -> Ending {
     });
     match ended {
         Ok((process, status, timed_out)) => Ending {
-            status: (status.code()).unwrap_or_else(|| signalled(process, status, &command, settings)),
+            status: (status.code())
+                .unwrap_or_else(|| signalled(process, status, &command, settings)),
             process: Some(process),
             timed_out,
             ..Ending::default()
@@ -67,7 +70,9 @@ fn wait(child: &mut Child, deadline: Option<Instant>) -> io::Result<(ExitStatus,
 fn signalled(process: u32, status: ExitStatus, command: &Command, mut settings: Settings) -> i32 {
     // A status displays as `signal: 11 (SIGSEGV)`.
     let shown = status.to_string();
-    let crashes = ["SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "SIGSYS"];
+    let crashes = [
+        "SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "SIGSYS",
+    ];
     if let Some(signal) = crashes.into_iter().find(|it| shown.contains(it)) {
         let line = report::died(process, &command.get_program().to_string_lossy(), signal);
         let _ = settings.log.write_all(line.as_bytes());

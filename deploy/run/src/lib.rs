@@ -5,14 +5,15 @@
 //! | `args` | The command line |
 //! | `repeat` | `--repeat` |
 //! | `follow_up` | `--again` and `--finish` |
-//! | `tee` | Passes the command's output on, and scans it on the way |
-//! | `linux`, `elsewhere` | Run a command once: with a tracer, or as it is |
+//! | `tee`, `empty_run` | Pass the command's output on, and read it on the way |
+//! | `system` | Runs a command once: in `linux/` with a tracer, and in `elsewhere.rs` as it is |
 //! | `run`, `launch`, `report` | What they take and give; how a program was started; the words for a death |
 //!
 //! Each imports only from those below it. This is a library only so that other packages' tests can
 //! build the program.
 
 mod args;
+mod empty_run;
 mod follow_up;
 mod launch;
 mod repeat;
@@ -20,16 +21,21 @@ mod report;
 mod run;
 mod tee;
 
-std::cfg_select! {
-    all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")) => {
-        mod linux;
-        use linux as system;
-    }
-    _ => {
-        mod elsewhere;
-        use elsewhere as system;
-    }
-}
+#[cfg_attr(
+    all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ),
+    path = "linux/mod.rs"
+)]
+#[cfg_attr(
+    not(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "elsewhere.rs"
+)]
+mod system;
 
 use clap::Parser;
 
@@ -46,5 +52,5 @@ pub fn main() -> ! {
         None if args.wishes().are_any() => follow_up::run_and_follow_up(&launch, args.wishes()),
         None => system::hand_over(launch.command()),
     };
-    std::process::exit(status)
+    system::exit(status)
 }

@@ -51,8 +51,10 @@ pub struct Ending {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
     pub launch: Launch,
-    /// Only shells and build tools were above it, so it is likely to need no partner.
+    /// It is likely to need no input and no partner.
     pub runs_alone: bool,
+    /// Its output went to the log. Other output may hold secrets.
+    pub is_output_public: bool,
     pub pytest: Option<PytestCase>,
 }
 

@@ -13,6 +13,7 @@ use memchr::{memmem, memrchr};
 use same_file::Handle;
 
 use crate::{
+    empty_run::Summaries,
     report,
     run::{Ending, Settings},
     system,
@@ -24,33 +25,59 @@ const BUFFER_BYTES: usize = 256 << 10;
 const SMALL_READ_BYTES: usize = 4 << 10;
 const PAUSE: Duration = Duration::from_millis(5);
 
-/// Runs a command, and gives the crashes in its output as Alibi would read them.
-pub fn run_and_scan(mut command: Command, keeps_launches: bool) -> (Ending, Findings) {
-    let scanner = Arc::new(Mutex::new(Scanner::new(&Rules::default())));
+/// A run, and what its output shows.
+pub struct Scanned {
+    pub ending: Ending,
+    /// As Alibi would read them.
+    pub findings: Findings,
+    pub ran_no_test: bool,
+}
+
+struct Reader {
+    scanner: Scanner,
+    summaries: Summaries,
+}
+
+impl Reader {
+    fn feed(&mut self, lines: &[u8]) {
+        self.scanner.feed(lines);
+        self.summaries.read(lines);
+    }
+}
+
+pub fn run_and_scan(mut command: Command, keeps_launches: bool) -> Scanned {
+    let reader = Arc::new(Mutex::new(Reader {
+        scanner: Scanner::new(&Rules::default()),
+        summaries: Summaries::default(),
+    }));
     let mut settings = Settings {
         keeps_launches,
         ..Settings::default()
     };
-    let pipes = connect(&mut command, &mut settings, &scanner).unwrap_or_else(|error| {
+    let pipes = connect(&mut command, &mut settings, &reader).unwrap_or_else(|error| {
         report::say(format_args!("cannot read the command's output: {error}"));
         Vec::new()
     });
     let ending = system::run(command, settings);
     pipes.into_iter().for_each(Pipe::close);
-    let scanner = scanner.lock().unwrap_or_else(PoisonError::into_inner);
-    (ending, scanner.clone().findings())
+    let reader = reader.lock().unwrap_or_else(PoisonError::into_inner);
+    Scanned {
+        ending,
+        findings: reader.scanner.clone().findings(),
+        ran_no_test: reader.summaries.show_no_test(),
+    }
 }
 
 /// Outputs that lead to one place share a pipe, which keeps their order.
 fn connect(
     command: &mut Command,
     settings: &mut Settings,
-    scanner: &Arc<Mutex<Scanner>>,
+    reader: &Arc<Mutex<Reader>>,
 ) -> io::Result<Vec<Pipe>> {
-    let out = Pipe::open(io::stdout(), scanner)?;
+    let out = Pipe::open(io::stdout(), reader)?;
     let errors = match (Handle::stdout(), Handle::stderr()) {
         (Ok(one), Ok(other)) if one == other => None,
-        _ => Some(Pipe::open(io::stderr(), scanner)?),
+        _ => Some(Pipe::open(io::stderr(), reader)?),
     };
     let to_errors = || errors.as_ref().unwrap_or(&out).input.try_clone();
     let (stdout, stderr, log) = (out.input.try_clone()?, to_errors()?, to_errors()?);
@@ -65,10 +92,10 @@ struct Pipe {
 }
 
 impl Pipe {
-    fn open(to: impl Write + Send + 'static, scanner: &Arc<Mutex<Scanner>>) -> io::Result<Self> {
+    fn open(to: impl Write + Send + 'static, reader: &Arc<Mutex<Reader>>) -> io::Result<Self> {
         let (from, input) = io::pipe()?;
-        let scanner = Arc::clone(scanner);
-        let copier = thread::Builder::new().spawn(move || copy(from, to, &scanner))?;
+        let reader = Arc::clone(reader);
+        let copier = thread::Builder::new().spawn(move || copy(from, to, &reader))?;
         Ok(Self { input, copier })
     }
 
@@ -85,8 +112,8 @@ fn end_mark() -> String {
 }
 
 /// Stops if nobody reads the output any more, so that the command learns of it too.
-fn copy(mut from: PipeReader, mut to: impl Write, scanner: &Mutex<Scanner>) {
-    let feed = |bytes: &[u8]| (scanner.lock().unwrap_or_else(PoisonError::into_inner)).feed(bytes);
+fn copy(mut from: PipeReader, mut to: impl Write, reader: &Mutex<Reader>) {
+    let feed = |bytes: &[u8]| (reader.lock().unwrap_or_else(PoisonError::into_inner)).feed(bytes);
     let (mut buffer, mark) = (vec![0; BUFFER_BYTES], end_mark());
     // The scanner gets whole lines, so that the two outputs do not tear each other's.
     let mut unscanned = Vec::new();

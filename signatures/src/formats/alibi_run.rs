@@ -33,6 +33,8 @@ static LATER_TESTS: LazyRegex = LazyRegex::new(concat!(
 pub enum Note {
     /// A program above it passed.
     Survived,
+    /// The running case started it.
+    ChildOfCase,
     FurtherRuns(FurtherRuns),
     LaterTestFailed(String),
     LaterTests(LaterTests),
@@ -41,9 +43,17 @@ pub enum Note {
 }
 
 impl Note {
+    /// Whether it comes while the command is still running.
+    pub fn is_live(&self) -> bool {
+        matches!(self, Self::Survived | Self::ChildOfCase)
+    }
+
     pub fn parse(text: &str) -> Self {
         if text.ends_with(" passed in spite of this death") {
             return Self::Survived;
+        }
+        if text.starts_with("it was a child of the running test") {
+            return Self::ChildOfCase;
         }
         if let Some(test) = text.strip_suffix(" failed after the crash") {
             return Self::LaterTestFailed(clip(test));

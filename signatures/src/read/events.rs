@@ -203,10 +203,10 @@ impl Reader {
         self.end_run(stream);
     }
 
-    /// All but one sort of note come once the command has ended. What follows is a run of its own.
+    /// Most notes come once the command has ended. What follows is a run of its own.
     fn on_note(&mut self, said: &RunnerLine, stream: &Stream) {
         let note = Note::parse(said.found.get("note").unwrap_or_default());
-        let (process, is_last) = (said.found.number("process"), note != Note::Survived);
+        let (process, is_last) = (said.found.number("process"), !note.is_live());
         if is_last {
             self.end_runner(stream);
         }
@@ -286,6 +286,7 @@ impl Reader {
                 labelled.is_some() || !draft.is_past() && (death.is_some() || draft.is_fatal());
             if draft.tests.suite.is_none() && is_explained && !is_known {
                 draft.tests.suite = Some(suite.clone());
+                self.trail.tie_verdict_to(draft.first_line());
             }
             if draft.tests.has_suite(&suite.name) {
                 draft.confirm(death);

@@ -118,6 +118,11 @@ impl Stacks {
         }
     }
 
+    pub fn script(&self) -> &[Frame] {
+        let stack = self.others.iter().find(|it| it.role == StackRole::Script);
+        stack.map_or(&[], |it| &it.frames)
+    }
+
     pub fn set_program_counter(&mut self, frame: Frame) {
         self.program_counter = frame.function.is_some().then_some(frame);
     }

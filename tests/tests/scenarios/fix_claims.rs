@@ -50,6 +50,7 @@ async fn the_comment_follows_the_description() {
     (bot.act(|repo| repo.edit(pull, "alice", None, Some(&format!("See {issue}"))))).await;
     bot.comment(pull)
         .has("no crash")
+        .has("no longer says that it closes")
         .lacks(COMMAND)
         .lacks(issue);
 }
@@ -109,4 +110,16 @@ async fn nor_of_an_issue_whose_crash_ci_has_not_shown() {
         assert!(bot.is_silent(bot.pull_run(cure(issue), Outcome::Passed).await));
     }
     assert!(bot.github.charged_calls().is_empty());
+}
+
+#[tokio::test]
+async fn the_issue_is_brought_up_to_the_number_that_the_claim_is_given() {
+    let bot = TestBot::start().await;
+    let issue = flaky_issue(&bot).await;
+    bot.trunk_runs(15, Outcome::Passed).await;
+
+    let pull = bot.open_pull(cure(issue)).await;
+
+    bot.comment(pull).has("--repeat 58 ");
+    bot.text(issue).has("--repeat 58 ");
 }

@@ -36,7 +36,7 @@ async fn none_of_five_leave_it() {
 
     bot.assert_known(pull, issue);
     bot.comment(pull)
-        .has("0 of 5 further runs. That shows only that it does not crash every time.");
+        .has("0 of 5 further runs. That fits a flaky crash, though one that needs an earlier test looks the same.");
 }
 
 #[tokio::test]
@@ -174,6 +174,16 @@ async fn they_survive_the_join_with_an_artifacts_copy_of_the_crash() {
 
     let copy = Upload::zip("logs", [("tests.log", traced(&[]))]);
     (bot.run_uploading(pull, &(again(3, 3) + FAILED_TEST), [copy])).await;
+
+    assert_eq!(bot.verdicts(pull), [Possible]);
+}
+
+#[tokio::test]
+async fn a_milder_count_in_the_same_job_restores_nothing() {
+    let (bot, _) = with_flaky_crash().await;
+    let second_step = format!("##[group]Run ./more\n##[endgroup]\n{}", again(4, 20));
+
+    let pull = bot.pull_run("alice", &(again(3, 3) + &second_step)).await;
 
     assert_eq!(bot.verdicts(pull), [Possible]);
 }

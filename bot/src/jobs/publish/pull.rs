@@ -13,7 +13,7 @@ use crate::jobs::shared::{
 };
 use crate::messages;
 use crate::messages::{CrashVerdict, FixClaim, PullView};
-use crate::model::{IssueNumber, PostedVerdict, Pull};
+use crate::model::{IssueNumber, PostedVerdict, Pull, Task};
 use crate::rules::{self, PullCrashes, Unexplained, Verdict};
 
 /// How many crashes that no longer stand are judged again. Each may cost calls.
@@ -34,6 +34,10 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     let claims = claims_of(ctx, &pull, &shown.body).await?;
     if !rules::needs_publishing(&pull, &crashes, !claims.is_empty()) {
         return Ok(());
+    }
+    // The comment points to the issue, whose number of runs may be from an older rate.
+    for claim in &claims {
+        ctx.enqueue(Task::PublishSignature(claim.signature));
     }
 
     let mut facts = PullFacts::of(ctx, &pull, &shown.body, &crashes).await?;
@@ -58,6 +62,7 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
         crashes: &verdicts,
         earlier: &earlier,
         claims: &claims,
+        has_claimed_a_fix: pull.has_claimed_a_fix,
         unexplained: &Unexplained::among(&crashes, &judged, &tolerated),
         absence: crashes.absence(),
     };
@@ -147,6 +152,7 @@ async fn note_verdicts(
         .chain(earlier.iter().map(|it| it.signature))
         .chain(claims.iter().map(|it| it.signature))
         .collect();
+    pull.has_claimed_a_fix |= !claims.is_empty();
     pull.judged = Some(pull.head.clone());
     ctx.ledger.save_pull(pull);
 

@@ -51,7 +51,7 @@ pub fn whole_program(crash: &Crash, times: u32, runs: &mut Runs) -> Result<()> {
     let launch = &crash.program.launch;
     if times > 0 && !crash.program.runs_alone {
         crash.note(format_args!(
-            "{} is not run again, as the program that started it may be its partner",
+            "{} is not run again, as it may need its input or the program that started it",
             launch.name()
         ));
         return Ok(());

@@ -22,6 +22,13 @@ def write(word: str, case: str) -> None:
         results.write(f"{word} {case}\n")
 
 
+def pytest_load_initial_conftests(early_config: "pytest.Config") -> None:
+    """Keeps pytest-cov, which starts this early, from judging or reporting a few cases."""
+    option = vars(early_config.known_args_namespace)
+    option.get("cov_report", {}).clear()
+    option["cov_fail_under"] = 0
+
+
 def pytest_cmdline_main(config: "pytest.Config") -> None:
     """Runs every case in this process, and keeps the reports of the first run."""
     vars(config.option).update(

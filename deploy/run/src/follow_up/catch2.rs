@@ -124,7 +124,7 @@ impl Framework for Catch2<'_> {
             .launch
             .command_with(self.args(|it| it.starts_with('-') && !CHOOSING_OPTIONS.contains(&it)));
         command.arg(escaped(case)).env_remove("XML_OUTPUT_FILE");
-        let ran = runs.run(command)?;
+        let mut ran = runs.run(command)?;
         let is_summary = |it: &String| {
             ["test cases:", "All tests passed", "No tests ran"]
                 .iter()
@@ -140,6 +140,10 @@ impl Framework for Catch2<'_> {
             _ if ran.ending.status == 0 => Outcome::Passed,
             _ => Outcome::Failed,
         };
+        // Version 3 fails if no case passed.
+        if matches!(outcome, Outcome::Skipped | Outcome::Unknown) {
+            ran.ending.status = 0;
+        }
         Ok((ran, vec![(case.clone(), outcome)]))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{
     Crash,
@@ -22,7 +22,7 @@ pub fn finish(
     index: Option<usize>,
     runs: &mut Runs,
 ) -> Result<Vec<(Crash, String)>> {
-    let rest = Rest::of(listing, index);
+    let mut rest = Rest::of(listing, index);
     if !rest.cases.is_empty() {
         crash.note(format_args!("running {}", rest.description()));
     }
@@ -31,9 +31,25 @@ pub fn finish(
     let mut left = rest.cases.clone();
     while !left.is_empty() && !runs.are_over() {
         let (ran, mut started) = framework.run(&left, runs)?;
-        ran.show()?;
+        match crash.program.is_output_public {
+            true => ran.show()?,
+            false => ran.show_crashes(),
+        }
+        let has_failed =
+            |(_, it): &(String, Outcome)| matches!(it, Outcome::Failed | Outcome::Unfinished);
+        // A count of passed tests would hide that.
+        ensure!(
+            ran.ending.status == 0 || ran.was_cut_short() || started.iter().any(has_failed),
+            "the run of the later tests ended with status {}, outside any test",
+            ran.ending.status
+        );
         let unfinished = started.last().filter(|(_, it)| *it == Outcome::Unfinished);
         if ran.was_cut_short() {
+            unfinished.iter().for_each(|(case, _)| {
+                crash.note(format_args!(
+                    "{case} was stopped before its end, and counts as not run"
+                ))
+            });
             started.retain(|(_, it)| *it != Outcome::Unfinished);
         } else if let Some(((case, _), id)) = unfinished
             .zip(ran.ending.process)
@@ -54,6 +70,11 @@ pub fn finish(
         if left.len() == before {
             break;
         }
+    }
+    // One of those that crashed again is likely to be this crash's own.
+    if index.is_none() {
+        rest.cases
+            .retain(|case| later.iter().all(|(_, it)| it != case));
     }
     rest.sum_up(crash, &outcomes);
     for (crash, case) in &later {

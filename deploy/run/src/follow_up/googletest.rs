@@ -54,7 +54,8 @@ impl Googletest<'_> {
         {
             command.env_remove(name);
         }
-        command.arg(last);
+        // A file of flags may name a report too.
+        command.args(["--gtest_output=".to_owned(), last]);
         command
     }
 
@@ -79,7 +80,7 @@ impl Framework for Googletest<'_> {
         let ran = runs.run(self.command("--gtest_list_tests".to_owned()))?;
         let mut cases = listed(ran.lines()?);
         ensure!(
-            ran.ending.status == 0 && !cases.is_empty(),
+            !cases.is_empty(),
             "{} does not list its tests",
             self.0.name()
         );

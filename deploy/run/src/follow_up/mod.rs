@@ -11,11 +11,9 @@ mod runs;
 use std::time::Duration;
 
 use alibi_signatures::CrashedProcess;
+use anyhow::{Result, bail};
 
-use self::{
-    framework::{Framework, Listing},
-    runs::Runs,
-};
+use self::{framework::Framework, runs::Runs};
 use crate::{
     launch::Launch,
     report::{self, say},
@@ -58,14 +56,18 @@ impl Crash {
 
 /// Gives the command's own status, whatever the later runs show.
 pub fn run_and_follow_up(launch: &Launch, wishes: Wishes) -> i32 {
-    let (ending, findings) = tee::run_and_scan(launch.command(), true);
+    let tee::Scanned {
+        ending, findings, ..
+    } = tee::run_and_scan(launch.command(), true);
     if ending.stopped_by.is_some() {
         return ending.status;
     }
     let crashes = crashes_of(launch, &ending, &findings.crashed_processes);
     let mut runs = Runs::new(wishes.time_limit);
     for crash in crashes.iter().take(MAX_CRASHES) {
-        if let Err(error) = follow_up(crash, wishes, &mut runs) {
+        if !runs.are_over()
+            && let Err(error) = follow_up(crash, wishes, &mut runs)
+        {
             crash.note(format_args!("{error:#}"));
         }
     }
@@ -88,6 +90,7 @@ fn crashes_of(command: &Launch, ending: &Ending, crashed: &[CrashedProcess]) -> 
     let itself = Program {
         launch: command.clone(),
         runs_alone: true,
+        is_output_public: true,
         pytest: None,
     };
     let mut crashes: Vec<Crash> = Vec::new();
@@ -111,64 +114,47 @@ fn crashes_of(command: &Launch, ending: &Ending, crashed: &[CrashedProcess]) -> 
     crashes
 }
 
-fn follow_up(crash: &Crash, wishes: Wishes, runs: &mut Runs) -> anyhow::Result<()> {
-    if runs.are_over() {
-        return Ok(());
-    }
-    let launch = &crash.program.launch;
-    let Some(framework) = framework_of(&crash.program, runs)? else {
-        return again::whole_program(crash, wishes.again, runs).map(|()| {
-            if wishes.finish {
-                crash.note(format_args!(
-                    "--finish knows googletest, Catch2 and pytest, and {} is none of them",
-                    launch.name()
-                ));
-            }
-        });
+fn follow_up(crash: &Crash, wishes: Wishes, runs: &mut Runs) -> Result<()> {
+    let listed = framework_of(&crash.program, runs).and_then(|it| Ok((it.list(runs)?, it)));
+    let (listing, framework) = match listed {
+        Ok(listed) => listed,
+        Err(obstacle) => {
+            again::whole_program(crash, wishes.again, runs)?;
+            return if wishes.finish {
+                Err(obstacle.context("cannot finish"))
+            } else {
+                Ok(())
+            };
+        }
     };
-    let listing: Listing = framework.list(runs)?;
+    let (framework, times) = (&*framework, wishes.again);
     let index = listing.position(crash.case.as_deref());
     match index {
-        Some(index) => again::case(
-            crash,
-            &*framework,
-            &listing.cases[index],
-            wishes.again,
-            runs,
-        )?,
-        None => again::all_cases(crash, &*framework, &listing.cases, wishes.again, runs)?,
+        Some(index) => again::case(crash, framework, &listing.cases[index], times, runs)?,
+        None => again::all_cases(crash, framework, &listing.cases, times, runs)?,
     }
-    // xdist replaces a worker that dies, and goes on.
-    if !wishes.finish
-        || crash
-            .program
-            .pytest
-            .as_ref()
-            .is_some_and(|it| it.was_in_worker)
-    {
-        return Ok(());
-    }
-    for (later, case) in finish::finish(crash, &*framework, &listing, index, runs)?
-        .iter()
-        .take(MAX_CRASHES)
-    {
-        again::case(later, &*framework, case, wishes.again, runs)?;
+    // xdist replaces a worker that dies, and which cases it then ran is unknown.
+    let was_in_worker = (crash.program.pytest.as_ref()).is_some_and(|it| it.was_in_worker);
+    if wishes.finish && !was_in_worker {
+        let later = finish::finish(crash, framework, &listing, index, runs)?;
+        for (crash, case) in later.iter().take(MAX_CRASHES) {
+            again::case(crash, framework, case, times, runs)?;
+        }
     }
     Ok(())
 }
 
-fn framework_of<'a>(
-    program: &'a Program,
-    runs: &mut Runs,
-) -> anyhow::Result<Option<Box<dyn Framework + 'a>>> {
+fn framework_of<'a>(program: &'a Program, runs: &mut Runs) -> Result<Box<dyn Framework + 'a>> {
     let launch = &program.launch;
-    Ok(if program.pytest.is_some() || pytest::is_named_by(launch) {
-        Some(Box::new(pytest::Pytest::new(launch)?))
-    } else {
-        match framework::first_in_file(&launch.program, &[googletest::MARKS, catch2::MARKS]) {
-            Some(0) => Some(Box::new(googletest::Googletest(launch))),
-            Some(_) => Some(Box::new(catch2::Catch2::new(launch, runs)?)),
-            None => None,
-        }
-    })
+    if program.pytest.is_some() || pytest::is_named_by(launch) {
+        return Ok(Box::new(pytest::Pytest::new(launch)?));
+    }
+    match framework::first_in_file(&launch.program, &[googletest::MARKS, catch2::MARKS]) {
+        Some(0) => Ok(Box::new(googletest::Googletest(launch))),
+        Some(_) => Ok(Box::new(catch2::Catch2::new(launch, runs)?)),
+        None => bail!(
+            "{} is no program of googletest, Catch2 or pytest",
+            launch.name()
+        ),
+    }
 }

@@ -64,7 +64,8 @@ impl<'a> Pytest<'a> {
         let mut command = self.launch.command();
         command
             .env("PYTHONPATH", env::join_paths(paths)?)
-            .env("PYTEST_ADDOPTS", options);
+            .env("PYTEST_ADDOPTS", options)
+            .env("COVERAGE_FILE", folder.join("coverage"));
         let ran = runs.run(command)?;
         let results = fs::read_to_string(folder.join("results"))?;
         let lines = results.lines().filter_map(|it| it.split_once(' '));

@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, Seek},
+    io::{self, BufRead, BufReader, Seek, Write},
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
@@ -103,9 +103,16 @@ impl Ran {
         let _ = io::copy(&mut self.output()?, &mut io::stderr());
         if self.ending.status != 0 {
             // Its last line may be unfinished.
-            let _ = io::Write::write_all(&mut io::stderr(), b"\n");
+            let _ = writeln!(io::stderr());
         }
         Ok(())
+    }
+
+    /// Shows the reports of its crashes, and nothing else that it printed.
+    pub fn show_crashes(&self) {
+        for finding in self.ending.crashes(&self.findings) {
+            let _ = writeln!(io::stderr(), "\n{}", finding.crash.excerpt.trim_end());
+        }
     }
 
     fn output(&self) -> io::Result<&File> {

@@ -40,18 +40,32 @@ mod native {
 
     impl Registers {
         pub fn of(all: &user_regs_struct) -> Self {
-            Self { pc: all.rip, sp: all.rsp, frame_pointer: all.rbp, link: 0 }
+            Self {
+                pc: all.rip,
+                sp: all.rsp,
+                frame_pointer: all.rbp,
+                link: 0,
+            }
         }
 
         /// Those in the `ucontext_t` that a handler returns to.
         pub fn interrupted(sp: u64, read: impl Fn(u64) -> Option<u64>) -> Option<Self> {
             let saved = |index: u64| read(sp.checked_add(40 + 8 * index)?);
-            Some(Self { pc: saved(16)?, sp: saved(15)?, frame_pointer: saved(10)?, link: 0 })
+            Some(Self {
+                pc: saved(16)?,
+                sp: saved(15)?,
+                frame_pointer: saved(10)?,
+                link: 0,
+            })
         }
 
         /// The caller's, right after a call.
         pub fn before_call(self, read: impl Fn(u64) -> Option<u64>) -> Option<Self> {
-            Some(Self { pc: read(self.sp)?, sp: self.sp.checked_add(8)?, ..self })
+            Some(Self {
+                pc: read(self.sp)?,
+                sp: self.sp.checked_add(8)?,
+                ..self
+            })
         }
 
         pub fn for_unwinder(self) -> framehop::UnwindRegsNative {
@@ -59,7 +73,12 @@ mod native {
         }
 
         pub fn from_unwinder(pc: u64, unwound: &framehop::UnwindRegsNative) -> Self {
-            Self { pc, sp: unwound.sp(), frame_pointer: unwound.bp(), link: 0 }
+            Self {
+                pc,
+                sp: unwound.sp(),
+                frame_pointer: unwound.bp(),
+                link: 0,
+            }
         }
     }
 }
@@ -87,27 +106,50 @@ mod native {
 
     impl Registers {
         pub fn of(all: &user_regs_struct) -> Self {
-            Self { pc: all.pc, sp: all.sp, frame_pointer: all.regs[29], link: all.regs[30] }
+            Self {
+                pc: all.pc,
+                sp: all.sp,
+                frame_pointer: all.regs[29],
+                link: all.regs[30],
+            }
         }
 
         /// Those in the `ucontext_t` that a handler returns to, which follows a `siginfo_t`.
         pub fn interrupted(sp: u64, read: impl Fn(u64) -> Option<u64>) -> Option<Self> {
             let saved = |index: u64| read(sp.checked_add(128 + 184 + 8 * index)?);
-            Some(Self { pc: saved(32)?, sp: saved(31)?, frame_pointer: saved(29)?, link: saved(30)? })
+            Some(Self {
+                pc: saved(32)?,
+                sp: saved(31)?,
+                frame_pointer: saved(29)?,
+                link: saved(30)?,
+            })
         }
 
         /// The caller's, right after a call.
         pub fn before_call(self, _: impl Fn(u64) -> Option<u64>) -> Option<Self> {
-            Some(Self { pc: self.link, ..self })
+            Some(Self {
+                pc: self.link,
+                ..self
+            })
         }
 
         pub fn for_unwinder(self) -> framehop::UnwindRegsNative {
             let mask = PtrAuthMask(ADDRESS_BITS);
-            framehop::UnwindRegsNative::new_with_ptr_auth_mask(mask, self.link, self.sp, self.frame_pointer)
+            framehop::UnwindRegsNative::new_with_ptr_auth_mask(
+                mask,
+                self.link,
+                self.sp,
+                self.frame_pointer,
+            )
         }
 
         pub fn from_unwinder(pc: u64, unwound: &framehop::UnwindRegsNative) -> Self {
-            Self { pc, sp: unwound.sp(), frame_pointer: unwound.fp(), link: unwound.lr() }
+            Self {
+                pc,
+                sp: unwound.sp(),
+                frame_pointer: unwound.fp(),
+                link: unwound.lr(),
+            }
         }
     }
 }

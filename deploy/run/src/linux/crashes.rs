@@ -1,6 +1,9 @@
 //! Follows each process from its first fault to its end, and reports it if that was a crash.
 
-use std::{collections::{HashMap, hash_map::Entry}, io::Write};
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    io::Write,
+};
 
 use nix::{
     libc::{self, c_int},
@@ -42,7 +45,13 @@ struct Patient {
 
 impl Crashes {
     pub fn new(log: Box<dyn Write>) -> Self {
-        Self { log, owners: HashMap::new(), patients: HashMap::new(), below: HashMap::new(), of_children: HashMap::new() }
+        Self {
+            log,
+            owners: HashMap::new(),
+            patients: HashMap::new(),
+            below: HashMap::new(),
+            of_children: HashMap::new(),
+        }
     }
 
     /// Whether a process is on its way out, and its report is still to come.
@@ -52,9 +61,13 @@ impl Crashes {
 
     /// Notes the signal that a thread has stopped for. Its stack is read only if the process ends of it.
     pub fn on_fault(&mut self, thread: Pid, signal: c_int) -> Option<()> {
-        let (info, all) = (ptrace::getsiginfo(thread).ok()?, ptrace::getregs(thread).ok()?);
+        let (info, all) = (
+            ptrace::getsiginfo(thread).ok()?,
+            ptrace::getregs(thread).ok()?,
+        );
         if let Entry::Vacant(owner) = self.owners.entry(thread) {
-            ptrace::setoptions(thread, start::OPTIONS | ptrace::Options::PTRACE_O_TRACEEXIT).ok()?;
+            ptrace::setoptions(thread, start::OPTIONS | ptrace::Options::PTRACE_O_TRACEEXIT)
+                .ok()?;
             owner.insert(process::of_thread(thread)?);
         }
         let id = *self.owners.get(&thread)?;
@@ -91,7 +104,11 @@ impl Crashes {
     }
 
     pub fn on_stack(&mut self, thread: Pid, stack: Stack) {
-        if let Some(patient) = self.owners.get(&thread).and_then(|it| self.patients.get_mut(it)) {
+        if let Some(patient) = self
+            .owners
+            .get(&thread)
+            .and_then(|it| self.patients.get_mut(it))
+        {
             patient.stack = stack;
         }
     }
@@ -126,17 +143,30 @@ impl Crashes {
             of_children: &of_children,
         };
         let _ = self.log.write_all(death.report()?.as_bytes());
-        for ancestor in ancestors.into_iter().filter(|&it| !launchers::is_shell(it)) {
+        if patient.stack.is_of_a_cases_child() {
+            let note = report::about(
+                death.id,
+                "it was a child of the running test, which may have meant it to die",
+            );
+            report::write_line(&mut self.log, note);
+        }
+        for ancestor in ancestors
+            .into_iter()
+            .filter(|&it| !launchers::only_launches(it))
+        {
             self.below.entry(ancestor).or_default().push(id);
         }
         Some(())
     }
 
-    /// A test may make a child die, to see that it does. A shell that ends well has checked nothing.
+    /// A test may make a child die, to see that it does. A shell or make that ends well has checked nothing.
     fn excuse(&mut self, passed: Pid, crashed: &[Pid]) {
         let name = process::name(passed);
         for id in crashed {
-            let note = report::about(id.as_raw().cast_unsigned(), format_args!("{name} passed in spite of this death"));
+            let note = report::about(
+                id.as_raw().cast_unsigned(),
+                format_args!("{name} passed in spite of this death"),
+            );
             report::write_line(&mut self.log, note);
         }
         (self.below.values_mut()).for_each(|it| it.retain(|id| !crashed.contains(id)));

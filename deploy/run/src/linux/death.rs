@@ -38,11 +38,17 @@ impl Death<'_> {
             (None, End::Killed(signal)) => signal,
             (None, End::Exited(_)) => return None,
         };
-        let origin = fault.or(self.last_fault.filter(|it| it.signal == signal)).map(|it| it.origin);
+        let origin = fault
+            .or(self.last_fault.filter(|it| it.signal == signal))
+            .map(|it| it.origin);
         if self.passes_on(signal, origin) {
             return None;
         }
-        let overflow = if self.stack.has_overflowed { "a stack overflow, with " } else { "" };
+        let overflow = if self.stack.has_overflowed {
+            "a stack overflow, with "
+        } else {
+            ""
+        };
         let source = match origin {
             Some(Origin::Instruction(Some(address))) => format!(" at address {address:#x}"),
             Some(Origin::Sender(sender @ 1..)) => format!(" from process {sender}"),
@@ -50,11 +56,17 @@ impl Death<'_> {
         };
         let handler = match self.end {
             End::Exited(code) => format!(" (its handler exited with {code})"),
-            End::Killed(last) if last != signal => format!(" (its handler raised {})", signal_name(last)),
+            End::Killed(last) if last != signal => {
+                format!(" (its handler raised {})", signal_name(last))
+            }
             End::Killed(_) => String::new(),
         };
         let case = (self.stack.pytest.as_ref()).map(|it| format!(", in {}", it.case));
-        Some(format!("{overflow}{}{source}{handler}{}", signal_name(signal), case.unwrap_or_default()))
+        Some(format!(
+            "{overflow}{}{source}{handler}{}",
+            signal_name(signal),
+            case.unwrap_or_default()
+        ))
     }
 
     /// Whether it only dies as its child did, as `timeout` does.

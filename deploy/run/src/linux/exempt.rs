@@ -17,9 +17,23 @@ use super::{
 };
 
 /// LeakSanitizer and debuggers trace for themselves, and a thread can have only one tracer.
-const SYMBOLS: [&str; 6] = ["__asan_init", "__lsan_init", "__hwasan_init", "__tsan_init", "__msan_init", "ptrace"];
+const SYMBOLS: [&str; 6] = [
+    "__asan_init",
+    "__lsan_init",
+    "__hwasan_init",
+    "__tsan_init",
+    "__msan_init",
+    "ptrace",
+];
 /// The same runtimes as libraries, linked or preloaded.
-const LIBRARIES: [&str; 6] = ["libasan", "liblsan", "libhwasan", "libtsan", "libclang_rt.asan", "libclang_rt.tsan"];
+const LIBRARIES: [&str; 6] = [
+    "libasan",
+    "liblsan",
+    "libhwasan",
+    "libtsan",
+    "libclang_rt.asan",
+    "libclang_rt.tsan",
+];
 /// An emulator's stack is the same for every crash of its guest.
 const EMULATORS: [&str; 2] = ["qemu-", "valgrind"];
 /// The most that Linux passes to a program by default.
@@ -30,6 +44,8 @@ const MAX_REMEMBERED: usize = 1 << 16;
 pub enum Exemption {
     /// It watches itself or others.
     Watches,
+    /// doctest takes any tracer for a debugger, and sets off a breakpoint at each failed check.
+    Breaks,
     /// It gains rights as it starts, as `sudo` does, and the kernel grants none to a traced program.
     Privileged,
 }
@@ -48,9 +64,14 @@ impl Exemptions {
             self.known.clear();
         }
         let key = (file.dev(), file.ino(), file.ctime(), file.ctime_nsec());
-        let of_file = *self.known.entry(key).or_insert_with(|| of_program(id, file.mode()));
+        let of_file = *self
+            .known
+            .entry(key)
+            .or_insert_with(|| of_program(id, file.mode()));
+        let of_file = of_file.filter(|&it| it != Exemption::Breaks || !is_told_not_to_break(id));
         self.variables.resize(MAX_VARIABLES_BYTES, 0);
-        of_file.or_else(|| preloads_sanitizer(id, &mut self.variables).then_some(Exemption::Watches))
+        of_file
+            .or_else(|| preloads_sanitizer(id, &mut self.variables).then_some(Exemption::Watches))
     }
 }
 
@@ -63,20 +84,36 @@ fn of_program(id: Pid, mode: u32) -> Option<Exemption> {
     let name = process::name(id);
     let bytes = sys::map(&File::open(path).ok()?).ok()?;
     let is_emulator = EMULATORS.iter().any(|it| name.starts_with(it));
-    (is_emulator || watches(&object::File::parse(&*bytes).ok()?)).then_some(Exemption::Watches)
+    let program = object::File::parse(&*bytes).ok()?;
+    if is_emulator || watches(&program) {
+        return Some(Exemption::Watches);
+    }
+    let is_doctest =
+        holds(&program, ".rodata", "[doctest] ") || holds(&program, ".dynstr", "N7doctest");
+    is_doctest.then_some(Exemption::Breaks)
+}
+
+fn holds(program: &object::File, section: &str, text: &str) -> bool {
+    let bytes = program
+        .section_by_name(section)
+        .and_then(|it| it.data().ok());
+    bytes.is_some_and(|it| memmem::find(it, text.as_bytes()).is_some())
+}
+
+fn is_told_not_to_break(id: Pid) -> bool {
+    let words = process::words(id).unwrap_or_default();
+    words.iter().any(|it| it == "--no-breaks" || it == "-nb")
 }
 
 fn watches(program: &object::File) -> bool {
-    let section = |name| program.section_by_name(name)?.data().ok();
     let is_telling = |name: &str| SYMBOLS.contains(&name.split('@').next().unwrap_or(name));
     let symbols = program.dynamic_symbols().chain(program.symbols());
     let mut needed = symbols.filter(|it| !(it.is_weak() && it.is_undefined()));
     // A sanitizer starts from this section, and is found by its own name when the symbols are gone.
-    let has_stripped_sanitizer = || {
-        let texts = section(".preinit_array").and(section(".rodata"));
-        texts.is_some_and(|it| memmem::find(it, b"LeakSanitizer").is_some())
-    };
-    section(".dynstr").is_some_and(names_sanitizer) || needed.any(|it| it.name().is_ok_and(is_telling)) || has_stripped_sanitizer()
+    let starts_early = program.section_by_name(".preinit_array").is_some();
+    LIBRARIES.iter().any(|it| holds(program, ".dynstr", it))
+        || needed.any(|it| it.name().is_ok_and(is_telling))
+        || starts_early && holds(program, ".rodata", "LeakSanitizer")
 }
 
 /// It runs for every program, and so takes the fewest calls.
@@ -86,16 +123,20 @@ fn preloads_sanitizer(id: Pid, buffer: &mut [u8]) -> bool {
     let is_at_start = |&at: &usize| at == 0 || variables[at - 1] == 0;
     let start = memmem::find_iter(variables, b"LD_PRELOAD=").find(is_at_start);
     let entry = start.and_then(|at| variables[at..].split(|&byte| byte == 0).next());
-    entry.is_some_and(names_sanitizer)
-}
-
-fn names_sanitizer(text: &[u8]) -> bool {
-    LIBRARIES.iter().any(|it| memmem::find(text, it.as_bytes()).is_some())
+    entry.is_some_and(|entry| {
+        LIBRARIES
+            .iter()
+            .any(|it| memmem::find(entry, it.as_bytes()).is_some())
+    })
 }
 
 /// Makes a program that has just been loaded start over once it is let go, this time with its rights.
 pub fn start_over(id: Pid) -> Option<()> {
-    let memory = File::options().read(true).write(true).open(process::path(id, "mem")).ok()?;
+    let memory = File::options()
+        .read(true)
+        .write(true)
+        .open(process::path(id, "mem"))
+        .ok()?;
     let mut all = ptrace::getregs(id).ok()?;
     let Registers { pc, sp, .. } = Registers::of(&all);
     // A new stack holds the number of arguments, then their list, then that of the variables.
@@ -104,14 +145,11 @@ pub fn start_over(id: Pid) -> Option<()> {
     // A 32-bit program has no such stack.
     let count = u32::try_from(u64::from_ne_bytes(count)).ok()?;
     let (args, variables) = (sp + 8, sp + 8 * (u64::from(count) + 2));
-    let path = *Process::new(id.as_raw()).and_then(|it| it.auxv()).ok()?.get(&libc::AT_EXECFN)?;
+    let path = *Process::new(id.as_raw())
+        .and_then(|it| it.auxv())
+        .ok()?
+        .get(&libc::AT_EXECFN)?;
     memory.write_all_at(&arch::EXEC, pc).ok()?;
     arch::prepare_exec(&mut all, path, args, variables);
     ptrace::setregs(id, all).ok()
-}
-
-/// doctest takes any tracer for a debugger, and sets off a breakpoint at each failed check.
-pub fn breaks_for_debuggers(thread: Pid) -> bool {
-    let bytes = File::open(process::path(thread, "exe")).and_then(|it| sys::map(&it));
-    bytes.is_ok_and(|it| [&b"[doctest] "[..], b"N7doctest"].iter().any(|name| memmem::find(&it, name).is_some()))
 }

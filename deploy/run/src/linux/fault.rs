@@ -72,8 +72,12 @@ impl Leaver {
         };
         match faults {
             // A handler has passed the signal on to whichever thread takes it.
-            [.., cause, last] if last.signal == signal && last.origin == Origin::Process => is_own(cause),
-            _ => faults.iter().any(|it| is_own(it) && it.signal == signal && it.registers.is_at(&self.registers)),
+            [.., cause, last] if last.signal == signal && last.origin == Origin::Process => {
+                is_own(cause)
+            }
+            _ => faults
+                .iter()
+                .any(|it| is_own(it) && it.signal == signal && it.registers.is_at(&self.registers)),
         }
     }
 }
@@ -84,18 +88,36 @@ mod tests {
     use libc::{SIGABRT, SIGSEGV};
 
     fn at(pc: u64) -> Registers {
-        Registers { pc, sp: 64, frame_pointer: 0, link: 0 }
+        Registers {
+            pc,
+            sp: 64,
+            frame_pointer: 0,
+            link: 0,
+        }
     }
 
     fn fault(thread: i32, signal: c_int, origin: Origin, pc: u64) -> Fault {
-        Fault { thread, signal, origin, registers: at(pc) }
+        Fault {
+            thread,
+            signal,
+            origin,
+            registers: at(pc),
+        }
     }
 
     /// Of two threads that end at these places, of which the first calls `exit`.
     fn blamed(end: End, faults: &[Fault], places: [u64; 2]) -> Vec<i32> {
-        let leaver = |(thread, pc)| Leaver { thread, end, registers: at(pc), is_exiting: thread == 1 };
+        let leaver = |(thread, pc)| Leaver {
+            thread,
+            end,
+            registers: at(pc),
+            is_exiting: thread == 1,
+        };
         let leavers = (1..).zip(places).map(leaver);
-        leavers.filter(|it| it.is_to_blame(faults)).map(|it| it.thread).collect()
+        leavers
+            .filter(|it| it.is_to_blame(faults))
+            .map(|it| it.thread)
+            .collect()
     }
 
     #[test]
@@ -107,7 +129,10 @@ mod tests {
 
     #[test]
     fn a_signal_that_a_handler_passes_on_leads_back_to_the_fault() {
-        let faults = [fault(2, SIGSEGV, Origin::Instruction(None), 8), fault(1, SIGSEGV, Origin::Process, 5)];
+        let faults = [
+            fault(2, SIGSEGV, Origin::Instruction(None), 8),
+            fault(1, SIGSEGV, Origin::Process, 5),
+        ];
         assert_eq!(blamed(End::Killed(SIGSEGV), &faults, [5, 9]), [2]);
     }
 

@@ -54,6 +54,14 @@ pub fn prepare() {
     sys::ask_for_short_turns();
 }
 
+/// A shell stops its script at Ctrl-C only if the program died of it.
+pub fn exit(status: i32) -> ! {
+    if status == 128 + Signal::SIGINT as i32 {
+        signals::die_if_interrupted();
+    }
+    std::process::exit(status)
+}
+
 /// Runs a command that nothing follows.
 pub fn hand_over(command: Command) -> i32 {
     run(command, Settings::default()).status

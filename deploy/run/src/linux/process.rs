@@ -8,7 +8,7 @@ use std::{
 };
 
 use nix::unistd::Pid;
-use procfs::process::Process;
+use procfs::process::{Process, StatFlags};
 
 const MAX_ANCESTORS: usize = 64;
 
@@ -31,6 +31,13 @@ pub fn of_thread(thread: Pid) -> Option<Pid> {
 pub fn parent(id: Pid) -> Option<Pid> {
     let stat = Process::new(id.as_raw()).and_then(|it| it.stat()).ok()?;
     Some(Pid::from_raw(stat.ppid))
+}
+
+/// Whether it has started no program since it was forked.
+pub fn is_fork(thread: Pid) -> bool {
+    let stat =
+        of_thread(thread).and_then(|id| Process::new(id.as_raw()).and_then(|it| it.stat()).ok());
+    stat.is_some_and(|it| it.flags & StatFlags::PF_FORKNOEXEC.bits() != 0)
 }
 
 /// Those between a process and `alibi-run`, the nearest first. An orphan has none.
@@ -67,7 +74,12 @@ pub fn variables(id: Pid) -> Option<Vec<(OsString, OsString)>> {
 /// Its command line.
 pub fn words(id: Pid) -> Option<Vec<OsString>> {
     let all = fs::read(path(id, "cmdline")).ok()?;
-    Some(all.strip_suffix(&[0])?.split(|&byte| byte == 0).map(text).collect())
+    Some(
+        all.strip_suffix(&[0])?
+            .split(|&byte| byte == 0)
+            .map(text)
+            .collect(),
+    )
 }
 
 fn text(bytes: &[u8]) -> OsString {

@@ -4,16 +4,19 @@
 use std::{
     io::{self, PipeReader, PipeWriter},
     os::fd::AsFd,
-    sync::OnceLock,
+    sync::{
+        Mutex, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
     thread::{self, JoinHandle},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use nix::{
     libc,
     poll::{PollFd, PollFlags, PollTimeout, poll},
     sys::{
-        signal::{SigSet, SigmaskHow, Signal, Signal::*, kill, killpg},
+        signal::{SigSet, SigmaskHow, Signal, Signal::*, kill, killpg, raise},
         signalfd::{SfdFlags, SignalFd},
     },
     unistd::Pid,
@@ -23,6 +26,13 @@ use super::sys;
 
 const STOPPING: [Signal; 5] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT];
 const OTHERS: [Signal; 4] = [SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH];
+
+/// For how long a signal is held, in case it went to the whole process group.
+const ECHO: Duration = Duration::from_millis(50);
+
+static WAS_INTERRUPTED_AT_TERMINAL: AtomicBool = AtomicBool::new(false);
+/// The last of these signals that reached the command, with its sender.
+static DELIVERED: Mutex<Option<(i32, i32, Instant)>> = Mutex::new(None);
 
 /// A thread that does so while one command runs.
 pub struct Relay {
@@ -47,6 +57,22 @@ pub fn original_mask() -> SigSet {
     })
 }
 
+pub fn is_relayed(signal: i32) -> bool {
+    Signal::try_from(signal).is_ok_and(|it| relayed().contains(it))
+}
+
+pub fn note_delivery(signal: i32, sender: i32) {
+    if let Ok(mut last) = DELIVERED.lock() {
+        *last = Some((signal, sender, Instant::now()));
+    }
+}
+
+pub fn die_if_interrupted() {
+    if WAS_INTERRUPTED_AT_TERMINAL.load(Ordering::Relaxed) {
+        let _ = (SigSet::from(SIGINT).thread_unblock(), raise(SIGINT));
+    }
+}
+
 fn relayed() -> SigSet {
     STOPPING.into_iter().chain(OTHERS).collect()
 }
@@ -54,9 +80,11 @@ fn relayed() -> SigSet {
 impl Relay {
     /// A command with a deadline has a process group of its own.
     pub fn start(command: Pid, deadline: Option<Instant>) -> io::Result<Self> {
-        let signals = SignalFd::with_flags(&relayed(), SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?;
+        let signals =
+            SignalFd::with_flags(&relayed(), SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?;
         let (end, lifeline) = io::pipe()?;
-        let thread = thread::Builder::new().spawn(move || relay(command, deadline, &signals, &end))?;
+        let thread =
+            thread::Builder::new().spawn(move || relay(command, deadline, &signals, &end))?;
         Ok(Self { thread, lifeline })
     }
 
@@ -69,11 +97,14 @@ impl Relay {
 fn relay(command: Pid, deadline: Option<Instant>, signals: &SignalFd, end: &PipeReader) -> Seen {
     let send = |signal| {
         let to_group = deadline.map(|_| killpg(command, signal));
-        let _ = to_group.filter(Result::is_ok).unwrap_or_else(|| kill(command, signal));
+        let _ = to_group
+            .filter(Result::is_ok)
+            .unwrap_or_else(|| kill(command, signal));
     };
     let mut seen = Seen::default();
     loop {
-        let mut sources = [end.as_fd(), signals.as_fd()].map(|it| PollFd::new(it, PollFlags::POLLIN));
+        let mut sources =
+            [end.as_fd(), signals.as_fd()].map(|it| PollFd::new(it, PollFlags::POLLIN));
         if poll(&mut sources, timeout(deadline.filter(|_| !seen.timed_out))) == Ok(0) {
             seen.timed_out = true;
             send(SIGKILL);
@@ -85,9 +116,13 @@ fn relay(command: Pid, deadline: Option<Instant>, signals: &SignalFd, end: &Pipe
             if STOPPING.contains(&signal) && !sys::was_ignored_at_start(signal) {
                 seen.stopped_by = Some(signal as i32);
             }
+            let is_from_terminal = info.ssi_code == libc::SI_KERNEL;
+            WAS_INTERRUPTED_AT_TERMINAL
+                .fetch_or(is_from_terminal && signal == SIGINT, Ordering::Relaxed);
             // A terminal sends to the whole process group, apart from a hang-up.
-            let has_it = info.ssi_code == libc::SI_KERNEL && signal != SIGHUP && deadline.is_none();
-            if !has_it && !has_ended {
+            let has_it =
+                || is_from_terminal && signal != SIGHUP || was_delivered(signal, info.ssi_pid);
+            if !has_ended && (deadline.is_some() || !has_it()) {
                 send(signal);
             }
         }
@@ -97,7 +132,18 @@ fn relay(command: Pid, deadline: Option<Instant>, signals: &SignalFd, end: &Pipe
     }
 }
 
+/// Whether the command got the signal from the same sender. A second one often means "don't clean up".
+fn was_delivered(signal: Signal, sender: u32) -> bool {
+    thread::sleep(ECHO);
+    let last = DELIVERED.lock().ok().and_then(|it| *it);
+    last.is_some_and(|(number, from, at)| {
+        (number, from.cast_unsigned()) == (signal as i32, sender) && at.elapsed() < 4 * ECHO
+    })
+}
+
 fn timeout(deadline: Option<Instant>) -> PollTimeout {
     let left = deadline.map(|it| it.saturating_duration_since(Instant::now()));
-    left.map_or(PollTimeout::NONE, |it| PollTimeout::try_from(it.as_millis() + 1).unwrap_or(PollTimeout::MAX))
+    left.map_or(PollTimeout::NONE, |it| {
+        PollTimeout::try_from(it.as_millis() + 1).unwrap_or(PollTimeout::MAX)
+    })
 }

@@ -18,7 +18,10 @@ use memmap2::Mmap;
 use nix::{
     errno::Errno,
     libc::{self, c_int, c_long, siginfo_t},
-    sys::signal::{SigSet, Signal},
+    sys::{
+        signal::{SigSet, Signal},
+        wait::{Id, WaitPidFlag, waitid},
+    },
     unistd::{self, ForkResult, Pid},
 };
 
@@ -38,7 +41,10 @@ extern "C" fn note_ignored_signals() {
             libc::sigaction(number, ptr::null(), &raw mut action);
             action.sa_sigaction
         };
-        IGNORED_AT_START.fetch_or(u32::from(handler == libc::SIG_IGN) << number, Ordering::Relaxed);
+        IGNORED_AT_START.fetch_or(
+            u32::from(handler == libc::SIG_IGN) << number,
+            Ordering::Relaxed,
+        );
     }
 }
 
@@ -47,14 +53,23 @@ pub fn was_ignored_at_start(signal: Signal) -> bool {
 }
 
 pub fn set_ignored(signal: Signal, is_ignored: bool) {
-    let handler = if is_ignored { libc::SIG_IGN } else { libc::SIG_DFL };
+    let handler = if is_ignored {
+        libc::SIG_IGN
+    } else {
+        libc::SIG_DFL
+    };
     // SAFETY: neither is a function, so no code of ours runs in a signal handler.
     unsafe { libc::signal(signal as c_int, handler) };
 }
 
 /// Forks a child that runs `wait`, and then the command with the signals as this process got them.
 /// If that fails, the child hands the error to `fail` and exits.
-pub fn fork_command(command: &mut Command, mask: SigSet, wait: impl FnOnce(), fail: impl FnOnce(io::Error)) -> io::Result<Pid> {
+pub fn fork_command(
+    command: &mut Command,
+    mask: SigSet,
+    wait: impl FnOnce(),
+    fail: impl FnOnce(io::Error),
+) -> io::Result<Pid> {
     let restore = move || {
         for signal in [Signal::SIGPIPE, Signal::SIGCHLD] {
             set_ignored(signal, was_ignored_at_start(signal));
@@ -85,7 +100,10 @@ pub fn ask_for_short_turns() {
     unsafe {
         let mut wish: libc::sched_attr = mem::zeroed();
         let is_known = libc::syscall(libc::SYS_sched_getattr, 0, &raw mut wish, size, 0) == 0;
-        if is_known && wish.sched_policy == libc::SCHED_OTHER.cast_unsigned() && wish.sched_nice >= 0 {
+        if is_known
+            && wish.sched_policy == libc::SCHED_OTHER.cast_unsigned()
+            && wish.sched_nice >= 0
+        {
             wish.sched_runtime = NANOSECONDS;
             wish.sched_flags = libc::SCHED_FLAG_RESET_ON_FORK as u64;
             libc::syscall(libc::SYS_sched_setattr, 0, &raw const wish, 0);
@@ -97,7 +115,10 @@ pub fn ask_for_short_turns() {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change {
     /// With the signal's number, and the ptrace event or 0.
-    Stopped { signal: c_int, event: c_int },
+    Stopped {
+        signal: c_int,
+        event: c_int,
+    },
     Ended(End),
 }
 
@@ -136,15 +157,24 @@ pub fn peek(wait: Wait) -> nix::Result<Option<(Pid, Change)>> {
     let change = match code {
         libc::CLD_EXITED => Change::Ended(End::Exited(status)),
         libc::CLD_KILLED | libc::CLD_DUMPED => Change::Ended(End::Killed(status)),
-        _ => Change::Stopped { signal: status & 0xff, event: status >> 8 },
+        _ => Change::Stopped {
+            signal: status & 0xff,
+            event: status >> 8,
+        },
     };
     Ok((id != 0).then_some((Pid::from_raw(id), change)))
 }
 
 /// Takes the change that [`peek`] showed off the list. Letting a thread go on does so too.
-pub fn consume(thread: Pid) {
-    // SAFETY: the status may be a null pointer.
-    unsafe { libc::waitpid(thread.as_raw(), ptr::null_mut(), libc::WNOHANG | libc::__WALL) };
+pub fn consume(thread: Pid, change: Change) {
+    let sort = match change {
+        Change::Stopped { .. } => WaitPidFlag::WSTOPPED,
+        Change::Ended(_) => WaitPidFlag::WEXITED,
+    };
+    let _ = waitid(
+        Id::Pid(thread),
+        sort | WaitPidFlag::WNOHANG | WaitPidFlag::__WALL,
+    );
 }
 
 /// How a stopped thread goes on.

@@ -1,6 +1,9 @@
 //! Answers each stop of each thread below the command.
 
-use std::{collections::HashSet, panic::{self, AssertUnwindSafe}};
+use std::{
+    collections::HashSet,
+    panic::{self, AssertUnwindSafe},
+};
 
 use nix::{
     libc::{self, c_int},
@@ -14,8 +17,9 @@ use nix::{
 use super::{
     crashes::Crashes,
     exempt::{self, Exemption, Exemptions},
-    fault,
+    fault, process,
     programs::Programs,
+    signals,
     stack::{Readers, Stack},
     sys::{self, Change, End, Resume, Wait},
 };
@@ -72,7 +76,7 @@ impl Tracer {
             match change {
                 Change::Stopped { signal, event: 0 } => self.resume(thread, Resume::Detach(signal)),
                 Change::Stopped { .. } => self.resume(thread, Resume::Detach(0)),
-                Change::Ended(_) => sys::consume(thread),
+                Change::Ended(_) => sys::consume(thread, change),
             }
         }
         Ok(true)
@@ -81,7 +85,8 @@ impl Tracer {
     /// Lets go of all that the command left running.
     pub fn leave(&mut self) {
         self.is_leaving = true;
-        self.threads.retain(|&thread| ptrace::interrupt(thread).is_ok());
+        self.threads
+            .retain(|&thread| ptrace::interrupt(thread).is_ok());
     }
 
     pub fn send_to_all(&mut self, signal: Signal) {
@@ -93,9 +98,11 @@ impl Tracer {
         match change {
             Change::Stopped { signal, event } => match self.on_stop(thread, signal, event) {
                 Some(how) => self.resume(thread, how),
-                None => sys::consume(thread),
+                None => sys::consume(thread, change),
             },
-            Change::Ended(_) if let Some((held, stack)) = self.readers.finish(thread) => self.on_stack(held, stack),
+            Change::Ended(_) if let Some((held, stack)) = self.readers.finish(thread) => {
+                self.on_stack(held, stack)
+            }
             Change::Ended(end) => self.on_end(thread, end),
         }
         while let Some((held, stack)) = self.readers.start_next() {
@@ -114,23 +121,37 @@ impl Tracer {
     /// Nothing if the thread is held for its stack.
     fn on_stop(&mut self, thread: Pid, signal: c_int, event: c_int) -> Option<Resume> {
         self.threads.insert(thread);
-        let is_job_control = [libc::SIGSTOP, libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU].contains(&signal);
+        let is_job_control =
+            [libc::SIGSTOP, libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU].contains(&signal);
         Some(match event {
-            0 if signal == libc::SIGTRAP && exempt::breaks_for_debuggers(thread) => Resume::Run(0),
             0 => {
-                if fault::is_crash(signal) {
-                    self.crashes.on_fault(thread, signal);
-                }
+                self.on_signal(thread, signal);
                 Resume::Run(signal)
             }
             libc::PTRACE_EVENT_STOP if is_job_control => Resume::Listen,
-            libc::PTRACE_EVENT_EXEC => self.on_exec(thread),
+            libc::PTRACE_EVENT_EXEC => {
+                // If another thread than the first did it, ptrace refuses all calls until then.
+                sys::consume(thread, Change::Stopped { signal, event });
+                self.on_exec(thread)
+            }
             libc::PTRACE_EVENT_EXIT if let Some(request) = self.crashes.on_leaving(thread) => {
                 self.readers.ask(request);
                 return None;
             }
             _ => Resume::Run(0),
         })
+    }
+
+    fn on_signal(&mut self, thread: Pid, signal: c_int) {
+        if fault::is_crash(signal) {
+            self.crashes.on_fault(thread, signal);
+        }
+        if signals::is_relayed(signal)
+            && process::of_thread(thread) == Some(self.command)
+            && let Ok(info) = ptrace::getsiginfo(thread)
+        {
+            signals::note_delivery(signal, sys::address_and_sender(&info).1);
+        }
     }
 
     fn on_exec(&mut self, id: Pid) -> Resume {
@@ -167,6 +188,6 @@ impl Tracer {
         if let Some(programs) = &mut self.programs {
             programs.on_end(thread);
         }
-        sys::consume(thread);
+        sys::consume(thread, Change::Ended(end));
     }
 }

@@ -75,6 +75,22 @@ static int sometimes(void) {
     return count % 3 ? 0 : oven_read_heat();
 }
 
+static void *start_over(void *program) { return (void *)(long)execl(program, "oven", "null", NULL); }
+
+static int exec_in_thread(char *program) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, start_over, program);
+    return pthread_join(thread, NULL);
+}
+
+static int count_signals(void) {
+    signal(SIGUSR1, count);
+    fclose(fopen("ready", "w"));
+    while (!signals_seen) usleep(1000);
+    for (int pause = 0; pause < 10; pause++) usleep(50000);
+    return signals_seen;
+}
+
 static int use_real_time_signals(void) {
     signal(SIGRTMIN + 1, count);
     raise(SIGRTMIN + 1);
@@ -113,6 +129,8 @@ int main(int argc, char **argv) {
     WAY("sometimes", sometimes());
     WAY("leak", oven_lose_tray());
     WAY("real-time", use_real_time_signals());
+    WAY("exec-in-thread", exec_in_thread(argv[0]));
+    WAY("count-signals", count_signals());
     WAY("sandbox", sandbox(argv + 2));
     WAY("whoami", printf("%d %s\n", geteuid(), argv[2]) < 0);
     WAY("vanish", unlink(argv[0]) + oven_read_heat());

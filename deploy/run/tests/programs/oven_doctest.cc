@@ -2,4 +2,9 @@
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <doctest/doctest.h>
 
-TEST_CASE("it burns") { CHECK(false); }
+#include <csignal>
+
+TEST_CASE("it burns") {
+  CHECK(false);
+  if (std::getenv("TRAP")) std::raise(SIGTRAP);
+}

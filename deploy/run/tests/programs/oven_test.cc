@@ -35,6 +35,9 @@ TEST(OvenTest, Closes) {
   if (oven::Is("hangs")) pause();
 }
 
-struct RackTest : testing::TestWithParam<int> {};
+struct RackTest : testing::TestWithParam<int> {
+  static void TearDownTestSuite() { EXPECT_FALSE(oven::Is("messy")); }
+};
+
 TEST_P(RackTest, Fits) { EXPECT_GT(GetParam(), 0); }
 INSTANTIATE_TEST_SUITE_P(Sizes, RackTest, testing::Values(1, 2));

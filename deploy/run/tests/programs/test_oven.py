@@ -1,6 +1,9 @@
 """pytest's cases round a crash in an extension."""
 
 import importlib
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,11 @@ import pytest
 
 def test_starts() -> None:
     assert importlib.import_module("oven")
+
+
+@pytest.mark.skipif("OVEN" not in os.environ, reason="it would add a report")
+def test_child_dies() -> None:
+    assert subprocess.run([sys.executable, "-c", "import os; os.abort()"], check=False).returncode
 
 
 @pytest.mark.parametrize("rack", ["top rack", "floor"])

@@ -10,7 +10,7 @@ fn a_program_without_cases_is_run_again_whole() {
     let job = Job::new(C);
     let log = job.run("printf .. >runs; alibi-run --again 6 --finish -- sh -c 'cd bin/.. && ./oven sometimes; exit 9'");
     log.assert(9, &["segfault in oven_peek_sensor, 2 of 6"])
-        .has("oven is none of them");
+        .has("cannot finish: oven is no program of googletest");
     assert_eq!(
         log.text.matches("died of").count(),
         1,
@@ -25,6 +25,8 @@ fn a_death_on_purpose_or_beside_a_partner_is_not_run_again() {
         .lacks("further run");
     let log = job.run("alibi-run --again 2 -- awk 'BEGIN { exit system(\"./oven null\") != 0 }'");
     log.has("oven is not run again").lacks("further run");
+    (job.run("alibi-run --again 2 -- sh -c './oven null <oven; exit'"))
+        .has("oven is not run again");
 }
 
 #[test]
@@ -65,6 +67,20 @@ fn googletest() {
         "it would pass for the report of the whole run"
     );
 
+    let log = run("OVEN=always,messy", "-- ./oven_test");
+    log.assert(139, &[&format!("{HEATS}, 3 of 3")])
+        .has("status 1, outside any test");
+
+    // What the job keeps out of the log stays out.
+    let log = run(
+        "OVEN=always,twice",
+        "-- sh -c './oven_test >private.log; exit'",
+    );
+    log.lacks("[ RUN ")
+        .has("oven::CloseDoor")
+        .has("3 passed, 1 skipped, 1 failed");
+    assert_eq!(log.findings().crashes.len(), 2);
+
     // Only the cases that the program was asked for.
     let one_later = format!("{HEATS}, 3 of 3, later: 1 passed, 0 skipped, [] failed, 0 not run");
     run("OVEN=always", "-- ./oven_test --gtest_filter=*.Heats:*/1").assert(139, &[&one_later]);
@@ -88,7 +104,8 @@ fn a_test_that_hangs_is_ended_at_the_time_limit() {
             "{HEATS}, later: 1 passed, 1 skipped, [] failed, 3 not run"
         )],
     );
-    log.has("the time limit of 3 s cut this short");
+    log.has("OvenTest.Closes was stopped before its end")
+        .has("the time limit of 3 s cut this short");
 }
 
 #[test]
@@ -113,7 +130,7 @@ fn beneath_ctest_and_make_the_program_gets_its_own_folder_and_variables() {
     // Neither the output nor this thread's stack shows the case.
     let log = run("OVEN=aside", "ctest --test-dir build");
     log.has("oven_test crashed in 2 of 2")
-        .has("of 8 tests of the program, 6 passed, 1 skipped, 1 failed");
+        .has("of 7 tests of the program, 6 passed, 1 skipped, 0 failed");
 }
 
 #[test]

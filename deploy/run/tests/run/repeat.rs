@@ -4,11 +4,18 @@ use crate::job::{C, Job};
 
 #[test]
 fn it_ends_at_a_crash_or_after_enough_runs_of_one_sort() {
-    let job = Job::new(C);
+    let job = Job::new(&format!("{C}; printf . >letter"));
     for (words, status, runs) in [
         ("2 -- ./oven sometimes", 0, 2),
         ("5 -- ./oven sometimes", 1, 3),
         ("5 -- sh -c './oven sometimes; true'", 1, 3),
+        (
+            "2 -- sh -c 'printf . >>runs; echo No tests were found'",
+            125,
+            2,
+        ),
+        ("5 -- timeout 60 bash -c './oven sometimes | cat'", 1, 3),
+        ("2 -- sh -c 'cat >>runs' <letter", 0, 2),
         ("4 -- sh -c 'printf . >>runs; exit 2'", 125, 4),
         (
             "2 -- sh -c 'printf . >>runs; ./oven expect-death; echo Segmentation fault'",

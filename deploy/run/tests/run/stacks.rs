@@ -47,6 +47,7 @@ fn each_way_to_die_has_its_culprit() {
         ("thread", 139, SENSOR),
         ("deep", 139, "stack-overflow in oven_stack_racks"),
         ("deep-thread", 139, "stack-overflow in oven_stack_racks"),
+        ("exec-in-thread", 139, SENSOR),
         ("vanish", 139, SENSOR),
     ] {
         let log = job.run(&format!("alibi-run -- ./oven {way}"));
@@ -186,5 +187,19 @@ fn beneath_ctest_a_stack_joins_its_test_and_its_message() {
     log.assert(
         0,
         &["segfault in oven::ReadHeat during OvenTest.Heats, passed on retry"],
+    );
+}
+
+#[test]
+#[ignore = "needs pytest and Python's headers"]
+fn a_passing_cases_child_died_on_purpose_though_another_case_fails() {
+    let log = Job::new(PYTHON).run("OVEN=1 alibi-run -- pytest -q -k 'child or burns'");
+    let crashes = log
+        .has("died of SIGABRT, in test_oven.py::test_child_dies")
+        .findings()
+        .crashes;
+    assert_eq!(
+        Vec::from_iter(crashes.iter().map(|it| it.is_on_purpose())),
+        [true]
     );
 }

@@ -47,6 +47,15 @@ fn signals_reach_the_command() {
 }
 
 #[test]
+fn a_signal_to_the_whole_group_arrives_once() {
+    let log = Job::new(C).run(&format!(
+        "{WAITING}; setsid alibi-run -- ./oven count-signals &
+        await test -e ready; kill -USR1 -- -$!; wait $!"
+    ));
+    log.is(1, "");
+}
+
+#[test]
 fn a_process_can_be_stopped_and_continued() {
     let log = Job::new("").run(&format!(
         "{WAITING}; alibi-run -- sh -c 'echo $$ >child; kill -STOP $$; echo goes on' &
@@ -144,9 +153,11 @@ fn a_death_test_passes_in_silence() {
 #[test]
 #[ignore = "needs doctest"]
 fn doctest_does_not_take_it_for_a_debugger() {
-    let job = Job::new("g++ $SOURCES/oven_doctest.cc -o oven");
+    let job = Job::new("g++ -g $SOURCES/oven_doctest.cc -o oven");
     job.run("alibi-run -- ./oven")
         .is(1, &job.run("./oven").text);
+    let log = job.run("TRAP=1 alibi-run -- sh -c './oven --no-breaks; exit'");
+    log.has("died of SIGTRAP").has("oven_doctest.cc");
 }
 
 #[test]

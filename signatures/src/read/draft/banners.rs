@@ -5,11 +5,11 @@
 use super::Draft;
 use crate::{
     Kind,
-    crash::differ,
+    crash::{are_one_program, differ},
     formats::{Banner, Confidence, DETAILS, Detail, Section, Stage, signal_of},
     read::line::Line,
     reporter::Reporter,
-    test_names::Test,
+    test_names::{self, Test},
 };
 
 /// All that the banners of one report have said.
@@ -125,6 +125,13 @@ impl Draft {
         if self.is_placed_hint() && self.is_stale() {
             return false;
         }
+        // Its process is dead, so any further words are another's.
+        if banners.has_heard(Reporter::AlibiRun)
+            && next.stage < Stage::Exit
+            && next.reporter != Reporter::CoreFile
+        {
+            return false;
+        }
         if self.is_past() && !self.was_outlived() {
             return false;
         }
@@ -201,15 +208,21 @@ impl Draft {
         if !self.is_confirmed() {
             return body.is_near();
         }
-        // It speaks once of each death, and before the program is gone.
+        // It speaks before the program is gone.
         if debugger.reporter == Reporter::AlibiRun {
-            let is_dying = body.is_near() && !self.has_ended();
-            return is_dying && !banners.has_heard(Reporter::AlibiRun);
+            return body.is_near() && !self.has_ended() && !self.names_another_than(debugger);
         }
         // lldb repeats the reason of the stop when it is asked for the stack.
         let may_repeat =
             debugger.reporter != Reporter::CoreFile && (body.depth() <= 1 || body.awaits_stack());
         (!banners.has_heard(debugger.reporter) || may_repeat) && self.agrees_with(debugger)
+    }
+
+    /// Whether its own lines name another program or test than the one that a banner says has died.
+    fn names_another_than(&self, death: &Banner) -> bool {
+        let tests = self.body.script_test().zip(death.test.as_ref());
+        are_one_program(&self.banners.head.program, &death.program) == Some(false)
+            || tests.is_some_and(|(ours, theirs)| !test_names::same(&ours, &theirs.name))
     }
 
     fn is_ended_by(&self, parent: &Banner) -> bool {

@@ -13,7 +13,7 @@ use crate::{
         stacks::{ChosenStacks, Stacks},
     },
     reporter::Reporter,
-    test_names::Test,
+    test_names::{Test, python_test},
 };
 
 /// How many lines of its own stream may lie between two parts of one report.
@@ -95,6 +95,10 @@ impl Body {
 
     pub fn has_stack(&self) -> bool {
         self.depth() > 0
+    }
+
+    pub fn script_test(&self) -> Option<String> {
+        self.stacks.script().iter().find_map(python_test)
     }
 
     pub fn awaits_stack(&self) -> bool {

@@ -158,6 +158,10 @@ impl Draft {
         self.origin.step
     }
 
+    pub fn first_line(&self) -> u64 {
+        self.origin.line
+    }
+
     /// The number of the last line that added to it.
     pub fn last_line(&self) -> u64 {
         self.body.last_line

@@ -4,6 +4,7 @@
 use super::{LogResults, TestDeath};
 use crate::{
     Kind,
+    crash::are_one_program,
     formats::signal_of,
     read::draft::{FinishedReport, Standing},
     reporter::Reporter,
@@ -15,7 +16,8 @@ impl LogResults {
     /// The report, together with its other half if one is held.
     pub(super) fn with_other_half(&mut self, report: FinishedReport) -> FinishedReport {
         let is_half = |held: &FinishedReport| {
-            are_halves(held, &report) && !self.notes.was_survived(held) || are_halves(&report, held)
+            are_halves(held, &report) && !self.notes.may_be_on_purpose(held)
+                || are_halves(&report, held)
         };
         let mut halves = (0..self.held.len()).filter(|&index| is_half(&self.held[index]));
         let index = match (halves.next_back(), halves.next()) {
@@ -52,17 +54,19 @@ fn are_halves(stack: &FinishedReport, words: &FinishedReport) -> bool {
         && !words.report.is_core
         && words.standing != Standing::Panic
         && !Reporter::of(theirs).is_checker();
-    let is_one_suite = match stack.suite {
-        Some(_) => stack.suite == words.suite,
-        None => ours.line < theirs.line,
-    };
     let case = |it: &FinishedReport| it.test().filter(Test::is_case);
     let is_one_case = (case(stack).zip(case(words)))
-        .is_none_or(|(ours, theirs)| test_names::same(&ours.name, &theirs.name));
+        .map(|(ours, theirs)| test_names::same(&ours.name, &theirs.name));
+    let is_one_program = are_one_program(&ours.program, &theirs.program);
+    // Programs that die at once mix their lines, and then only a name ties earlier words to a stack.
+    let are_tied = match stack.suite {
+        Some(_) => stack.suite == words.suite,
+        None => ours.line < theirs.line || is_one_case.or(is_one_program) == Some(true),
+    };
     has_no_words
         && are_last_words
-        && is_one_suite
-        && is_one_case
+        && are_tied
+        && ![is_one_case, is_one_program].contains(&Some(false))
         && stack.report.step == words.report.step
         && stack.report.finding.passed_on_retry == words.report.finding.passed_on_retry
         && signal_of(ours.kind) == signal_of(theirs.kind)

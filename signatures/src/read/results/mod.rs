@@ -192,7 +192,7 @@ impl LogResults {
         finished.report.finding.was_retried |= self.has_had_a_retry(&finished);
         // A runner that says that its test died has not taken that for a pass.
         finished.is_only_traced &= finished.suite.is_none();
-        self.notes.apply_to(&mut finished);
+        self.notes.apply_to(&mut finished, &self.failures);
         self.explained.note(&finished);
         self.account.add(finished.report);
     }

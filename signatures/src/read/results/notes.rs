@@ -2,7 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{FurtherRuns, LaterTests, formats::Note, read::draft::FinishedReport};
+use super::failures::Failures;
+use crate::{
+    FurtherRuns, LaterTests,
+    formats::Note,
+    read::draft::FinishedReport,
+    test_names::{self, Test},
+};
 
 const MAX_PROCESSES: usize = 1024;
 const MAX_FAILED_NAMES: usize = 10;
@@ -14,6 +20,7 @@ pub struct Notes(FxHashMap<(u32, u32), Noted>);
 #[derive(Clone, Debug, Default)]
 struct Noted {
     was_survived: bool,
+    is_child_of_case: bool,
     further_runs: Option<FurtherRuns>,
     later_tests: Option<LaterTests>,
     failed_names: Vec<String>,
@@ -27,10 +34,14 @@ impl Notes {
         let noted = self.0.entry((step, process)).or_default();
         match note {
             Note::Survived => noted.was_survived = true,
+            Note::ChildOfCase => noted.is_child_of_case = true,
             Note::FurtherRuns(runs) => {
                 noted.further_runs = FurtherRuns::worse(noted.further_runs, Some(runs));
             }
-            Note::LaterTests(tests) => noted.later_tests = Some(tests),
+            Note::LaterTests(tests) => {
+                let before = noted.later_tests.take().or(Some(tests.clone()));
+                noted.later_tests = LaterTests::worse(before, Some(tests));
+            }
             Note::LaterTestFailed(test) if noted.failed_names.len() < MAX_FAILED_NAMES => {
                 noted.failed_names.push(test);
             }
@@ -38,17 +49,22 @@ impl Notes {
         }
     }
 
-    pub fn was_survived(&self, finished: &FinishedReport) -> bool {
+    pub fn may_be_on_purpose(&self, finished: &FinishedReport) -> bool {
         let noted = key_of(finished).and_then(|key| self.0.get(&key));
-        noted.is_some_and(|it| it.was_survived)
+        noted.is_some_and(|it| it.was_survived || it.is_child_of_case)
     }
 
-    pub fn apply_to(&mut self, finished: &mut FinishedReport) {
+    pub fn apply_to(&mut self, finished: &mut FinishedReport, failures: &Failures) {
         let Some(noted) = key_of(finished).and_then(|key| self.0.remove(&key)) else {
             return;
         };
+        let has_failed = |case: &Test| failures.any(|it| test_names::same(it, &case.name));
+        let case = finished
+            .test()
+            .filter(|it| noted.is_child_of_case && it.is_case());
+        let was_survived = noted.was_survived || case.is_some_and(|it| !has_failed(&it));
         let report = &mut finished.report;
-        report.finding.was_survived = noted.was_survived && finished.is_only_traced;
+        report.finding.was_survived = was_survived && finished.is_only_traced;
         report.finding.further_runs = noted.further_runs;
         report.finding.later_tests = noted.later_tests.map(|tests| LaterTests {
             failed_names: noted.failed_names,

@@ -67,6 +67,8 @@ struct Writer {
 #[derive(Clone, Debug)]
 struct Verdict {
     line: u64,
+    /// That of the stack which `alibi-run` printed just before it.
+    stack_line: Option<u64>,
     suite: String,
     circumstances: Circumstances,
 }
@@ -149,6 +151,7 @@ impl Trail {
         writer.verdict = labelled.map(|_| line.number);
         let verdict = Verdict {
             line: line.number,
+            stack_line: None,
             suite: suite.to_owned(),
             circumstances,
         };
@@ -159,19 +162,29 @@ impl Trail {
     pub fn on_worker_death(&mut self, case: &str, line: &Line) {
         let verdict = Verdict {
             line: line.number,
+            stack_line: None,
             suite: case.to_owned(),
             circumstances: self.circumstances(&line.stream),
         };
         remember(&mut self.verdicts, verdict);
     }
 
-    /// Says how to reproduce a crash that only a verdict tells of.
+    /// Takes in that the last verdict is about the stack that starts on this line.
+    pub fn tie_verdict_to(&mut self, stack_line: u64) {
+        if let Some(verdict) = self.verdicts.back_mut() {
+            verdict.stack_line = Some(stack_line);
+        }
+    }
+
+    /// Says how to reproduce a crash that only a verdict and `alibi-run` tell of.
     pub fn explain_verdict(&self, finding: &mut Finding) {
-        let verdict = self
-            .verdicts
-            .iter()
-            .find(|it| it.line == finding.crash.line);
-        if let Some(it) = verdict.filter(|_| Reporter::of(&finding.crash) == Reporter::TestRunner) {
+        let (line, reporter) = (finding.crash.line, Reporter::of(&finding.crash));
+        let verdict = self.verdicts.iter().find(|it| match reporter {
+            Reporter::TestRunner => it.line == line,
+            Reporter::AlibiRun => it.stack_line == Some(line),
+            _ => false,
+        });
+        if let Some(it) = verdict {
             finding.reproduction = it.circumstances.reproduction(finding, Some(&it.suite));
         }
     }

@@ -13,7 +13,7 @@ use procfs::{
     process::{MMPermissions, MemoryMap, MemoryMaps},
 };
 
-use crate::linux::{
+use crate::system::{
     fault::{Fault, Origin},
     process,
 };
@@ -53,7 +53,8 @@ impl Memory {
     }
 
     pub fn code_at(&self, address: u64) -> Option<&MemoryMap> {
-        self.code().find(|it| (it.address.0..it.address.1).contains(&address))
+        self.code()
+            .find(|it| (it.address.0..it.address.1).contains(&address))
     }
 
     pub fn code(&self) -> impl Iterator<Item = &MemoryMap> {
@@ -62,15 +63,21 @@ impl Memory {
 
     /// Whether a fault is just below a stack that its thread has used up.
     pub fn is_overflow(&self, fault: &Fault) -> bool {
-        let (libc::SIGSEGV, Origin::Instruction(Some(address))) = (fault.signal, fault.origin) else {
+        let (libc::SIGSEGV, Origin::Instruction(Some(address))) = (fault.signal, fault.origin)
+        else {
             return false;
         };
         let sp = fault.registers.sp;
         let mut writable = (self.maps.iter()).filter(|it| it.perms.contains(MMPermissions::WRITE));
         let stack = writable.find(|it| it.address.1 > sp.max(address));
-        stack.is_some_and(|&MemoryMap { address: (end, _), .. }| {
-            let is_used_up = sp < end + STACK_END_BYTES && end.saturating_sub(sp) < MAX_FRAME_BYTES;
-            is_used_up && (sp.saturating_sub(STACK_END_BYTES)..end).contains(&address)
-        })
+        stack.is_some_and(
+            |&MemoryMap {
+                 address: (end, _), ..
+             }| {
+                let is_used_up =
+                    sp < end + STACK_END_BYTES && end.saturating_sub(sp) < MAX_FRAME_BYTES;
+                is_used_up && (sp.saturating_sub(STACK_END_BYTES)..end).contains(&address)
+            },
+        )
     }
 }

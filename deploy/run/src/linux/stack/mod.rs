@@ -39,6 +39,8 @@ pub struct Stack {
     pub fault: Option<Fault>,
     pub has_overflowed: bool,
     pub pytest: Option<pytest::Running>,
+    /// The process is a copy of its parent, and has started no program.
+    is_fork: bool,
     frames: Vec<Frame>,
     is_cut: bool,
     /// Why there are no frames.
@@ -68,7 +70,11 @@ impl Request {
         Self {
             thread,
             registers,
-            faults: faults.iter().copied().filter(|it| it.thread == thread).collect(),
+            faults: faults
+                .iter()
+                .copied()
+                .filter(|it| it.thread == thread)
+                .collect(),
             uses_debug_information: true,
         }
     }
@@ -80,25 +86,45 @@ impl Request {
 
 impl Stack {
     fn unread(obstacle: &dyn fmt::Display) -> Self {
-        Self { obstacle: Some(obstacle.to_string()), ..Self::default() }
+        Self {
+            obstacle: Some(obstacle.to_string()),
+            ..Self::default()
+        }
     }
 
     pub fn shows_abort(&self) -> bool {
+        self.functions()
+            .any(|it| matches!(it, "abort" | "__GI_abort"))
+    }
+
+    /// Whether a test's case started the process, rather than running in it.
+    pub fn is_of_a_cases_child(&self) -> bool {
+        let is_runners = |it: &str| it.starts_with("testing::") || it.starts_with("Catch::");
+        match &self.pytest {
+            Some(pytest) => pytest.is_inherited || self.is_fork,
+            None => self.is_fork && self.functions().any(is_runners),
+        }
+    }
+
+    fn functions(&self) -> impl Iterator<Item = &str> {
         let calls = self.frames.iter().flat_map(|it| &it.calls);
-        calls.filter_map(|it| it.function.as_deref()).any(|it| matches!(it, "abort" | "__GI_abort"))
+        calls.filter_map(|it| it.function.as_deref())
     }
 }
 
 impl fmt::Display for Stack {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut lines = (self.frames.iter()).flat_map(|frame| frame.calls.iter().map(|call| frame.line(call)));
+        let mut lines =
+            (self.frames.iter()).flat_map(|frame| frame.calls.iter().map(|call| frame.line(call)));
         for (number, line) in lines.by_ref().take(MAX_FRAMES).enumerate() {
             writeln!(f, "    #{number} {}", printable(&line))?;
         }
         if self.is_cut || lines.next().is_some() {
             writeln!(f, "    (deeper frames are left out)")?;
         }
-        self.obstacle.iter().try_for_each(|it| writeln!(f, "    (no frames: {it})"))
+        self.obstacle
+            .iter()
+            .try_for_each(|it| writeln!(f, "    (no frames: {it})"))
     }
 }
 

@@ -13,7 +13,7 @@ use object::{Object, ObjectSection, ObjectSegment};
 use procfs::process::{MMapPath, MemoryMap};
 
 use super::memory::Memory;
-use crate::linux::{process, sys};
+use crate::system::{process, sys};
 
 pub type Unwinder = UnwinderNative<Vec<u8>, MayAllocateDuringUnwind>;
 
@@ -37,7 +37,12 @@ pub struct Module {
 
 impl<'a> Modules<'a> {
     pub fn new(thread: Pid, memory: &'a Memory) -> Self {
-        Self { unwinder: Unwinder::new(), thread, memory, loaded: Vec::new() }
+        Self {
+            unwinder: Unwinder::new(),
+            thread,
+            memory,
+            loaded: Vec::new(),
+        }
     }
 
     /// In the order in which they were asked for.
@@ -54,7 +59,12 @@ impl<'a> Modules<'a> {
             let module = Module::open(self.thread, self.memory.code_at(address)?)?;
             if let Some(sections) = module.unwind_sections() {
                 let (range, bias) = (module.range.clone(), module.bias);
-                (self.unwinder).add_module(framehop::Module::new(String::new(), range, bias, sections));
+                (self.unwinder).add_module(framehop::Module::new(
+                    String::new(),
+                    range,
+                    bias,
+                    sections,
+                ));
             }
             self.loaded.push(module);
         }
@@ -70,7 +80,11 @@ impl Module {
             _ => return None,
         };
         let is_gone = !path.exists() && process::link(thread, "exe").is_some_and(|it| it == path);
-        let source = if is_gone { process::path(thread, "exe") } else { path.to_owned() };
+        let source = if is_gone {
+            process::path(thread, "exe")
+        } else {
+            path.to_owned()
+        };
         let mut module = Self {
             path: path.to_string_lossy().trim_end_matches(" (deleted)").into(),
             range: map.address.0..map.address.1,
@@ -78,7 +92,9 @@ impl Module {
             bytes: File::open(&source).and_then(|it| sys::map(&it)).ok(),
             source,
         };
-        module.bias = module.bias.wrapping_sub(module.address_of_offset_zero(map).unwrap_or(0));
+        module.bias = module
+            .bias
+            .wrapping_sub(module.address_of_offset_zero(map).unwrap_or(0));
         Some(module)
     }
 
@@ -105,14 +121,25 @@ impl Module {
         self.elf()?.segments().find_map(|segment| {
             let (offset, size) = segment.file_range();
             let is_shown = offset < shown.end && shown.start < offset.saturating_add(size);
-            (is_shown && segment.permissions().executable()).then(|| segment.address().wrapping_sub(offset))
+            (is_shown && segment.permissions().executable())
+                .then(|| segment.address().wrapping_sub(offset))
         })
     }
 
     fn unwind_sections(&self) -> Option<ExplicitModuleSectionInfo<Vec<u8>>> {
         let elf = self.elf().filter(|it| it.is_64())?;
-        let range = |name| elf.section_by_name(name).map(|it| it.address()..it.address().saturating_add(it.size()));
-        let data = |name| Some(elf.section_by_name(name)?.uncompressed_data().ok()?.into_owned());
+        let range = |name| {
+            elf.section_by_name(name)
+                .map(|it| it.address()..it.address().saturating_add(it.size()))
+        };
+        let data = |name| {
+            Some(
+                elf.section_by_name(name)?
+                    .uncompressed_data()
+                    .ok()?
+                    .into_owned(),
+            )
+        };
         let eh_frame = data(".eh_frame");
         Some(ExplicitModuleSectionInfo {
             text_svma: range(".text"),

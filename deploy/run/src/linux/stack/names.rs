@@ -11,7 +11,7 @@ use cpp_demangle::DemangleOptions;
 use object::{Object, ObjectSymbol, SymbolKind};
 
 use super::{Call, MAX_FRAMES, modules::Module};
-use crate::linux::sys;
+use crate::system::sys;
 
 const MAX_NAME_BYTES: usize = 2000;
 const DEBUG_FOLDER: &str = "/usr/lib/debug";
@@ -26,8 +26,15 @@ pub fn from_symbols(module: &Module, frames: &mut Frames) -> Option<()> {
 
 pub fn from_debug_information(module: &Module, frames: &mut Frames) -> Option<()> {
     let elf = module.elf()?;
-    let path = if elf.has_debug_symbols() { module.source.clone() } else { separate_file(&elf, &module.path)? };
-    if frames.iter().any(|(_, calls)| calls.iter().any(|it| it.function.is_none())) {
+    let path = if elf.has_debug_symbols() {
+        module.source.clone()
+    } else {
+        separate_file(&elf, &module.path)?
+    };
+    if frames
+        .iter()
+        .any(|(_, calls)| calls.iter().any(|it| it.function.is_none()))
+    {
         let bytes = sys::map(&File::open(&path).ok()?).ok()?;
         name_by_symbols(&object::File::parse(&*bytes).ok()?, frames);
     }
@@ -47,12 +54,34 @@ pub fn from_debug_information(module: &Module, frames: &mut Frames) -> Option<()
 /// Only a symbol that spans the address counts. In a stripped library, the nearest is another function's.
 fn name_by_symbols(elf: &object::File, frames: &mut Frames) {
     let mut best = vec![None; frames.len()];
-    for symbol in elf.dynamic_symbols().chain(elf.symbols()).filter(|it| it.kind() == SymbolKind::Text) {
-        let spans = |address: u64| address.checked_sub(symbol.address()).is_some_and(|it| it < symbol.size());
-        for (best, _) in best.iter_mut().zip(&*frames).filter(|(_, (address, _))| spans(*address)) {
-            let name = symbol.name().unwrap_or_default().split('@').next().unwrap_or_default();
+    for symbol in elf
+        .dynamic_symbols()
+        .chain(elf.symbols())
+        .filter(|it| it.kind() == SymbolKind::Text)
+    {
+        let spans = |address: u64| {
+            address
+                .checked_sub(symbol.address())
+                .is_some_and(|it| it < symbol.size())
+        };
+        for (best, _) in best
+            .iter_mut()
+            .zip(&*frames)
+            .filter(|(_, (address, _))| spans(*address))
+        {
+            let name = symbol
+                .name()
+                .unwrap_or_default()
+                .split('@')
+                .next()
+                .unwrap_or_default();
             // Of a function's aliases, people know the public one, such as `raise` and not `__GI_raise`.
-            *best = (*best).max(Some((symbol.is_global(), !symbol.is_weak(), Reverse(name.len()), name)));
+            *best = (*best).max(Some((
+                symbol.is_global(),
+                !symbol.is_weak(),
+                Reverse(name.len()),
+                name,
+            )));
         }
     }
     for (best, (_, calls)) in best.into_iter().zip(frames) {
@@ -69,8 +98,12 @@ fn calls_at(loader: &Loader, address: u64) -> Vec<Call> {
     };
     let frames = std::iter::from_fn(|| frames.next().ok()?).take(MAX_FRAMES);
     let calls = frames.map(|frame| Call {
-        function: frame.function.and_then(|it| Some(demangled(&it.raw_name().ok()?))),
-        place: frame.location.and_then(|it| Some((it.file?.to_owned(), it.line?))),
+        function: frame
+            .function
+            .and_then(|it| Some(demangled(&it.raw_name().ok()?))),
+        place: frame
+            .location
+            .and_then(|it| Some((it.file?.to_owned(), it.line?))),
     });
     calls.collect()
 }
@@ -82,8 +115,13 @@ fn separate_file(elf: &object::File, module: &Path) -> Option<PathBuf> {
         let rest = String::from_iter(rest.iter().map(|byte| format!("{byte:02x}")));
         PathBuf::from(format!("{DEBUG_FOLDER}/.build-id/{first:02x}/{rest}.debug"))
     });
-    let link = elf.gnu_debuglink().ok()?.and_then(|(name, _)| str::from_utf8(name).ok());
-    let beside = ["", ".debug"].into_iter().filter_map(|folder| Some(module.parent()?.join(folder).join(link?)));
+    let link = elf
+        .gnu_debuglink()
+        .ok()?
+        .and_then(|(name, _)| str::from_utf8(name).ok());
+    let beside = ["", ".debug"]
+        .into_iter()
+        .filter_map(|folder| Some(module.parent()?.join(folder).join(link?)));
     // A file that an earlier build left would give wrong names.
     let is_its = |path: &PathBuf| {
         let bytes = File::open(path).and_then(|it| sys::map(&it));
@@ -94,11 +132,15 @@ fn separate_file(elf: &object::File, module: &Path) -> Option<PathBuf> {
 
 /// Without the types of its parameters.
 fn demangled(symbol: &str) -> String {
-    let rust = rustc_demangle::try_demangle(symbol).ok().map(|it| format!("{it:#}"));
+    let rust = rustc_demangle::try_demangle(symbol)
+        .ok()
+        .map(|it| format!("{it:#}"));
     let cpp = || {
         let options = DemangleOptions::new().no_params().no_return_type();
         // A plain name such as `f` would be read as a type.
-        let parsed = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"))?;
+        let parsed = cpp_demangle::Symbol::new(symbol)
+            .ok()
+            .filter(|_| symbol.starts_with("_Z"))?;
         parsed.demangle_with_options(&options).ok()
     };
     let name = rust.or_else(cpp).filter(|it| it.len() <= MAX_NAME_BYTES);

@@ -3,10 +3,17 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use nix::{sys::{prctl, resource::{Resource, setrlimit}, signal::{SigSet, Signal}}, unistd::alarm};
+use nix::{
+    sys::{
+        prctl,
+        resource::{Resource, setrlimit},
+        signal::{SigSet, Signal},
+    },
+    unistd::alarm,
+};
 
 use super::{Call, Frame, Request, Stack, memory::Memory, modules::Modules, names, pytest, walk};
-use crate::linux::sys;
+use crate::system::{process, sys};
 
 pub const REQUEST_VARIABLE: &str = "ALIBI_RUN_READ_STACK";
 const MAX_SECONDS: u32 = 20;
@@ -34,7 +41,9 @@ fn serve(request: &str) -> Result<()> {
     let frame = |step: &walk::Step| Frame {
         address: step.pc,
         is_signal: step.is_signal,
-        module: modules.at(step.probe).map(|it| (it.path.display().to_string(), it.own_address(step.pc))),
+        module: modules
+            .at(step.probe)
+            .map(|it| (it.path.display().to_string(), it.own_address(step.pc))),
         calls: vec![Call::default()],
     };
     let mut stack = Stack {
@@ -48,7 +57,8 @@ fn serve(request: &str) -> Result<()> {
     if stack.fault.is_none() {
         return Ok(());
     }
-    stack.pytest = pytest::running(&memory, &mut modules);
+    stack.pytest = pytest::running(request.thread(), &memory, &mut modules);
+    stack.is_fork = process::is_fork(request.thread());
 
     // The cheap names of all frames come first, in case the time runs out.
     let namers = [names::from_symbols, names::from_debug_information];
@@ -56,7 +66,9 @@ fn serve(request: &str) -> Result<()> {
         for module in modules.loaded() {
             let frames = walk.steps.iter().zip(&mut stack.frames);
             let own = frames.filter(|(step, _)| module.holds(step.probe));
-            let mut own = Vec::from_iter(own.map(|(step, frame)| (module.own_address(step.probe), &mut frame.calls)));
+            let mut own = Vec::from_iter(
+                own.map(|(step, frame)| (module.own_address(step.probe), &mut frame.calls)),
+            );
             if !own.is_empty() {
                 name(module, &mut own);
             }

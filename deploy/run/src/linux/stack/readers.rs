@@ -14,7 +14,7 @@ use nix::{
 };
 
 use super::{Request, Stack, reader};
-use crate::linux::process;
+use crate::system::process;
 
 /// Once the readers of one run have taken so long, the later ones use only the symbol tables.
 const MAX_TIME_WITH_DEBUG_INFORMATION: Duration = Duration::from_secs(120);
@@ -52,7 +52,8 @@ impl Readers {
 
     /// If the process that has ended is the reader, gives its thread and the stack.
     pub fn finish(&mut self, ended: Pid) -> Option<(Pid, Stack)> {
-        let reader = (self.running).take_if(|it| it.child.id() == ended.as_raw().cast_unsigned())?;
+        let reader =
+            (self.running).take_if(|it| it.child.id() == ended.as_raw().cast_unsigned())?;
         self.spent += reader.started.elapsed();
         Some((reader.thread, reader.finish()))
     }
@@ -69,13 +70,20 @@ impl Reader {
             .stdout(output.try_clone()?)
             .stderr(Stdio::null())
             .spawn()?;
-        Ok(Self { thread: request.thread(), child, output, started: Instant::now() })
+        Ok(Self {
+            thread: request.thread(),
+            child,
+            output,
+            started: Instant::now(),
+        })
     }
 
     fn finish(mut self) -> Stack {
         let _ = (self.child.wait(), self.output.rewind());
         let lines = BufReader::new(self.output).lines().map_while(Result::ok);
-        let last = lines.filter_map(|line| serde_json::from_str(&line).ok()).last();
+        let last = lines
+            .filter_map(|line| serde_json::from_str(&line).ok())
+            .last();
         last.unwrap_or_else(|| Stack::unread(&"its reader failed"))
     }
 }

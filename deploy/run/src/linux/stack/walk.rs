@@ -3,7 +3,7 @@
 use framehop::{CacheNative, FrameAddress, Unwinder as _};
 
 use super::{MAX_FRAMES, Request, memory::Memory, modules::Modules};
-use crate::linux::{
+use crate::system::{
     arch::{self, Registers},
     fault::Fault,
 };
@@ -24,7 +24,11 @@ pub struct Step {
 
 pub fn walk(request: &Request, memory: &Memory, modules: &mut Modules) -> Walk {
     let read = |address| memory.word(address);
-    let mut walk = Walk { steps: Vec::new(), fault: None, is_cut: false };
+    let mut walk = Walk {
+        steps: Vec::new(),
+        fault: None,
+        is_cut: false,
+    };
     let mut cache = CacheNative::new();
     // With each frame's registers, whether it was interrupted rather than calling.
     let mut next = Some((request.registers, true));
@@ -33,20 +37,32 @@ pub fn walk(request: &Request, memory: &Memory, modules: &mut Modules) -> Walk {
         let Some((registers, was_interrupted)) = next else {
             return walk;
         };
-        let fault = request.faults.iter().find(|it| it.registers.is_at(&registers));
+        let fault = request
+            .faults
+            .iter()
+            .find(|it| it.registers.is_at(&registers));
         if was_interrupted && fault.is_some() {
             walk.fault = fault.copied();
             walk.steps.clear();
         }
         let pc = registers.pc;
-        let is_signal = !was_interrupted && read(pc) == Some(u64::from_ne_bytes(arch::SIGNAL_RETURN));
-        let probe = if was_interrupted || is_signal { pc } else { pc.saturating_sub(1) };
+        let is_signal =
+            !was_interrupted && read(pc) == Some(u64::from_ne_bytes(arch::SIGNAL_RETURN));
+        let probe = if was_interrupted || is_signal {
+            pc
+        } else {
+            pc.saturating_sub(1)
+        };
         let is_code = memory.code_at(probe).is_some();
         if !is_code && !was_interrupted {
             return walk;
         }
         modules.load(probe);
-        walk.steps.push(Step { pc, probe, is_signal });
+        walk.steps.push(Step {
+            pc,
+            probe,
+            is_signal,
+        });
         next = match () {
             () if is_signal => Registers::interrupted(registers.sp, read).map(|it| (it, true)),
             // A call through a bad pointer.
@@ -55,7 +71,10 @@ pub fn walk(request: &Request, memory: &Memory, modules: &mut Modules) -> Walk {
                 let address = FrameAddress::from_return_address(pc).filter(|_| !was_interrupted);
                 let address = address.unwrap_or(FrameAddress::InstructionPointer(pc));
                 let mut unwound = registers.for_unwinder();
-                let caller = (modules.unwinder).unwind_frame(address, &mut unwound, &mut cache, &mut |it| read(it).ok_or(()));
+                let caller =
+                    (modules.unwinder).unwind_frame(address, &mut unwound, &mut cache, &mut |it| {
+                        read(it).ok_or(())
+                    });
                 (caller.ok().flatten()).map(|pc| (Registers::from_unwinder(pc, &unwound), false))
             }
         };
