@@ -154,7 +154,11 @@ impl Reader {
             let is_new = !is_known || draft.has_just_heard(Reporter::Xdist);
             draft.is_fatal() && draft.tests.suite.is_none() && is_new
         };
-        if let Some(draft) = self.drafts_in(&line.stream).filter(is_unnamed).last() {
+        // `alibi-run` names the case of each worker that it sees die.
+        let is_traced = self.results.has_traced(&case.name)
+            || (self.drafts.iter()).any(|it| it.was_traced() && it.tests.has_case(&case.name));
+        let unnamed = self.drafts_in(&line.stream).filter(is_unnamed).last();
+        if let Some(draft) = unnamed.filter(|_| !is_traced) {
             // With several workers, the case that started last may be another's.
             draft.tests.case = None;
             draft.tests.suite = Some(case.clone());

@@ -70,7 +70,7 @@ impl Draft {
         let stack_was_cut = self.body.stack_was_cut();
         let mut stacks = self.body.take_stacks(self.is_confirmed());
         let kind = self.settle(&mut stacks)?;
-        let was_traced = self.banners.has_heard(Reporter::AlibiRun);
+        let was_traced = self.was_traced();
         let is_only_traced = self.banners.come_only_from(Reporter::AlibiRun);
         let mut head = self.banners.head;
         // A check that a fault follows was survived.

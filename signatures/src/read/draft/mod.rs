@@ -211,6 +211,10 @@ impl Draft {
         self.banners.stage == Stage::Debugger
     }
 
+    pub fn was_traced(&self) -> bool {
+        self.banners.has_heard(Reporter::AlibiRun)
+    }
+
     /// Whether its last banner came from this reporter, a moment ago.
     pub fn has_just_heard(&self, reporter: Reporter) -> bool {
         self.is_adjacent() && self.banners.last_witness() == Some(reporter)

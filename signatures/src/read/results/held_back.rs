@@ -32,6 +32,12 @@ impl LogResults {
         }
     }
 
+    pub fn has_traced(&self, case: &str) -> bool {
+        let is_in_it = |test: &String| test_names::same(test, case);
+        (self.held.iter())
+            .any(|it| it.was_traced() && it.crash().test.as_ref().is_some_and(is_in_it))
+    }
+
     /// Where a program died without a word, its output still shows the case.
     pub(super) fn name_case_of(&mut self, death: &TestDeath) {
         let is_its = |it: &&mut FinishedReport| {
