@@ -13,7 +13,7 @@ use same_file::Handle;
 use crate::{
     launch::Launch,
     report::{counted, say},
-    tee,
+    tee::{self, Scanned},
 };
 
 const GOOD: i32 = 0;
@@ -21,6 +21,14 @@ const BAD: i32 = 1;
 const UNTESTABLE: i32 = 125;
 /// Anything under 128 would have git blame a commit for a mistyped path.
 const BAD_INPUT: i32 = 255;
+
+/// What one run shows.
+enum Outcome {
+    Crashed,
+    Clean,
+    /// It shows nothing either way, for this reason.
+    Void(&'static str),
+}
 
 pub fn repeat(launch: &Launch, wanted_runs: u32, like: Option<&Path>) -> i32 {
     let sought = match like.map(crashes_in).transpose() {
@@ -30,54 +38,31 @@ pub fn repeat(launch: &Launch, wanted_runs: u32, like: Option<&Path>) -> i32 {
             return BAD_INPUT;
         }
     };
-    let (mut clean, mut failed) = (0, 0);
-    // Each run reads an input file from the same place.
-    let input = Handle::stdin().ok();
-    let start = input
-        .as_ref()
-        .and_then(|it| Some((it.as_file(), it.as_file().stream_position().ok()?)));
-    while clean < wanted_runs && failed < wanted_runs {
-        if let Some((mut file, position)) = start {
-            let _ = file.seek(SeekFrom::Start(position));
-        }
-        let tee::Scanned {
-            ending,
-            findings,
-            ran_no_test,
-        } = tee::run_and_scan(launch.command(), false);
-        if let Some(signal) = ending.stopped_by {
+    let (mut clean, mut void) = (0, 0);
+    while clean < wanted_runs && void < wanted_runs {
+        let scanned = keeping_input(|| tee::run_and_scan(launch.command(), false));
+        if let Some(signal) = scanned.ending.stopped_by {
             return 128 + signal;
         }
-        if ending.process.is_none() {
-            return ending.status;
+        if scanned.ending.process.is_none() {
+            return scanned.ending.status;
         }
-        let run = u64::from(clean) + u64::from(failed) + 1;
-        let crashes = Vec::from_iter(ending.crashes(&findings).map(fingerprint));
-        // The very crash that is sought counts, whatever seems to have passed in spite of it.
-        let survived = findings
-            .crashes
-            .iter()
-            .filter(|it| sought.is_some() && it.is_on_purpose());
-        let mut all = survived.map(fingerprint).chain(crashes.clone());
-        if all.any(|it| is_sought(&it, sought.as_deref())) {
-            let how = like.map(|it| format!(" as in {}", it.display()));
-            say(format_args!("run {run} crashed{}", how.unwrap_or_default()));
-            return BAD;
-        }
-        let flaw = match ending.status {
-            0 if ran_no_test => "ran no test",
-            0 => {
-                clean += 1;
-                say(format_args!(
-                    "run {run} was clean, {clean} of {wanted_runs}"
-                ));
-                continue;
+        let run = u64::from(clean) + u64::from(void) + 1;
+        match outcome(&scanned, sought.as_deref()) {
+            Outcome::Crashed => {
+                let how = like.map(|it| format!(" as in {}", it.display()));
+                say(format_args!("run {run} crashed{}", how.unwrap_or_default()));
+                return BAD;
             }
-            _ if crashes.iter().any(|it| is_sought(it, None)) => "crashed in another way",
-            _ => "failed in another way",
-        };
-        failed += 1;
-        say(format_args!("run {run} {flaw}, and does not count"));
+            Outcome::Clean => {
+                clean += 1;
+                say(format!("run {run} was clean, {clean} of {wanted_runs}"));
+            }
+            Outcome::Void(reason) => {
+                void += 1;
+                say(format_args!("run {run} {reason}, and does not count"));
+            }
+        }
     }
     if clean == wanted_runs {
         say(format_args!(
@@ -88,9 +73,39 @@ pub fn repeat(launch: &Launch, wanted_runs: u32, like: Option<&Path>) -> i32 {
     }
     say(format_args!(
         "cannot tell, as {} did not count",
-        counted(failed, "run")
+        counted(void, "run")
     ));
     UNTESTABLE
+}
+
+fn outcome(run: &Scanned, sought: Option<&[Fingerprint]>) -> Outcome {
+    let crashes = || run.ending.crashes(&run.findings);
+    // The very crash that is sought counts, whatever seems to have passed in spite of it.
+    let on_purpose =
+        (run.findings.crashes.iter()).filter(|it| sought.is_some() && it.is_on_purpose());
+    match run.ending.status {
+        _ if (crashes().chain(on_purpose)).any(|it| is_sought(&fingerprint(it), sought)) => {
+            Outcome::Crashed
+        }
+        0 if run.ran_no_test => Outcome::Void("ran no test"),
+        0 => Outcome::Clean,
+        _ if crashes().any(|it| it.crash.kind != Kind::Panic) => {
+            Outcome::Void("crashed in another way")
+        }
+        _ => Outcome::Void("failed in another way"),
+    }
+}
+
+/// Winds an input file back afterwards, so that the next run reads the same.
+fn keeping_input<T>(run: impl FnOnce() -> T) -> T {
+    let input = Handle::stdin().ok();
+    let file = input.as_ref().map(Handle::as_file);
+    let start = file.and_then(|mut it| it.stream_position().ok());
+    let result = run();
+    if let Some((mut file, start)) = file.zip(start) {
+        let _ = file.seek(SeekFrom::Start(start));
+    }
+    result
 }
 
 fn crashes_in(log: &Path) -> anyhow::Result<Vec<Fingerprint>> {

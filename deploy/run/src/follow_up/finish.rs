@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::{
     Crash,
     framework::{Framework, Listing, Outcome},
-    runs::Runs,
+    runs::{Ran, Runs},
 };
 use crate::report::counted;
 
@@ -30,39 +30,16 @@ pub fn finish(
     let mut later = Vec::new();
     let mut left = rest.cases.clone();
     while !left.is_empty() && !runs.are_over() {
-        let (ran, mut started) = framework.run(&left, runs)?;
-        match crash.program.is_output_public {
-            true => ran.show()?,
-            false => ran.show_crashes(),
-        }
-        let has_failed =
-            |(_, it): &(String, Outcome)| matches!(it, Outcome::Failed | Outcome::Unfinished);
-        // A count of passed tests would hide that.
-        ensure!(
-            ran.ending.status == 0 || ran.was_cut_short() || started.iter().any(has_failed),
-            "the run of the later tests ended with status {}, outside any test",
-            ran.ending.status
-        );
-        let unfinished = started.last().filter(|(_, it)| *it == Outcome::Unfinished);
-        if ran.was_cut_short() {
-            unfinished.iter().for_each(|(case, _)| {
-                crash.note(format_args!(
-                    "{case} was stopped before its end, and counts as not run"
-                ))
-            });
-            started.retain(|(_, it)| *it != Outcome::Unfinished);
-        } else if let Some(((case, _), id)) = unfinished
-            .zip(ran.ending.process)
-            .filter(|_| ran.has_crashed())
+        let (ran, started) = run_some(crash, framework, &left, runs)?;
+        if let (Some((case, Outcome::Unfinished)), Some(id)) = (started.last(), ran.ending.process)
+            && ran.has_crashed()
         {
-            later.push((
-                Crash {
-                    processes: vec![id],
-                    program: crash.program.clone(),
-                    case: None,
-                },
-                case.clone(),
-            ));
+            let next = Crash {
+                processes: vec![id],
+                program: crash.program.clone(),
+                case: None,
+            };
+            later.push((next, case.clone()));
         }
         outcomes.extend(started);
         let before = left.len();
@@ -82,6 +59,36 @@ pub fn finish(
         Rest::of(listing, own).sum_up(crash, &outcomes);
     }
     Ok(later)
+}
+
+/// Runs one process and shows it. Gives the cases that have an outcome.
+fn run_some(
+    crash: &Crash,
+    framework: &dyn Framework,
+    cases: &[String],
+    runs: &mut Runs,
+) -> Result<(Ran, Vec<(String, Outcome)>)> {
+    let (ran, mut started) = framework.run(cases, runs)?;
+    match crash.program.is_output_public {
+        true => ran.show()?,
+        false => ran.show_crashes(),
+    }
+    if ran.was_cut_short() {
+        if let Some((case, _)) = started.pop_if(|(_, it)| *it == Outcome::Unfinished) {
+            crash.note(format!(
+                "{case} was stopped before its end, and counts as not run"
+            ));
+        }
+        return Ok((ran, started));
+    }
+    // A count of passed tests would hide such a failure.
+    let has_failed = |(_, it): &(_, Outcome)| matches!(it, Outcome::Failed | Outcome::Unfinished);
+    let status = ran.ending.status;
+    ensure!(
+        status == 0 || started.iter().any(has_failed),
+        "the run of the later tests ended with status {status}, outside any test"
+    );
+    Ok((ran, started))
 }
 
 /// The cases that may not have run.

@@ -26,7 +26,7 @@ pub struct Crashes {
     log: Box<dyn Write>,
     /// The process of each thread that has had a fault.
     owners: HashMap<Pid, Pid>,
-    patients: HashMap<Pid, Patient>,
+    faulted: HashMap<Pid, Faulted>,
     /// For each living process, the crashes below it that nothing has passed in spite of.
     below: HashMap<Pid, Vec<Pid>>,
     /// For each living process, the signals that have killed its children.
@@ -35,7 +35,7 @@ pub struct Crashes {
 
 /// A process that has had a fault.
 #[derive(Default)]
-struct Patient {
+struct Faulted {
     faults: Vec<Fault>,
     /// Set once a thread has been blamed for its end.
     name: Option<String>,
@@ -48,7 +48,7 @@ impl Crashes {
         Self {
             log,
             owners: HashMap::new(),
-            patients: HashMap::new(),
+            faulted: HashMap::new(),
             below: HashMap::new(),
             of_children: HashMap::new(),
         }
@@ -56,7 +56,7 @@ impl Crashes {
 
     /// Whether a process is on its way out, and its report is still to come.
     pub fn are_pending(&self) -> bool {
-        self.patients.values().any(|it| it.name.is_some())
+        self.faulted.values().any(|it| it.name.is_some())
     }
 
     /// Notes the signal that a thread has stopped for. Its stack is read only if the process ends of it.
@@ -72,7 +72,7 @@ impl Crashes {
         }
         let id = *self.owners.get(&thread)?;
         let (address, sender) = sys::address_and_sender(&info);
-        let faults = &mut self.patients.entry(id).or_default().faults;
+        let faults = &mut self.faulted.entry(id).or_default().faults;
         faults.drain(..faults.len().saturating_sub(MAX_FAULTS - 1));
         faults.push(Fault {
             thread: thread.as_raw(),
@@ -87,7 +87,7 @@ impl Crashes {
     /// saving by now, so holding it changes nothing of what it does.
     pub fn on_leaving(&mut self, thread: Pid) -> Option<Request> {
         let id = *self.owners.get(&thread)?;
-        let patient = self.patients.get_mut(&id).filter(|it| it.name.is_none())?;
+        let faulted = self.faulted.get_mut(&id).filter(|it| it.name.is_none())?;
         let all = ptrace::getregs(thread).ok()?;
         let leaver = Leaver {
             thread: thread.as_raw(),
@@ -95,28 +95,28 @@ impl Crashes {
             registers: Registers::of(&all),
             is_exiting: arch::system_call(&all) == libc::SYS_exit_group.cast_unsigned(),
         };
-        if !leaver.is_to_blame(&patient.faults) {
+        if !leaver.is_to_blame(&faulted.faults) {
             return None;
         }
-        patient.name = Some(process::name(thread));
-        patient.is_death_test = is_death_test(thread);
-        (!patient.is_death_test).then(|| Request::new(thread, leaver.registers, &patient.faults))
+        faulted.name = Some(process::name(thread));
+        faulted.is_death_test = is_death_test(thread);
+        (!faulted.is_death_test).then(|| Request::new(thread, leaver.registers, &faulted.faults))
     }
 
     pub fn on_stack(&mut self, thread: Pid, stack: Stack) {
-        if let Some(patient) = self
+        if let Some(faulted) = self
             .owners
             .get(&thread)
-            .and_then(|it| self.patients.get_mut(it))
+            .and_then(|it| self.faulted.get_mut(it))
         {
-            patient.stack = stack;
+            faulted.stack = stack;
         }
     }
 
     /// A new program knows nothing of the last one's faults.
     pub fn on_exec(&mut self, id: Pid) {
         self.owners.remove(&id);
-        self.patients.remove(&id);
+        self.faulted.remove(&id);
     }
 
     /// Reports a thread's end if it is that of a process that crashed.
@@ -124,26 +124,26 @@ impl Crashes {
         self.owners.remove(&id);
         let below = self.below.remove(&id);
         if let (End::Exited(0), Some(crashed)) = (end, below) {
-            self.excuse(id, &crashed);
+            self.note_survival(id, &crashed);
         }
         let of_children = self.of_children.remove(&id).unwrap_or_default();
         let is_killed = matches!(end, End::Killed(signal) if fault::is_crash(signal));
-        let unseen = || (is_killed && process::of_thread(id) == Some(id)).then(Patient::default);
-        let patient = (self.patients.remove(&id).or_else(unseen)).filter(|it| !it.is_death_test)?;
+        let unseen = || (is_killed && process::of_thread(id) == Some(id)).then(Faulted::default);
+        let faulted = (self.faulted.remove(&id).or_else(unseen)).filter(|it| !it.is_death_test)?;
         let ancestors = process::ancestors(id);
         if let (End::Killed(signal), Some(&parent)) = (end, ancestors.first()) {
             self.of_children.entry(parent).or_default().push(signal);
         }
         let death = Death {
             id: id.as_raw().cast_unsigned(),
-            name: &patient.name.unwrap_or_else(|| process::name(id)),
+            name: &faulted.name.unwrap_or_else(|| process::name(id)),
             end,
-            last_fault: patient.faults.last(),
-            stack: &patient.stack,
+            last_fault: faulted.faults.last(),
+            stack: &faulted.stack,
             of_children: &of_children,
         };
         let _ = self.log.write_all(death.report()?.as_bytes());
-        if patient.stack.is_of_a_cases_child() {
+        if faulted.stack.is_of_a_cases_child() {
             let note = report::about(
                 death.id,
                 "it was a child of the running test, which may have meant it to die",
@@ -160,7 +160,7 @@ impl Crashes {
     }
 
     /// A test may make a child die, to see that it does. A shell or make that ends well has checked nothing.
-    fn excuse(&mut self, passed: Pid, crashed: &[Pid]) {
+    fn note_survival(&mut self, passed: Pid, crashed: &[Pid]) {
         let name = process::name(passed);
         for id in crashed {
             let note = report::about(
