@@ -152,7 +152,9 @@ impl Reader {
         let is_known = self.results.deaths.kind_of(&case.name).is_some();
         let is_unnamed = |draft: &&mut Draft| {
             let is_new = !is_known || draft.has_just_heard(Reporter::Xdist);
-            draft.is_fatal() && draft.tests.suite.is_none() && is_new
+            let has_name =
+                draft.tests.suite.is_some() || draft.was_traced() && draft.tests.case.is_some();
+            draft.is_fatal() && !has_name && is_new
         };
         // `alibi-run` names the case of each worker that it sees die.
         let is_traced = self.results.has_traced(&case.name)

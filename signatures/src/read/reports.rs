@@ -79,7 +79,8 @@ impl Reader {
         } else if banner.stage == Stage::Hint && draft.is_confirmed() && !draft.is_stale() {
             draft.read(line);
         } else {
-            if draft.is_in(&line.stream) && !draft.may_be_childs() {
+            let is_over = !draft.may_be_childs() || is_traced && draft.has_ended();
+            if draft.is_in(&line.stream) && is_over {
                 self.close_at(index);
             }
             self.open(banner, case, line);

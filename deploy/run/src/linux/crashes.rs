@@ -37,10 +37,8 @@ pub struct Crashes {
 #[derive(Default)]
 struct Faulted {
     faults: Vec<Fault>,
-    /// Set once a thread has been blamed for its end.
-    name: Option<String>,
-    is_death_test: bool,
-    stack: Stack,
+    /// Set once a thread has been blamed for it.
+    end: Option<End>,
 }
 
 impl Crashes {
@@ -52,11 +50,6 @@ impl Crashes {
             below: HashMap::new(),
             of_children: HashMap::new(),
         }
-    }
-
-    /// Whether a process is on its way out, and its report is still to come.
-    pub fn are_pending(&self) -> bool {
-        self.faulted.values().any(|it| it.name.is_some())
     }
 
     /// Notes the signal that a thread has stopped for. Its stack is read only if the process ends of it.
@@ -87,7 +80,7 @@ impl Crashes {
     /// saving by now, so holding it changes nothing of what it does.
     pub fn on_leaving(&mut self, thread: Pid) -> Option<Request> {
         let id = *self.owners.get(&thread)?;
-        let faulted = self.faulted.get_mut(&id).filter(|it| it.name.is_none())?;
+        let faulted = self.faulted.get_mut(&id).filter(|it| it.end.is_none())?;
         let all = ptrace::getregs(thread).ok()?;
         let leaver = Leaver {
             thread: thread.as_raw(),
@@ -98,19 +91,16 @@ impl Crashes {
         if !leaver.is_to_blame(&faulted.faults) {
             return None;
         }
-        faulted.name = Some(process::name(thread));
-        faulted.is_death_test = is_death_test(thread);
-        (!faulted.is_death_test).then(|| Request::new(thread, leaver.registers, &faulted.faults))
+        faulted.end = Some(leaver.end);
+        (!is_death_test(thread)).then(|| Request::new(thread, leaver.registers, &faulted.faults))
     }
 
-    pub fn on_stack(&mut self, thread: Pid, stack: Stack) {
-        if let Some(faulted) = self
-            .owners
-            .get(&thread)
-            .and_then(|it| self.faulted.get_mut(it))
-        {
-            faulted.stack = stack;
-        }
+    /// Reports the death before the thread is let go, and so before any other process can tell of it.
+    pub fn on_stack(&mut self, thread: Pid, stack: &Stack) -> Option<()> {
+        let id = *self.owners.get(&thread)?;
+        let faulted = self.faulted.get(&id)?;
+        let (end, last_fault) = (faulted.end?, faulted.faults.last().copied());
+        self.report(id, &process::name(thread), end, last_fault, stack)
     }
 
     /// A new program knows nothing of the last one's faults.
@@ -119,31 +109,44 @@ impl Crashes {
         self.faulted.remove(&id);
     }
 
-    /// Reports a thread's end if it is that of a process that crashed.
-    pub fn on_end(&mut self, id: Pid, end: End) -> Option<()> {
+    /// Also reports a crash for which no thread was held, as of a program that is not traced.
+    pub fn on_end(&mut self, id: Pid, end: End) {
         self.owners.remove(&id);
-        let below = self.below.remove(&id);
-        if let (End::Exited(0), Some(crashed)) = (end, below) {
+        if let (End::Exited(0), Some(crashed)) = (end, self.below.remove(&id)) {
             self.note_survival(id, &crashed);
         }
-        let of_children = self.of_children.remove(&id).unwrap_or_default();
+        let faulted = self.faulted.remove(&id).unwrap_or_default();
         let is_killed = matches!(end, End::Killed(signal) if fault::is_crash(signal));
-        let unseen = || (is_killed && process::of_thread(id) == Some(id)).then(Faulted::default);
-        let faulted = (self.faulted.remove(&id).or_else(unseen)).filter(|it| !it.is_death_test)?;
+        if is_killed && faulted.end.is_none() && process::of_thread(id) == Some(id) {
+            let last_fault = faulted.faults.last().copied();
+            self.report(id, &process::name(id), end, last_fault, &Stack::default());
+        }
+        self.of_children.remove(&id);
+    }
+
+    fn report(
+        &mut self,
+        id: Pid,
+        name: &str,
+        end: End,
+        last_fault: Option<Fault>,
+        stack: &Stack,
+    ) -> Option<()> {
+        let of_children = self.of_children.remove(&id).unwrap_or_default();
         let ancestors = process::ancestors(id);
         if let (End::Killed(signal), Some(&parent)) = (end, ancestors.first()) {
             self.of_children.entry(parent).or_default().push(signal);
         }
         let death = Death {
             id: id.as_raw().cast_unsigned(),
-            name: &faulted.name.unwrap_or_else(|| process::name(id)),
+            name,
             end,
-            last_fault: faulted.faults.last(),
-            stack: &faulted.stack,
+            last_fault: last_fault.as_ref(),
+            stack,
             of_children: &of_children,
         };
         let _ = self.log.write_all(death.report()?.as_bytes());
-        if faulted.stack.is_of_a_cases_child() {
+        if stack.is_of_a_cases_child() {
             let note = report::about(
                 death.id,
                 "it was a child of the running test, which may have meant it to die",

@@ -82,7 +82,6 @@ pub fn run(mut command: Command, mut settings: Settings) -> Ending {
     while tracer.end.is_none() && tracer.answer(Wait::Yes).is_ok() {}
     let seen = relay.map(Relay::end).unwrap_or_default();
     while tracer.is_reading_stacks() && tracer.answer(Wait::Yes).is_ok() {}
-    answer_briefly(&mut tracer, Tracer::owes_reports);
 
     // A server that the command started lives on, as it would have, unless the job is being stopped.
     if deadline.is_some() {
@@ -92,7 +91,7 @@ pub fn run(mut command: Command, mut settings: Settings) -> Ending {
         end_all(&mut tracer, &[Signal::SIGTERM, Signal::SIGKILL]);
     } else {
         tracer.leave();
-        answer_briefly(&mut tracer, |_| true);
+        answer_the_rest(&mut tracer);
     }
 
     if let Some(error) = started.failure() {
@@ -114,15 +113,14 @@ pub fn run(mut command: Command, mut settings: Settings) -> Ending {
 fn end_all(tracer: &mut Tracer, signals: &[Signal]) {
     for &signal in signals {
         tracer.send_to_all(signal);
-        answer_briefly(tracer, |_| true);
+        answer_the_rest(tracer);
     }
 }
 
-/// Also ends once no thread is left.
-fn answer_briefly(tracer: &mut Tracer, goes_on: fn(&Tracer) -> bool) {
+/// Until no thread is left, or the grace is over.
+fn answer_the_rest(tracer: &mut Tracer) {
     let until = Instant::now() + GRACE;
-    while goes_on(tracer)
-        && (Instant::now() < until || tracer.is_reading_stacks())
+    while (Instant::now() < until || tracer.is_reading_stacks())
         && let Ok(was_asked) = tracer.answer(Wait::No)
     {
         if !was_asked {

@@ -57,10 +57,6 @@ impl Tracer {
         self.readers.are_busy()
     }
 
-    pub fn owes_reports(&self) -> bool {
-        self.crashes.are_pending()
-    }
-
     /// Answers the next change, and says whether there was one. Fails if no thread is left.
     pub fn answer(&mut self, wait: Wait) -> nix::Result<bool> {
         let Some((thread, change)) = sys::peek(wait)? else {
@@ -114,7 +110,7 @@ impl Tracer {
         if let Some(programs) = &mut self.programs {
             programs.on_crash(held, &stack);
         }
-        self.crashes.on_stack(held, stack);
+        self.crashes.on_stack(held, &stack);
         sys::resume(held, Resume::Run(0));
     }
 
@@ -181,7 +177,6 @@ impl Tracer {
         sys::resume(thread, how);
     }
 
-    /// The report comes before the parent hears of the death, and so before what it prints next.
     fn on_end(&mut self, thread: Pid, end: End) {
         self.threads.remove(&thread);
         self.crashes.on_end(thread, end);

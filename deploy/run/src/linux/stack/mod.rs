@@ -12,7 +12,7 @@ mod reader;
 mod readers;
 mod walk;
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,8 @@ pub struct Request {
     /// The thread's own, the latest last.
     faults: Vec<Fault>,
     uses_debug_information: bool,
+    /// How long the reader waits first.
+    pause: Duration,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -76,6 +78,7 @@ impl Request {
                 .filter(|it| it.thread == thread)
                 .collect(),
             uses_debug_information: true,
+            pause: Duration::ZERO,
         }
     }
 

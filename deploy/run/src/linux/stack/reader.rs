@@ -35,6 +35,7 @@ pub fn serve_if_asked() {
 
 fn serve(request: &str) -> Result<()> {
     let request: Request = serde_json::from_str(request)?;
+    std::thread::sleep(request.pause);
     let memory = Memory::new(request.thread())?;
     let mut modules = Modules::new(request.thread(), &memory);
     let walk = walk::walk(&request, &memory, &mut modules);

@@ -18,12 +18,15 @@ use crate::system::process;
 
 /// Once the readers of one run have taken so long, the later ones use only the symbol tables.
 const MAX_TIME_WITH_DEBUG_INFORMATION: Duration = Duration::from_secs(120);
+/// Between two reports, so that a runner has told of the first test before the next stack comes.
+const MIN_GAP: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct Readers {
     waiting: VecDeque<Request>,
     running: Option<Reader>,
     spent: Duration,
+    last_ended: Option<Instant>,
 }
 
 struct Reader {
@@ -46,6 +49,8 @@ impl Readers {
     pub fn start_next(&mut self) -> Option<(Pid, Stack)> {
         let mut request = self.waiting.pop_front_if(|_| self.running.is_none())?;
         request.uses_debug_information = self.spent < MAX_TIME_WITH_DEBUG_INFORMATION;
+        request.pause =
+            (self.last_ended).map_or(Duration::ZERO, |it| MIN_GAP.saturating_sub(it.elapsed()));
         let started = Reader::start(&request).map(|it| self.running = Some(it));
         Some((request.thread(), Stack::unread(&started.err()?)))
     }
@@ -55,6 +60,7 @@ impl Readers {
         let reader =
             (self.running).take_if(|it| it.child.id() == ended.as_raw().cast_unsigned())?;
         self.spent += reader.started.elapsed();
+        self.last_ended = Some(Instant::now());
         Some((reader.thread, reader.finish()))
     }
 }
