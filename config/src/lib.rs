@@ -1,6 +1,6 @@
 //! Alibi's settings: their types, defaults and validation.
 //!
-//! [`ServerSettings`] belong to whoever runs the server. [`RepoConfig`] belongs to a repository's
+//! [`ServerConfig`] belongs to whoever runs the server. [`RepoConfig`] belongs to a repository's
 //! maintainers, and so is untrusted input to the server.
 
 #![warn(missing_docs)]
@@ -19,6 +19,6 @@ pub use repo_config::RepoConfig;
 pub use repository::{OpenIssue, RepoSettings};
 pub use route::Route;
 pub use server::{
-    AppCredentials, CiHost, CiKind, RewriteRule, ServerFlags, ServerSettings, ServerSettingsError,
-    parse_base_url,
+    AppCredentials, CiHost, CiKind, LimitedCiHost, RewriteRule, ServerConfig, ServerFlags,
+    ServerSettings, ServerSettingsError, parse_base_url,
 };

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use alibi_config::{ServerFlags, ServerSettings};
+use alibi_config::{ServerConfig, ServerFlags};
 use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
 use tracing::Level;
@@ -38,10 +38,10 @@ enum LogFormat {
 
 impl Serve {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let settings = ServerSettings::load(&self.settings)?;
+        let config = ServerConfig::load(&self.settings)?;
         self.start_logging();
         let stop_signal = stop_signal()?;
-        let server = Server::start(settings, Clock::system()).await?;
+        let server = Server::start_with(config, Clock::system()).await?;
         if let Some(link) = server.setup_link() {
             _ = writeln!(
                 io::stdout(),

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use alibi_config::{RepoConfig, RepoSettings, ServerSettings};
+use alibi_config::{RepoConfig, RepoSettings, ServerConfig};
 use alibi_signatures::RepoFiles;
 
 use crate::clients::ci::CiHosts;
@@ -20,7 +20,7 @@ pub struct App {
     pub ci: CiHosts,
     pub clock: Clock,
     pub metrics: Metrics,
-    pub settings: Arc<ServerSettings>,
+    pub settings: Arc<ServerConfig>,
     pub repo_settings: Arc<SettingsCache>,
     pub repo_files: Arc<FilesCache>,
 }

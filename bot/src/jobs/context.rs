@@ -66,6 +66,11 @@ impl<'a> RepoContext<'a> {
         action: WriteAction<'_>,
         text: &str,
     ) -> JobResult<Option<RepoWriter>> {
+        if self.repo.is_on_hold() && !matches!(action, WriteAction::ReportSettings) {
+            // The task has only just read the broken file. Its next try is put aside.
+            self.checkpoint().await?;
+            return Err(JobError::Wait(self.now));
+        }
         if self.writer.is_some() {
             self.checkpoint().await?;
         } else {
@@ -139,9 +144,9 @@ impl<'a> RepoContext<'a> {
         &self.app.metrics
     }
 
-    /// Whether a link is to one of the CI hosts in the server's settings.
+    /// Whether a link is to one of the CI hosts that the server's settings list for this repository.
     pub fn is_listed_ci_link(&self, link: &str) -> bool {
-        self.app.ci.knows(link)
+        self.app.ci.for_repository(&self.repo.full_name).knows(link)
     }
 
     pub async fn own_login(&self) -> Result<&str, GitHubError> {

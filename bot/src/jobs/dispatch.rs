@@ -6,7 +6,7 @@ use super::app::App;
 use super::context::{JobResult, RepoContext};
 use super::spec::priority_of;
 use super::{commands, intake, publish, upkeep};
-use crate::jobs::shared::refresh;
+use crate::jobs::shared::{refresh, unless_held};
 use crate::model::{Job, RepoTarget, Task};
 use crate::store::queue::{Attempt, Handler, Priority};
 
@@ -46,7 +46,9 @@ async fn run_task(
     if ctx.repo.settings_are_stale && priority_of(&task) > Priority::Intake {
         refresh(&mut ctx).await?;
     }
-    carry_out(&mut ctx, target, task).await?;
+    if let Some(task) = unless_held(&mut ctx, task) {
+        carry_out(&mut ctx, target, task).await?;
+    }
     ctx.finish().await
 }
 

@@ -88,7 +88,7 @@ pub(super) fn priority_of(task: &Task) -> Priority {
     }
 }
 
-fn task_key(task: &Task) -> String {
+pub(super) fn task_key(task: &Task) -> String {
     match task {
         Task::Event(event) => format!("event {}", event_key(event)),
         Task::Record(scanned) => format!("record {}", job_run_key(&scanned.ended)),

@@ -39,12 +39,16 @@ pub fn broken_settings_title(line: Option<usize>) -> String {
     format!("{place}{} is wrong", RepoSettings::PATH)
 }
 
-pub fn broken_settings_summary(line: Option<usize>, message: &str) -> String {
+pub fn broken_settings_summary(line: Option<usize>, message: &str, is_on_hold: bool) -> String {
+    let meanwhile = match is_on_hold {
+        true => "has no good settings to go back to, so it writes nothing else here",
+        false => "keeps the last good settings",
+    };
     paragraphs([
         format!("{}:", broken_settings_title(line)),
         block(message, 2000),
         format!(
-            "Alibi keeps the last good settings until this is mended. `alibi config check {}` tests a change.",
+            "Alibi {meanwhile} until this is mended. `alibi config check {}` tests a change.",
             RepoSettings::PATH
         ),
     ])

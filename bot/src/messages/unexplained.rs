@@ -89,7 +89,7 @@ pub(super) fn listing(unexplained: &Unexplained) -> String {
 fn gap(gap: LogGap) -> &'static str {
     match gap {
         LogGap::NoLink => "it links no log",
-        LogGap::UnlistedHost => "its host is not in Alibi's settings",
+        LogGap::UnlistedHost => "its host is not in Alibi's settings for this repository",
         LogGap::Expired => "the log is gone",
         LogGap::Refused => "access was refused",
         LogGap::Unavailable => "the log could not be fetched",

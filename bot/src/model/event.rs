@@ -61,6 +61,7 @@ pub enum Action {
     Synchronize,
     Unlocked,
     Completed,
+    Suspend,
     #[serde(alias = "new_permissions_accepted")]
     Unsuspend,
     #[serde(other)]

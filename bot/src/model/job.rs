@@ -142,6 +142,13 @@ impl Reply {
     }
 }
 
+/// A task that waits for a broken first settings file to be mended.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HeldTask {
+    pub task: Task,
+    pub at: Timestamp,
+}
+
 /// What is wrong with a settings file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BrokenSettings {

@@ -13,7 +13,14 @@ pub struct Repo {
     pub full_name: String,
     pub html_url: String,
     pub default_branch: String,
+    /// GitHub's last answer. Who may see the repository is for [`Self::is_public`] to say.
     pub private: bool,
+    /// Read with this record, from rows that are written outside the repository's lane.
+    #[serde(skip)]
+    pub doubts: Doubts,
+    /// The doubts that had been raised when GitHub was asked for that answer.
+    #[serde(default, skip_serializing_if = "Doubts::are_none")]
+    pub settled_doubts: Doubts,
     pub has_issues: bool,
     /// Cleared when the App is removed. The history stays, in case it is installed again.
     pub installed: bool,
@@ -49,7 +56,9 @@ impl Repo {
             full_name: listed.full_name.clone(),
             html_url: listed.html_url.clone(),
             default_branch: listed.default_branch.clone(),
-            private: listed.private,
+            private: listed.is_private(),
+            doubts: Doubts::default(),
+            settled_doubts: Doubts::default(),
             has_issues: listed.has_issues,
             installed: true,
             settings: String::new(),
@@ -71,13 +80,53 @@ impl Repo {
         }
     }
 
+    /// Whether anyone may see what Alibi knows of it.
+    pub fn is_public(&self) -> bool {
+        self.installed && !self.private && !self.is_in_doubt()
+    }
+
+    /// Whether something since GitHub's last answer says that it may not be public.
+    pub fn is_in_doubt(&self) -> bool {
+        self.doubts != self.settled_doubts
+    }
+
+    /// Whether its settings file is broken, with no good settings to go back to. The file may have
+    /// been meant to turn on `dry_run`.
+    pub fn is_on_hold(&self) -> bool {
+        self.reported_settings.is_some() && self.settings.is_empty()
+    }
+
     pub fn is_as_listed(&self, listed: &github::Repository) -> bool {
         self.id == listed.id
             && self.full_name == listed.full_name
             && self.default_branch == listed.default_branch
-            && self.private == listed.private
+            && self.private == listed.is_private()
+            && !self.is_in_doubt()
             && self.has_issues == listed.has_issues
     }
+}
+
+/// When it was last put in doubt that a repository is public: for itself, and for its installation.
+///
+/// The times only tell one doubt from another, so replicas' clocks need not agree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Doubts {
+    pub repo: Option<Timestamp>,
+    pub installation: Option<Timestamp>,
+}
+
+impl Doubts {
+    fn are_none(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// What may no longer be public.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Doubted {
+    Repo(RepoId),
+    /// All its repositories.
+    Installation(InstallationId),
 }
 
 /// An issue that Alibi opened, or is about to.

@@ -3,19 +3,6 @@
 use alibi_config::RepoSettings;
 use alibi_signatures::Frame;
 
-const DRY_RUN: &str = "dry_run = true";
-
-/// The settings to go by while the file is `broken`: the last good ones. With none, a file that asks
-/// for `dry_run` gets it, so that a typo cannot make Alibi start posting.
-pub fn fallback_settings<'a>(last_good: &'a str, broken: &str) -> &'a str {
-    let unspaced = |text: &str| text.replace([' ', '\t'], "");
-    let asks_for_dry_run = |line| unspaced(line).starts_with(&unspaced(DRY_RUN));
-    match last_good {
-        "" if broken.lines().any(asks_for_dry_run) => DRY_RUN,
-        _ => last_good,
-    }
-}
-
 /// The labels and assignees of a new issue.
 pub struct Routing {
     pub labels: Vec<String>,
@@ -47,16 +34,6 @@ pub fn route_issue<'a>(
 mod tests {
     use super::*;
     use crate::rules::examples::frame_in;
-
-    #[test]
-    fn a_broken_first_file_still_gets_its_dry_run() {
-        assert_eq!(fallback_settings("", "dry_run=true\nlabls = []"), DRY_RUN);
-        assert_eq!(fallback_settings("", "# dry_run = true\nlabls = []"), "");
-        assert_eq!(
-            fallback_settings("retry = true", "dry_run = true\n["),
-            "retry = true"
-        );
-    }
 
     #[test]
     fn the_innermost_frame_with_a_route_decides() {

@@ -18,6 +18,7 @@ use utoipa::{IntoParams, OpenApi};
 
 use crate::server::context::Context;
 use crate::server::operator::{JobList, Operator, Replay, Replayed};
+use crate::server::port;
 use crate::server::site::{Problem, Refusals};
 use crate::store::kv::{Existing, StoreError, Total};
 
@@ -45,6 +46,7 @@ pub fn routes(context: &Context) -> Router {
         .route(REPLAY, post(replay_jobs))
         .route(EXPORT, get(export))
         .route(IMPORT, post(import))
+        .route_layer(middleware::from_fn(port::protect))
         .route_layer(middleware::from_fn_with_state(context.clone(), admit))
         .with_state(context.clone())
 }

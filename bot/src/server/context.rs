@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use alibi_config::{AppCredentials, ServerSettings};
+use alibi_config::{AppCredentials, ServerConfig};
 use aws_lc_rs::{constant_time, digest, hmac};
 use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
@@ -25,7 +25,7 @@ use crate::store::queue::Queue;
 #[derive(Clone)]
 pub struct Context {
     /// `listen` holds the port that was really bound.
-    pub settings: Arc<ServerSettings>,
+    pub settings: Arc<ServerConfig>,
     pub store: Store,
     pub queue: Queue<Job>,
     pub clock: Clock,
@@ -42,7 +42,7 @@ pub(super) struct Active {
 }
 
 impl Context {
-    pub(super) async fn open(settings: ServerSettings, clock: Clock) -> anyhow::Result<Self> {
+    pub(super) async fn open(settings: ServerConfig, clock: Clock) -> anyhow::Result<Self> {
         let store = Store::open(&settings).await?;
         Ok(Self {
             setup: Setup::new(&settings, &store, &clock).await?,

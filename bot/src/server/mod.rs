@@ -6,6 +6,7 @@ mod context;
 mod health;
 pub mod operator;
 mod pacer;
+mod port;
 pub mod setup;
 mod site;
 pub mod web;
@@ -14,12 +15,10 @@ mod webhook;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use alibi_config::ServerSettings;
+use alibi_config::{ServerConfig, ServerSettings};
 use anyhow::Context as _;
 use axum::Router;
-use axum::serve::ListenerExt;
 use jiff::Timestamp;
-use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -40,14 +39,18 @@ pub struct Server {
 impl Server {
     /// Opens the store and starts to listen. Without an App, only set-up is served until one
     /// has been made.
-    pub async fn start(mut settings: ServerSettings, clock: Clock) -> anyhow::Result<Self> {
-        let listener = TcpListener::bind(settings.listen)
-            .await
-            .with_context(|| format!("ALIBI_LISTEN: cannot listen on {}", settings.listen))?;
-        settings.listen = listener.local_addr()?;
+    pub async fn start(settings: ServerSettings, clock: Clock) -> anyhow::Result<Self> {
+        Self::start_with(settings.into(), clock).await
+    }
+
+    /// Like [`Self::start`], with the settings that [`ServerSettings`] has no field for.
+    pub async fn start_with(mut config: ServerConfig, clock: Clock) -> anyhow::Result<Self> {
+        let listener = port::listen(config.listen)
+            .with_context(|| format!("ALIBI_LISTEN: cannot listen on {}", config.listen))?;
+        config.settings.listen = listener.local_addr()?;
         let mut server = Self {
-            address: settings.listen,
-            context: Context::open(settings, clock).await?,
+            address: config.listen,
+            context: Context::open(config, clock).await?,
             stopping: CancellationToken::new(),
             tasks: JoinSet::new(),
         };
@@ -59,7 +62,7 @@ impl Server {
             (stopping.clone()).run_until_cancelled_owned(background::run(context.clone()));
         server
             .tasks
-            .spawn(serve(listener, routes(context), stopping.clone()));
+            .spawn(port::serve(listener, routes(context), stopping.clone()));
         server.tasks.spawn(work(context.clone(), stopping.clone()));
         server.tasks.spawn(async { _ = background.await });
         tracing::info!("listening on http://{}", server.address);
@@ -108,21 +111,13 @@ impl Drop for Server {
 }
 
 fn routes(context: &Context) -> Router {
+    let pages = web::routes(context).merge(context.setup.routes());
     let routes = Router::new()
         .merge(webhook::routes(context))
         .merge(health::routes(context))
         .merge(admin::routes(context))
-        .merge(web::routes(context))
-        .merge(context.setup.routes());
+        .merge(port::in_turns(pages));
     site::around(routes)
-}
-
-async fn serve(listener: TcpListener, routes: Router, stopping: CancellationToken) {
-    let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-    let serving = axum::serve(listener, routes).with_graceful_shutdown(stopping.cancelled_owned());
-    if let Err(error) = serving.await {
-        tracing::error!("cannot serve: {error}");
-    }
 }
 
 async fn work(context: Context, stopping: CancellationToken) {

@@ -9,8 +9,8 @@ use toml::Spanned;
 use url::Url;
 
 use super::{fixed_url, parse_base_url, token};
-use crate::SettingsError;
 use crate::document::{Document, read_text};
+use crate::{Globs, SettingsError};
 
 /// One CI service. The paths of all its URLs end in a slash.
 #[derive(Clone, Debug)]
@@ -27,6 +27,23 @@ pub struct CiHost {
     pub user: Option<String>,
     /// `None` for a service that is open to read.
     pub token: Option<SecretString>,
+}
+
+/// A CI service whose logs are read only for some repositories.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LimitedCiHost {
+    /// The service.
+    pub host: CiHost,
+    /// In lower case.
+    repositories: Globs,
+}
+
+impl LimitedCiHost {
+    /// Whether the repository `owner/name` may link there. As on GitHub, case does not matter.
+    pub fn is_for(&self, repository: &str) -> bool {
+        self.repositories.matches(&repository.to_ascii_lowercase())
+    }
 }
 
 /// The systems whose links Alibi can follow to a log.
@@ -90,22 +107,29 @@ fn references(template: &str) -> impl Iterator<Item = &str> {
         .filter_map(move |rest| rest.trim_start_matches('{').split(ends_name).next())
 }
 
-pub(super) fn hosts(document: Document, folder: &Path) -> Result<Vec<CiHost>, SettingsError> {
+#[derive(Default)]
+pub(super) struct Hosts {
+    pub for_all: Vec<CiHost>,
+    pub limited: Vec<LimitedCiHost>,
+}
+
+pub(super) fn hosts(document: Document, folder: &Path) -> Result<Hosts, SettingsError> {
     #[derive(Deserialize)]
     struct File {
         #[serde(default)]
         ci: Vec<Spanned<Table>>,
     }
 
-    let host = |table: Spanned<Table>| {
+    let mut hosts = Hosts::default();
+    for table in document.parse::<File>()?.ci {
         let line = Some(document.line_at(table.span().start));
-        let host = table.into_inner().into_host(folder);
-        host.map_err(|why| SettingsError {
+        let added = table.into_inner().add_to(&mut hosts, folder);
+        added.map_err(|why| SettingsError {
             line,
             message: format!("[[ci]] {why}"),
-        })
-    };
-    document.parse::<File>()?.ci.into_iter().map(host).collect()
+        })?;
+    }
+    Ok(hosts)
 }
 
 /// A `[[ci]]` table as it is written.
@@ -122,6 +146,7 @@ struct Table {
     token_file: Option<PathBuf>,
     pattern: Option<String>,
     log_url: Option<String>,
+    repositories: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -135,6 +160,17 @@ enum KindName {
 }
 
 impl Table {
+    fn add_to(mut self, hosts: &mut Hosts, folder: &Path) -> Result<(), String> {
+        let limit = self.repositories.take().map(repositories).transpose();
+        let limit = limit.map_err(|why| format!("repositories: {why}"))?;
+        let host = self.into_host(folder)?;
+        match limit {
+            Some(repositories) => hosts.limited.push(LimitedCiHost { host, repositories }),
+            None => hosts.for_all.push(host),
+        }
+        Ok(())
+    }
+
     fn into_host(self, folder: &Path) -> Result<CiHost, String> {
         let kind = self.kind()?;
         let url = named_url("url", &self.url)?;
@@ -197,6 +233,59 @@ impl Table {
     }
 }
 
+fn repositories(mut patterns: Vec<String>) -> Result<Globs, String> {
+    if patterns.is_empty() {
+        return Err("list at least one, or leave the key out for all".into());
+    }
+    if let Some(name) = patterns.iter().find(|it| !it.contains(['/', '*'])) {
+        return Err(format!("write `{name}` as OWNER/NAME or OWNER/*"));
+    }
+    patterns.iter_mut().for_each(|it| it.make_ascii_lowercase());
+    Globs::try_from(patterns)
+}
+
 fn named_url(name: &str, text: &str) -> Result<Url, String> {
     parse_base_url(text).map_err(|why| format!("{name}: {why}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn limited_to(repositories: &str) -> Result<Hosts, SettingsError> {
+        let table = "[[ci]]\nkind = 'jenkins'\nurl = 'https://ci.example'";
+        let text = format!("{table}\nrepositories = {repositories}");
+        hosts(Document::new(&text)?, Path::new(""))
+    }
+
+    #[test]
+    fn a_limited_host_is_for_the_named_repositories_in_any_case() {
+        let hosts = limited_to("['Acme/*', 'other/tools']").unwrap();
+        assert!(hosts.for_all.is_empty());
+        for (repository, expected) in [
+            ("acme/widgets", true),
+            ("ACME/Widgets", true),
+            ("Other/Tools", true),
+            ("other/tools-fork", false),
+            ("acme-labs/widgets", false),
+        ] {
+            assert_eq!(
+                hosts.limited[0].is_for(repository),
+                expected,
+                "{repository}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_list_that_names_no_repository_is_refused() {
+        for (list, cause) in [
+            ("[]", "at least one"),
+            ("['acme']", "OWNER/NAME"),
+            ("['acme/[']", "bad pattern"),
+        ] {
+            let message = limited_to(list).err().unwrap().message;
+            assert!(message.contains(cause), "{message}");
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! The server's settings, from flags, then `ALIBI_*` variables, then a TOML file.
 
 mod ci;
+mod config;
 mod sources;
 #[cfg(test)]
 mod tests;
@@ -12,11 +13,12 @@ use std::time::Duration;
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-pub use ci::{CiHost, CiKind, RewriteRule};
+pub use ci::{CiHost, CiKind, LimitedCiHost, RewriteRule};
+pub use config::ServerConfig;
 pub use sources::ServerFlags;
 use sources::Sources;
 
-/// Everything that `alibi serve` can be told. Its `Debug` form shows no secret.
+/// The server's settings, without the later ones of [`ServerConfig`]. Its `Debug` form shows no secret.
 #[derive(Clone, Debug)]
 pub struct ServerSettings {
     /// The address to listen on.
@@ -35,7 +37,8 @@ pub struct ServerSettings {
     pub admin_token: Option<SecretString>,
     /// The time between one installation's writes to GitHub. Zero turns pacing off.
     pub write_interval: Duration,
-    /// The only hosts outside GitHub from which logs are fetched.
+    /// The hosts outside GitHub from which any repository's logs are fetched. One that is listed
+    /// with `repositories` is in [`ServerConfig::limited_ci`] instead.
     pub ci: Vec<CiHost>,
 }
 
@@ -72,9 +75,7 @@ impl ServerSettingsError {
 impl ServerSettings {
     /// Reads the flags, this process's environment, and the file that either names.
     pub fn load(flags: &ServerFlags) -> Result<Self> {
-        let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-        let variables = std::env::vars_os().map(|(name, value)| (lossy(name), lossy(value)));
-        Self::load_with(flags, variables)
+        ServerConfig::load(flags).map(|config| config.settings)
     }
 
     /// Like [`load`](Self::load), with `variables` as the environment.
@@ -82,20 +83,23 @@ impl ServerSettings {
         flags: &ServerFlags,
         variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
     ) -> Result<Self> {
-        let sources = Sources::gather(flags, variables)?;
+        ServerConfig::load_with(flags, variables).map(|config| config.settings)
+    }
+
+    fn read(sources: &Sources) -> Result<Self> {
         let github_api_url = sources.parsed("github_api_url", api_url)?;
         Ok(Self {
             listen: (sources.parsed("listen", address)?)
                 .unwrap_or((Ipv4Addr::LOCALHOST, 3000).into()),
             data_dir: sources.path("data_dir").map_or_else(platform_folder, Ok)?,
-            app: credentials(&sources)?,
+            app: credentials(sources)?,
             github_api_url: github_api_url.unwrap_or_else(|| fixed_url("https://api.github.com")),
             public_url: sources.parsed("public_url", parse_base_url)?,
             database_url: sources.secret("database_url", database_url)?,
             admin_token: sources.secret("admin_token", token)?,
             write_interval: (sources.parsed("write_interval_ms", interval)?)
                 .unwrap_or(Duration::from_secs(1)),
-            ci: sources.ci,
+            ci: sources.ci.for_all.clone(),
         })
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use secrecy::SecretString;
 use toml::{Spanned, Value};
 
-use super::{CiHost, Result, ServerSettingsError, ci};
+use super::{Result, ServerSettingsError, ci};
 use crate::SettingsError;
 use crate::document::{Document, read_text};
 
@@ -69,7 +69,7 @@ pub struct ServerFlags {
 /// All that was given, the strongest layer first.
 pub(super) struct Sources {
     layers: Vec<Layer>,
-    pub ci: Vec<CiHost>,
+    pub ci: ci::Hosts,
 }
 
 type Layer = BTreeMap<String, RawSetting>;
@@ -89,7 +89,7 @@ impl Sources {
     ) -> Result<Self> {
         let mut sources = Self {
             layers: vec![flag_layer(flags), variable_layer(variables)],
-            ci: Vec::new(),
+            ci: ci::Hosts::default(),
         };
         if let Some(config) = sources.find("config") {
             let (path, text) = (config.path(), config.read_file()?);

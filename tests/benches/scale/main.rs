@@ -52,19 +52,8 @@ async fn main() -> anyhow::Result<()> {
     }
     println!(
         "  peak memory after pages and live crashes: {}",
-        peak_memory(&bot).await
+        bot.process().await.peak_memory()
     );
     bot.stop().await;
     Ok(())
-}
-
-async fn peak_memory(bot: &TestBot) -> String {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", bot.process().await.id()));
-    let kibibytes = status.ok().and_then(|status| {
-        let line = status.lines().find(|line| line.starts_with("VmHWM:"))?;
-        line.split_whitespace().nth(1)?.parse::<u64>().ok()
-    });
-    kibibytes.map_or("measured only on Linux".into(), |peak| {
-        format!("{} MiB", peak / 1024)
-    })
 }

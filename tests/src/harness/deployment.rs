@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use alibi_config::{ServerFlags, ServerSettings};
+use alibi_config::{ServerConfig, ServerFlags, ServerSettings};
 use parking_lot::Mutex;
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -16,6 +16,7 @@ pub const ADMIN_TOKEN: &str = "stand-in-admin-token";
 pub struct Deployment {
     folder: TempDir,
     variables: Mutex<BTreeMap<String, String>>,
+    open_files: Mutex<Option<u32>>,
 }
 
 impl Deployment {
@@ -25,6 +26,7 @@ impl Deployment {
         let deployment = Self {
             folder: TempDir::with_prefix("alibi-").expect("cannot make a temporary folder"),
             variables: Mutex::default(),
+            open_files: Mutex::default(),
         };
         let world = github.world();
         let config = deployment.folder().join("alibi.toml");
@@ -70,6 +72,11 @@ impl Deployment {
         self.variables.lock().get(name).cloned()
     }
 
+    /// Sets the hard limit for processes that start from now on. It needs a Unix shell.
+    pub fn limit_open_files(&self, most: u32) {
+        *self.open_files.lock() = Some(most);
+    }
+
     /// Leaves the App to the setup page.
     pub fn forget_credentials(&self) {
         for name in ["ALIBI_APP_ID", "ALIBI_PRIVATE_KEY", "ALIBI_WEBHOOK_SECRET"] {
@@ -87,13 +94,22 @@ impl Deployment {
     }
 
     pub fn settings(&self) -> ServerSettings {
+        self.config().settings
+    }
+
+    pub fn config(&self) -> ServerConfig {
         let variables = self.variables.lock().clone();
-        ServerSettings::load_with(&ServerFlags::default(), variables).expect("bad settings")
+        ServerConfig::load_with(&ServerFlags::default(), variables).expect("bad settings")
     }
 
     /// `alibi` with these arguments, and these settings as its whole environment.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(program());
+        if let Some(most) = *self.open_files.lock() {
+            command = Command::new("/bin/sh");
+            let script = format!(r#"ulimit -n {most} && exec "$0" "$@""#);
+            command.args(["-c", &script]).arg(program());
+        }
         command
             .args(arguments)
             .env_clear()

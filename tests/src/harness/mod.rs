@@ -9,6 +9,7 @@ mod operator;
 mod process;
 mod promises;
 mod server;
+mod stranger;
 mod text;
 mod verbs;
 
@@ -23,6 +24,7 @@ pub use self::deployment::{ADMIN_TOKEN, Deployment};
 pub use self::observe::Verdict;
 pub use self::process::Process;
 use self::server::Running;
+pub use self::stranger::{Framing, Stranger};
 pub use self::text::Text;
 pub use self::verbs::{Build, JENKINS_CONTEXT, JOB, SETTINGS_FILE};
 use crate::github::{GitHub, Repo, RepoId, Role};

@@ -48,6 +48,18 @@ impl Process {
         self.child.id().expect("alibi has ended")
     }
 
+    /// The most memory that it has held so far, as text.
+    pub fn peak_memory(&self) -> String {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id()));
+        let kibibytes = status.ok().and_then(|status| {
+            let line = status.lines().find(|line| line.starts_with("VmHWM:"))?;
+            line.split_whitespace().nth(1)?.parse::<u64>().ok()
+        });
+        kibibytes.map_or("measured only on Linux".into(), |peak| {
+            format!("{} MiB", peak / 1024)
+        })
+    }
+
     /// Without a final slash.
     pub fn url(&self) -> &str {
         &self.url

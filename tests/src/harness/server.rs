@@ -32,7 +32,7 @@ impl Running {
 impl TestBot {
     pub async fn start_server(&self) {
         log_to_test_output();
-        let server = Server::start(self.deployment().settings(), self.clock.clone()).await;
+        let server = Server::start_with(self.deployment().config(), self.clock.clone()).await;
         (self.adopt(Running::InProcess(server.expect("alibi did not start")))).await;
     }
 

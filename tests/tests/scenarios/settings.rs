@@ -211,38 +211,13 @@ async fn broken_settings_keep_the_last_good_ones_and_are_reported_once() {
     };
     assert_eq!(check.head, broken);
     assert_eq!(check.output["annotations"][0]["start_line"], 3);
-    Text(check.output["summary"].to_string()).has("dryrun");
+    Text(check.output["summary"].to_string())
+        .has("dryrun")
+        .has("keeps the last good settings");
 
     bot.configure("labels = ['other']").await;
     assert_eq!(bot.labels(bot.track(PARSER).await), ["other"]);
     assert_eq!(own_checks(&bot).len(), 1);
-}
-
-#[tokio::test]
-async fn a_typo_in_the_first_settings_does_not_end_a_dry_run() {
-    let bot = TestBot::start().await;
-    bot.configure("dry_run = true\ntrunk = ['next']").await;
-
-    bot.trunk_run(LEDGER).await;
-
-    assert_eq!(bot.issues(), []);
-}
-
-#[tokio::test]
-async fn a_dry_run_ends_only_when_its_settings_stay_missing() {
-    let bot = TestBot::start().await;
-    let missing = Fault::NotFound.on(Route("GET /contents/*"));
-    bot.configure("dry_run = true").await;
-
-    bot.github.inject(missing.clone());
-    bot.configure("dry_run = true\nretry = true").await;
-    bot.trunk_run(LEDGER).await;
-    assert_eq!(bot.issues(), []);
-
-    bot.github.inject(missing.always());
-    bot.configure("dry_run = true").await;
-    bot.trunk_run(LEDGER).await;
-    bot.only_issue();
 }
 
 #[tokio::test]

@@ -116,6 +116,24 @@ async fn assert_at_work(bot: &TestBot, server: &Server) {
 }
 
 #[tokio::test]
+async fn a_slow_conversion_holds_up_no_other_page() {
+    let visitor = Visitor::arrive().await;
+    let back = Url::parse(&visitor.create_app().await).unwrap();
+    let back = visitor.url(&back[url::Position::BeforePath..]);
+    let github = &visitor.bot.github;
+    github.inject(Fault::Stall.on(CONVERSION));
+
+    let meanwhile = async {
+        github.stalled().await;
+        assert_eq!(open(&visitor.url("/")).await.status, StatusCode::OK);
+        github.end_stalls();
+    };
+    let (done, ()) = tokio::join!(open(&back), meanwhile);
+
+    assert_eq!(done.status, StatusCode::OK);
+}
+
+#[tokio::test]
 async fn the_server_begins_work_without_a_restart_and_remembers_its_app() {
     let visitor = Visitor::arrive().await;
     let done = open(&visitor.create_app().await).await;

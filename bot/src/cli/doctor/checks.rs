@@ -1,16 +1,16 @@
 //! Examines a deployment, and gives the mend for each fault. It changes nothing on GitHub.
 
-use alibi_config::ServerSettings;
+use alibi_config::{ServerConfig, ServerSettings};
 
 use super::result::CheckResult;
-use super::{app, local, webhooks};
+use super::{app, ci_tokens, local, webhooks};
 use crate::clients::github::{GitHub, Options};
 use crate::clock::Clock;
 use crate::server::setup::CredentialStore;
 use crate::store::kv::Store;
 
 /// Reports each result as it is made, since a host that is down takes a while to show.
-pub async fn examine(settings: &ServerSettings, mut report: impl FnMut(CheckResult)) {
+pub async fn examine(settings: &ServerConfig, mut report: impl FnMut(CheckResult)) {
     let (result, store) = local::store(settings).await;
     report(result);
     match connect(settings, store.as_ref()).await {
@@ -45,7 +45,7 @@ async fn connect(settings: &ServerSettings, store: Option<&Store>) -> Result<Git
 }
 
 async fn examine_app(
-    settings: &ServerSettings,
+    settings: &ServerConfig,
     github: &GitHub,
     mut report: impl FnMut(CheckResult),
 ) {
@@ -67,5 +67,6 @@ async fn examine_app(
     app::installations(github, identity)
         .await
         .into_iter()
+        .chain(ci_tokens::examine(settings, github).await)
         .for_each(report);
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use alibi_config::ServerSettings;
+use alibi_config::{ServerConfig, ServerSettings};
 
 use super::result::CheckResult;
 use crate::clients::ci::{CiHosts, LogError, Probe, Token};
@@ -78,8 +78,8 @@ fn unmade_store(folder: &Path) -> CheckResult {
     }
 }
 
-pub async fn ci_hosts(settings: &ServerSettings) -> Vec<CheckResult> {
-    if settings.ci.is_empty() {
+pub async fn ci_hosts(settings: &ServerConfig) -> Vec<CheckResult> {
+    if settings.ci.is_empty() && settings.limited_ci.is_empty() {
         return vec![CheckResult::good(
             CI_HOST,
             "none is listed, so logs come from GitHub alone",

@@ -2,6 +2,7 @@
 
 mod app;
 mod checks;
+mod ci_tokens;
 mod local;
 mod result;
 mod webhooks;
@@ -9,7 +10,7 @@ mod webhooks;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use alibi_config::{ServerFlags, ServerSettings};
+use alibi_config::{ServerConfig, ServerFlags, ServerSettings};
 use anstyle::{AnsiColor, Style};
 use clap::Args;
 
@@ -36,7 +37,7 @@ impl Doctor {
             // The exit code still tells the outcome to a reader that has left.
             _ = print(&result);
         };
-        match ServerSettings::load(&self.settings) {
+        match ServerConfig::load(&self.settings) {
             Ok(settings) => checks::examine(&settings, report).await,
             Err(error) => report(CheckResult::faulty("Settings", error.to_string())),
         }

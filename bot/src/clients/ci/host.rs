@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use alibi_config::{CiHost, CiKind};
+use alibi_config::{CiHost, CiKind, LimitedCiHost};
 use async_compression::tokio::bufread::GzipDecoder;
 use http::{StatusCode, header};
 use reqwest::{RequestBuilder, Response};
@@ -25,6 +25,8 @@ const CHUNK_SIZE: usize = 64 * 1024;
 #[derive(Clone)]
 pub struct Host {
     pub listed: Arc<CiHost>,
+    /// None for a host that serves every repository.
+    limit: Option<Arc<LimitedCiHost>>,
     http: reqwest::Client,
     gate: Arc<Gate>,
 }
@@ -39,9 +41,22 @@ enum Access {
 }
 
 impl Host {
-    pub fn new(listed: CiHost, http: reqwest::Client, clock: Clock) -> Self {
-        let (listed, gate) = (Arc::new(listed), Arc::new(Gate::new(clock)));
-        Self { listed, http, gate }
+    pub fn new(
+        listed: &CiHost,
+        limit: Option<&LimitedCiHost>,
+        http: reqwest::Client,
+        clock: Clock,
+    ) -> Self {
+        Self {
+            listed: Arc::new(listed.clone()),
+            limit: limit.cloned().map(Arc::new),
+            http,
+            gate: Arc::new(Gate::new(clock)),
+        }
+    }
+
+    pub fn is_for(&self, repository: &str) -> bool {
+        self.limit.as_ref().is_none_or(|it| it.is_for(repository))
     }
 
     /// The part of a link's path that follows the listed `url`.

@@ -16,7 +16,7 @@ mod tests;
 
 use std::io;
 
-use alibi_config::{CiKind, ServerSettings};
+use alibi_config::{CiKind, ServerConfig};
 use futures_util::future::join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
@@ -109,13 +109,27 @@ pub enum Token {
 type Result<T, E = LogError> = std::result::Result<T, E>;
 
 impl CiHosts {
-    pub fn new(settings: &ServerSettings, clock: &Clock) -> anyhow::Result<Self> {
+    pub fn new(config: &ServerConfig, clock: &Clock) -> anyhow::Result<Self> {
         let http = outbound::client(outbound::STALL_LIMIT)?;
-        let listed = settings.ci.iter().cloned();
-        let hosts = listed
-            .map(|it| Host::new(it, http.clone(), clock.clone()))
+        let limited = config.limited_ci.iter().map(|it| (&it.host, Some(it)));
+        let hosts = (limited.chain(config.ci.iter().map(|it| (it, None))))
+            .map(|(listed, limit)| Host::new(listed, limit, http.clone(), clock.clone()))
             .collect();
         Ok(Self { hosts })
+    }
+
+    /// The hosts that the repository `owner/name` may link to.
+    pub fn for_repository(&self, full_name: &str) -> Self {
+        let hosts = self.hosts.iter().filter(|host| host.is_for(full_name));
+        Self {
+            hosts: hosts.cloned().collect(),
+        }
+    }
+
+    /// The URLs of the hosts that have a token, each with the test for its repositories.
+    pub fn with_tokens(&self) -> impl Iterator<Item = (&Url, impl Fn(&str) -> bool)> {
+        let hosts = self.hosts.iter().filter(|it| it.listed.token.is_some());
+        hosts.map(|host| (&host.listed.url, |name: &str| host.is_for(name)))
     }
 
     /// Whether the link is on a listed host. Makes no request.
@@ -183,7 +197,7 @@ impl CiHosts {
         }
     }
 
-    /// Of several that fit, the one that is listed most exactly.
+    /// Of several that fit, the one that is listed most exactly, and then a limited one.
     fn host_of(&self, link: &Url) -> Option<&Host> {
         let fits = |host: &&Host| match &host.listed.kind {
             CiKind::CircleCi => circleci::covers(host, link),

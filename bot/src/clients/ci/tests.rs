@@ -23,7 +23,7 @@ impl Service {
         std::fs::write(&file, table.replace("HOST", &server.url)).unwrap();
         let config = file.path().to_str().unwrap();
         let variables = [("ALIBI_CONFIG", config), ("ALIBI_DATA_DIR", "unused")];
-        let settings = ServerSettings::load_with(&ServerFlags::default(), variables).unwrap();
+        let settings = ServerConfig::load_with(&ServerFlags::default(), variables).unwrap();
         let ci = CiHosts::new(&settings, &Clock::system()).unwrap();
         Self { server, ci }
     }

@@ -7,7 +7,7 @@ use alibi_signatures::{Findings, TestRuns};
 use jiff::SignedDuration;
 
 use super::hand_in::add_findings;
-use crate::clients::ci::{LogError, Sought};
+use crate::clients::ci::{CiHosts, LogError, Sought};
 use crate::clients::github::{GitHubError, RepoClient};
 use crate::clients::logs::read_log;
 use crate::clients::outbound::LogStream;
@@ -28,6 +28,8 @@ const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(5);
 pub struct LogScan<'a> {
     app: &'a App,
     repository: &'a str,
+    /// Those that the repository may link to.
+    ci: CiHosts,
     settings: &'a RepoConfig,
     pub scanned: ScannedJobRun,
     /// Those that are still to be read.
@@ -54,6 +56,7 @@ impl<'a> LogScan<'a> {
         Self {
             app,
             repository,
+            ci: app.ci.for_repository(repository),
             settings,
             scanned,
             artifacts: Vec::new(),
@@ -70,7 +73,7 @@ impl<'a> LogScan<'a> {
                 Err(error) => return Err(error.into()),
             },
             LogSource::External { link, .. } => match link {
-                Some(link) if self.app.ci.knows(&link) => return self.read_external(&link).await,
+                Some(link) if self.ci.knows(&link) => return self.read_external(&link).await,
                 Some(_) => LogGap::UnlistedHost,
                 None => LogGap::NoLink,
             },
@@ -85,7 +88,7 @@ impl<'a> LogScan<'a> {
             Ending::Passed => Sought::Passed,
             Ending::Failed | Ending::Cancelled => Sought::Failed,
         };
-        let logs = match self.app.ci.logs(link, name, sought).await {
+        let logs = match self.ci.logs(link, name, sought).await {
             Ok(logs) => logs,
             Err(error) => return self.note_failure(error),
         };
@@ -93,7 +96,7 @@ impl<'a> LogScan<'a> {
             self.scanned.gap = Some(LogGap::Unavailable);
         }
         for log in logs.iter().take(MAX_LOGS_A_LINK) {
-            match self.app.ci.open(log).await {
+            match self.ci.open(log).await {
                 Ok(stream) => match self.scan_log(stream, Some(log.id())).await {
                     Err(JobError::Retry(error)) => {
                         let limit = LogError::limit_behind(&error);

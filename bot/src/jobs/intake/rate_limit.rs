@@ -21,8 +21,8 @@ pub fn require_spare_calls(github: &RepoClient) -> JobResult {
 }
 
 /// Makes the job wait while other jobs do for the link's host, whose allowance is not known.
-pub fn require_idle_host(app: &App, link: &str) -> JobResult {
-    match app.ci.is_busy(link) {
+pub fn require_idle_host(app: &App, repository: &str, link: &str) -> JobResult {
+    match app.ci.for_repository(repository).is_busy(link) {
         true => Err(JobError::Wait(
             app.clock.now() + SignedDuration::from_mins(10),
         )),

@@ -28,7 +28,7 @@ pub async fn scan(
         || !is_failure && attempt.has_failed(TRIES_FOR_A_LATE_LOG);
     let turn = match ended.link() {
         _ if !rules::can_wait(&ended) => Ok(()),
-        Some(link) => require_idle_host(app, link),
+        Some(link) => require_idle_host(app, &repo.full_name, link),
         None => require_spare_calls(&github),
     };
     let is_overdue = rules::has_waited_too_long(&ended, app.clock.now());

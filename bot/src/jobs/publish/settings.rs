@@ -15,7 +15,8 @@ pub async fn broken_settings(ctx: &mut RepoContext<'_>, broken: BrokenSettings) 
         return Ok(());
     };
     let title = messages::broken_settings_title(broken.line);
-    let summary = messages::broken_settings_summary(broken.line, &broken.message);
+    let summary =
+        messages::broken_settings_summary(broken.line, &broken.message, ctx.repo.is_on_hold());
     if ctx.github.has_own_check(&commit, SETTINGS_CHECK).await? {
         return Ok(());
     }

@@ -2,19 +2,23 @@
 
 use alibi_config::RepoSettings;
 
-use crate::clients::github::GitHubError;
+use super::hold::release_held;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::model::{BrokenSettings, PastIssuesStep, Repo, Task, digest};
-use crate::rules;
+use crate::store::queue::JobError;
 
 /// Reads the repository's name, visibility and settings again.
 pub async fn refresh(ctx: &mut RepoContext<'_>) -> JobResult {
+    // Read first, since GitHub's answer settles only the doubts that came before the question.
+    let doubts = ctx.ledger.doubts(ctx.repo.installation).await?;
     let shown = ctx.github.repository().await?;
     ctx.repo = Repo {
+        private: shown.is_private(),
+        doubts,
+        settled_doubts: doubts,
         full_name: shown.full_name,
         html_url: shown.html_url,
         default_branch: shown.default_branch,
-        private: shown.private,
         has_issues: shown.has_issues,
         settings_are_stale: false,
         ..ctx.repo.clone()
@@ -22,27 +26,32 @@ pub async fn refresh(ctx: &mut RepoContext<'_>) -> JobResult {
     read_settings(ctx).await?;
     ctx.reload();
     ctx.save_repo();
-    Ok(())
+    release_held(ctx).await
+}
+
+/// The file's text, which is empty if there is no file.
+async fn settings_file(ctx: &RepoContext<'_>) -> JobResult<String> {
+    let (path, branch) = (RepoSettings::PATH, &ctx.repo.default_branch);
+    match ctx.github.file(path).await? {
+        Some(text) => Ok(text),
+        // GitHub sometimes answers 404 for a file that exists, and a post cannot be undone.
+        None if ctx.github.surely_lacks(path, branch).await? => Ok(String::new()),
+        None => Err(JobError::Retry(anyhow::anyhow!(
+            "GitHub answers 404 for {path}, but no folder's listing shows that it is absent"
+        ))),
+    }
 }
 
 async fn read_settings(ctx: &mut RepoContext<'_>) -> JobResult {
-    let text = match ctx.github.file(RepoSettings::PATH).await? {
-        // GitHub sometimes answers 404 for a file that exists. Keep `dry_run` on until the 404 has
-        // come several times, since a post cannot be undone.
-        None if ctx.settings.dry_run && !ctx.believes_missing() => {
-            return Err(GitHubError::NotFound.into());
-        }
-        text => text.unwrap_or_default(),
-    };
+    let text = settings_file(ctx).await?;
     let Err(error) = RepoSettings::parse(&text) else {
         ctx.repo.settings = text;
         ctx.repo.reported_settings = None;
         return Ok(());
     };
-    ctx.repo.settings = rules::fallback_settings(&ctx.repo.settings, &text).to_owned();
     let broken = digest(&text);
     if ctx.repo.reported_settings.replace(broken.clone()) != Some(broken) {
-        tracing::warn!(repo = %ctx.repo.id, "the last good settings stay in force: {error}");
+        tracing::warn!(repo = %ctx.repo.id, "the settings file is broken: {error}");
         let (line, message) = (error.line, error.message);
         ctx.enqueue(Task::ReportSettings(BrokenSettings { line, message }));
     }

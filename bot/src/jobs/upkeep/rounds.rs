@@ -5,8 +5,8 @@ use jiff::SignedDuration;
 use crate::clients::github::GitHubError;
 use crate::jobs::app::App;
 use crate::jobs::context::JobResult;
-use crate::model::{InstallationId, Job, PruneStep, RepoTarget, Task, days};
-use crate::store::ledger::all_repos;
+use crate::model::{Doubted, InstallationId, Job, PruneStep, Repo, RepoTarget, Task, days};
+use crate::store::ledger::{all_repos, raise_doubt};
 use crate::store::queue::Attempt;
 
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
@@ -23,7 +23,12 @@ pub async fn hourly_round(app: &App, attempt: &mut Attempt<Job>) -> JobResult {
                 target: repo.target(),
                 task: Task::Prune(PruneStep::First),
             }),
-            Some(installation) if installation.suspended_at.is_some() => {}
+            // The webhook about the suspension may have been lost.
+            Some(installation) if installation.suspended_at.is_some() => {
+                if repo.is_public() {
+                    attempt.enqueue(Job::Installation(installation.id));
+                }
+            }
             Some(_) => attempt.enqueue(Job::Repo {
                 target: repo.target(),
                 task: Task::Sweep,
@@ -42,13 +47,26 @@ pub async fn sync_installation(
     installation: InstallationId,
 ) -> JobResult {
     let listed = match app.github.repositories(installation).await {
-        // Suspended: its repositories stay as they are until it is back.
-        Err(GitHubError::NoAccess) if app.has_installation(installation).await? => return Ok(()),
+        // Suspended: it hears of no change, so its repositories are hidden until it is back.
+        Err(GitHubError::NoAccess) if app.has_installation(installation).await? => {
+            let doubted = Doubted::Installation(installation);
+            raise_doubt(&mut attempt.txn, doubted, app.clock.now());
+            return Ok(());
+        }
         Err(GitHubError::NoAccess) => Vec::new(),
         listed => listed?,
     };
     let mut stored = all_repos(&attempt.txn).await?;
     stored.retain(|repo| repo.installed && repo.installation == installation);
+    // The tasks below may wait or fail, and hiding must not.
+    let is_listed_as_public =
+        |repo: &Repo| listed.iter().any(|it| it.id == repo.id && !it.is_private());
+    for repo in stored
+        .iter()
+        .filter(|it| it.is_public() && !is_listed_as_public(it))
+    {
+        raise_doubt(&mut attempt.txn, Doubted::Repo(repo.id), app.clock.now());
+    }
     for repo in stored
         .iter()
         .filter(|repo| listed.iter().all(|it| it.id != repo.id))

@@ -43,11 +43,24 @@ pub struct Repository {
     pub html_url: String,
     pub default_branch: String,
     #[serde(default = "yes")]
-    pub private: bool,
+    private: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    visibility: Option<String>,
     #[serde(default = "yes")]
     pub has_issues: bool,
     #[serde(default)]
     pub archived: bool,
+}
+
+impl Repository {
+    pub fn is_private(&self) -> bool {
+        is_private(self.private, self.visibility.as_deref())
+    }
+}
+
+/// Whether a repository with these fields is closed to the public, as an `internal` one is too.
+pub fn is_private(private: bool, visibility: Option<&str>) -> bool {
+    private || visibility.is_some_and(|it| it != "public")
 }
 
 /// A repository as another object mentions it.

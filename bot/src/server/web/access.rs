@@ -19,7 +19,7 @@ pub enum Viewer {
 
 impl Viewer {
     pub fn may_see(self, repo: &Repo) -> bool {
-        self.is_operator() || repo.installed && !repo.private
+        self.is_operator() || repo.is_public()
     }
 
     pub fn is_operator(self) -> bool {

@@ -6,9 +6,12 @@ use super::payload::Envelope;
 use crate::model::{Action, Event, Job, RepoTarget, Task};
 
 /// The jobs that a delivery causes. Most cause none, and need not be stored.
-pub fn jobs_for(name: &str, body: &[u8]) -> Result<Vec<Job>, serde_json::Error> {
-    let envelope: Envelope = serde_json::from_slice(body)?;
-    let Some(installation) = envelope.installation.map(|it| it.id) else {
+pub fn jobs_for(
+    name: &str,
+    envelope: &Envelope,
+    body: &[u8],
+) -> Result<Vec<Job>, serde_json::Error> {
+    let Some(installation) = envelope.installation.as_ref().map(|it| it.id) else {
         return Ok(Vec::new());
     };
     let action = envelope.action.unwrap_or(Action::Other);
@@ -19,7 +22,7 @@ pub fn jobs_for(name: &str, body: &[u8]) -> Result<Vec<Job>, serde_json::Error> 
             .chain(resume)
             .collect());
     }
-    let Some(repo) = envelope.repository.map(|it| it.id) else {
+    let Some(repo) = envelope.repository.as_ref().map(|it| it.id) else {
         return Ok(Vec::new());
     };
     let task = match (name, action) {

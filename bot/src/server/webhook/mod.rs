@@ -3,41 +3,44 @@
 mod events;
 mod job_runs;
 mod payload;
+mod upload;
+mod visibility;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use aws_lc_rs::hmac;
+use aws_lc_rs::{constant_time, hmac};
 use axum::Router;
 use axum::body::Body;
-use axum::extract::State;
+use axum::extract::{Extension, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::post;
-use futures_util::TryStreamExt;
 use serde::de::IgnoredAny;
-use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
+use self::upload::Uploads;
+use self::visibility::Hiding;
 use crate::model::Job;
 use crate::server::context::Context;
+use crate::server::port::Connection;
+use crate::store::kv::StoreError;
 use crate::store::queue::Receipt;
 
-/// GitHub sends nothing larger.
-const LARGEST_BODY: usize = 25 << 20;
-/// Anyone can send a body, and it must be held to be verified. Beyond this size, few are at once.
-const LARGE_BODY: usize = 1 << 20;
-const LARGE_BODIES_AT_ONCE: usize = 4;
 const LONGEST_HEADER: usize = 128;
-
-const TIME_TO_SEND: Duration = Duration::from_secs(30);
 /// GitHub gives up after ten seconds.
 const TIME_TO_STORE: Duration = Duration::from_secs(9);
 
 struct Receiver {
     context: Context,
-    large_bodies: Semaphore,
+    uploads: Uploads,
+}
+
+/// What a delivery calls for.
+struct Effects {
+    hiding: Option<Hiding>,
+    jobs: Vec<Job>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -52,6 +55,8 @@ enum WebhookError {
     Incomplete,
     #[error("the body is larger than 25 MB")]
     TooLarge,
+    #[error("the body was still arriving when newer ones needed its memory")]
+    CrowdedOut,
     #[error("Alibi has not been set up yet")]
     NoApp,
     #[error("the delivery could not be stored; Alibi will ask for it again")]
@@ -61,7 +66,7 @@ enum WebhookError {
 pub fn routes(context: &Context) -> Router {
     let receiver = Receiver {
         context: context.clone(),
-        large_bodies: Semaphore::new(LARGE_BODIES_AT_ONCE),
+        uploads: Uploads::new(),
     };
     Router::new()
         .route("/webhook", post(answer))
@@ -70,11 +75,12 @@ pub fn routes(context: &Context) -> Router {
 
 async fn answer(
     State(receiver): State<Arc<Receiver>>,
+    Extension(connection): Extension<Connection>,
     headers: HeaderMap,
     body: Body,
 ) -> (StatusCode, String) {
     let metrics = &receiver.context.metrics;
-    match receiver.receive(&headers, body).await {
+    match receiver.receive(&connection, &headers, body).await {
         Ok(outcome) => {
             metrics.record_delivery(outcome);
             (StatusCode::ACCEPTED, format!("{outcome}\n"))
@@ -90,25 +96,30 @@ async fn answer(
 }
 
 impl Receiver {
-    async fn receive(&self, headers: &HeaderMap, body: Body) -> Result<&'static str, WebhookError> {
-        let body = timeout(TIME_TO_SEND, self.read(body)).await;
-        let (body, _room) = body.map_err(|_| WebhookError::Incomplete)??;
+    async fn receive(
+        &self,
+        connection: &Connection,
+        headers: &HeaderMap,
+        body: Body,
+    ) -> Result<&'static str, WebhookError> {
+        let upload = self.uploads.read(body).await?;
         let active = self.context.active().await.ok().flatten();
-        verify(
-            &active.ok_or(WebhookError::NoApp)?.webhook_key,
-            headers,
-            &body,
-        )?;
+        let key = &active.ok_or(WebhookError::NoApp)?.webhook_key;
+        verify(key, headers, &upload.blocks)?;
+        let _protection = connection.protect();
+
         let event = header(headers, "X-GitHub-Event")?;
         let delivery = header(headers, "X-GitHub-Delivery")?;
-        let jobs = jobs_for(event, &payload(&body))?;
-        tracing::debug!(delivery, event, jobs = jobs.len(), "received a webhook");
-        if jobs.is_empty() {
-            return Ok("ignored");
-        }
-        match timeout(TIME_TO_STORE, self.context.queue.submit(delivery, jobs)).await {
-            Ok(Ok(Receipt::Accepted)) => return Ok("accepted"),
-            Ok(Ok(Receipt::Repeated)) => return Ok("repeated"),
+        let effects = effects_of(event, &payload(&upload.blocks.concat()))?;
+        drop(upload);
+        tracing::debug!(
+            delivery,
+            event,
+            jobs = effects.jobs.len(),
+            "received a webhook"
+        );
+        match timeout(TIME_TO_STORE, self.store(delivery, effects)).await {
+            Ok(Ok(outcome)) => return Ok(outcome),
             Ok(Err(error)) => tracing::error!(delivery, "{error}"),
             Err(_) => tracing::error!(delivery, "the store did not answer in time"),
         }
@@ -116,30 +127,19 @@ impl Receiver {
         Err(WebhookError::NotStored)
     }
 
-    async fn read(
-        &self,
-        body: Body,
-    ) -> Result<(Vec<u8>, Option<SemaphorePermit<'_>>), WebhookError> {
-        let mut chunks = body
-            .into_data_stream()
-            .map_err(|_| WebhookError::Incomplete);
-        let (mut bytes, mut size, mut room) = (Vec::new(), 0, None);
-        // A body that is too large is read on for a while, or its sender would miss the answer.
-        while size < 2 * LARGEST_BODY
-            && let Some(chunk) = chunks.try_next().await?
-        {
-            size += chunk.len();
-            if size > LARGE_BODY && room.is_none() {
-                room = self.large_bodies.acquire().await.ok();
-            }
-            if size <= LARGEST_BODY {
-                bytes.extend_from_slice(&chunk);
-            }
+    async fn store(&self, delivery: &str, effects: Effects) -> Result<&'static str, StoreError> {
+        if let Some(hiding) = effects.hiding {
+            hiding.apply(&self.context).await?;
         }
-        if size > LARGEST_BODY {
-            return Err(WebhookError::TooLarge);
+        if effects.jobs.is_empty() {
+            return Ok("ignored");
         }
-        Ok((bytes, room))
+        Ok(
+            match self.context.queue.submit(delivery, effects.jobs).await? {
+                Receipt::Accepted => "accepted",
+                Receipt::Repeated => "repeated",
+            },
+        )
     }
 }
 
@@ -151,17 +151,21 @@ impl WebhookError {
                 (StatusCode::BAD_REQUEST, "malformed")
             }
             Self::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
+            Self::CrowdedOut => (StatusCode::SERVICE_UNAVAILABLE, "crowded_out"),
             Self::NoApp | Self::NotStored => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
         }
     }
 }
 
-fn verify(key: &hmac::Key, headers: &HeaderMap, body: &[u8]) -> Result<(), WebhookError> {
-    header(headers, "X-Hub-Signature-256")
+fn verify(key: &hmac::Key, headers: &HeaderMap, body: &[Vec<u8>]) -> Result<(), WebhookError> {
+    let given = header(headers, "X-Hub-Signature-256")
         .ok()
         .and_then(|signature| hex::decode(signature.strip_prefix("sha256=")?).ok())
-        .and_then(|signature| hmac::verify(key, body, &signature).ok())
-        .ok_or(WebhookError::BadSignature)
+        .ok_or(WebhookError::BadSignature)?;
+    let mut expected = hmac::Context::with_key(key);
+    body.iter().for_each(|block| expected.update(block));
+    constant_time::verify_slices_are_equal(expected.sign().as_ref(), &given)
+        .map_err(|_| WebhookError::BadSignature)
 }
 
 fn header<'a>(headers: &'a HeaderMap, name: &'static str) -> Result<&'a str, WebhookError> {
@@ -180,13 +184,15 @@ fn payload(body: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-fn jobs_for(event: &str, payload: &[u8]) -> Result<Vec<Job>, serde_json::Error> {
-    let jobs = events::jobs_for(event, payload)?;
+fn effects_of(event: &str, payload: &[u8]) -> Result<Effects, serde_json::Error> {
+    let envelope = serde_json::from_slice(payload)?;
+    let jobs = events::jobs_for(event, &envelope, payload)?;
     if jobs.is_empty() {
         // An event of no interest may not have been parsed at all.
         serde_json::from_slice::<HashMap<String, IgnoredAny>>(payload)?;
     }
-    Ok(jobs)
+    let hiding = Hiding::of(event, &envelope);
+    Ok(Effects { hiding, jobs })
 }
 
 #[cfg(test)]
@@ -199,7 +205,7 @@ mod tests {
         let is_accepted = |signature: &str, body: &str| {
             let mut headers = HeaderMap::new();
             headers.insert("x-hub-signature-256", signature.parse().unwrap());
-            verify(&key, &headers, body.as_bytes()).is_ok()
+            verify(&key, &headers, &[body[..5].into(), body[5..].into()]).is_ok()
         };
         let signature = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17";
         assert!(is_accepted(signature, "Hello, World!"));

@@ -5,7 +5,7 @@ use alibi_signatures::redact;
 use serde::Deserialize;
 
 use crate::messages::marker;
-use crate::model::github::{Comment, Issue, IssueRef, Pull, Run, User};
+use crate::model::github::{self, Comment, Issue, IssueRef, Pull, Run, User};
 use crate::model::{Action, Event, InstallationId, Push, RepoId, Sha};
 use crate::rules;
 
@@ -18,7 +18,25 @@ pub type Parsed = Result<Option<Event>, serde_json::Error>;
 pub struct Envelope {
     pub action: Option<Action>,
     pub installation: Option<Identified<InstallationId>>,
-    pub repository: Option<Identified<RepoId>>,
+    pub repository: Option<Mentioned>,
+    /// These three are in the webhooks about an installation.
+    pub repositories: Option<Vec<Mentioned>>,
+    pub repositories_added: Option<Vec<Mentioned>>,
+    pub repositories_removed: Option<Vec<Mentioned>>,
+}
+
+/// A repository, with as much of its visibility as the webhook gives.
+#[derive(Deserialize)]
+pub struct Mentioned {
+    pub id: RepoId,
+    private: Option<bool>,
+    visibility: Option<String>,
+}
+
+impl Mentioned {
+    pub fn is_private(&self) -> bool {
+        github::is_private(self.private == Some(true), self.visibility.as_deref())
+    }
 }
 
 #[derive(Deserialize)]

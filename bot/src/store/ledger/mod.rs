@@ -3,6 +3,7 @@
 //! A [`Ledger`] puts its repository's id before every key, and the tables are private to this
 //! module. So no caller can build a key, or reach another repository's rows.
 
+mod doubts;
 mod filing;
 mod fixes;
 mod index;
@@ -21,6 +22,7 @@ mod sightings;
 mod signatures;
 mod table;
 
+pub use doubts::raise_doubt;
 pub use filing::Filing;
 pub use listing::{List, Order, RepoTotals, Search, SignatureState};
 pub use repo::all_repos;

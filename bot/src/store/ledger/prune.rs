@@ -14,10 +14,10 @@ use super::signatures::FirstCrash;
 use super::table::Table;
 use super::{Ledger, Result};
 use crate::model::{
-    CountedLog, DailyPasses, Day, DryRunWrite, FamilyRun, HandledComment, Head, IssueTitle, JobRun,
-    PendingStatus, PostedComment, PruneStep, Pull, RecordedJobRun, RepoId, ReportedJobRun,
-    RerunRequest, Revert, Sighting, Signature, StoredFingerprint, TrunkCrash, TrunkPush, TrunkTip,
-    WorkflowRun,
+    CountedLog, DailyPasses, Day, DryRunWrite, FamilyRun, HandledComment, Head, HeldTask,
+    IssueTitle, JobRun, PendingStatus, PostedComment, PruneStep, Pull, RecordedJobRun, RepoId,
+    ReportedJobRun, RerunRequest, Revert, Sighting, Signature, StoredFingerprint, TrunkCrash,
+    TrunkPush, TrunkTip, WorkflowRun,
 };
 use crate::rules::Retention;
 use crate::store::kv::Scan;
@@ -57,6 +57,7 @@ impl Ledger {
         (pruner.remove(|_, it: &Pull| !it.open && it.updated_at < history)).await?;
         pruner.remove_posted_comments(history).await?;
         pruner.remove(|_, it: &DryRunWrite| it.at < runs).await?;
+        pruner.remove(|_, it: &HeldTask| it.at < runs).await?;
         pruner.remove(|_, it: &RerunRequest| it.at < passes).await?;
         pruner.remove(|_, AutoRerun(at)| *at < runs).await?;
         pruner.remove(|_, it: &HandledComment| it.at < runs).await?;

@@ -1,5 +1,7 @@
 //! Files, branches, commits, and who may change them.
 
+use std::collections::BTreeMap;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
@@ -25,7 +27,9 @@ pub fn permission(repo: &Repo, login: &str) -> Answer {
 
 pub fn contents(repo: &Repo, request: &Request, path: &str) -> Answer {
     let head = resolve(repo, request.param("ref").unwrap_or(TRUNK))?;
-    let text = repo.git.read(head, path).ok_or_else(Reply::not_found)?;
+    let Some(text) = repo.git.read(head, path) else {
+        return folder(repo, head, path);
+    };
     let lines = text.as_bytes().chunks(45);
     let content: String = lines.map(|line| STANDARD.encode(line) + "\n").collect();
     Ok(Reply::ok(json!({
@@ -35,6 +39,25 @@ pub fn contents(repo: &Repo, request: &Request, path: &str) -> Answer {
         "encoding": "base64",
         "content": content,
     })))
+}
+
+fn folder(repo: &Repo, head: &Sha, path: &str) -> Answer {
+    let paths = repo.git.paths(head).into_iter();
+    let inside = paths.filter_map(|it| match path {
+        "" => Some(it),
+        _ => it.strip_prefix(path)?.strip_prefix('/'),
+    });
+    let entries = BTreeMap::from_iter(inside.map(|it| match it.split_once('/') {
+        Some((name, _)) => (name, "dir"),
+        None => (it, "file"),
+    }));
+    if entries.is_empty() && !path.is_empty() {
+        return Err(Reply::not_found());
+    }
+    let entries = entries
+        .iter()
+        .map(|(name, kind)| json!({"name": name, "type": kind}));
+    Ok(Reply::ok(Vec::from_iter(entries)))
 }
 
 /// As with `recursive=1`, but without the folders.

@@ -124,7 +124,7 @@ fn no_commit_is_not_found<T>(result: Result<T>) -> Result<T> {
 }
 
 /// Keeps slashes. Git allows no name to be `..`, which would lead out of the repository's URLs.
-fn escape_each(path: &str) -> String {
+pub(super) fn escape_each(path: &str) -> String {
     let segments = path.split('/').filter(|&segment| segment != "..");
     segments.map(escape).collect::<Vec<_>>().join("/")
 }

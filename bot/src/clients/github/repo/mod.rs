@@ -1,5 +1,6 @@
 //! Calls that read one repository.
 
+mod absence;
 mod actions;
 mod artifacts;
 mod checks;

@@ -175,3 +175,17 @@ fn an_issue_reads_back_what_it_writes() {
     assert!(read.is_pull_request());
     assert_eq!(serde_json::from_value::<Issue>(json!(read)).unwrap(), read);
 }
+
+#[tokio::test]
+async fn a_404_for_everything_shows_no_absence_but_an_empty_repository_does() {
+    let world = World::new().await;
+    let lacks = || world.repo.surely_lacks("a/b.toml", "main");
+    assert_eq!(lacks().await, Ok(false));
+
+    let empty = Json(json!({ "message": "Git Repository is empty." }));
+    let branch = route("GET", "git/ref/heads/main");
+    world
+        .server
+        .once(&branch, (http::StatusCode::CONFLICT, empty));
+    assert_eq!(lacks().await, Ok(true));
+}

@@ -112,7 +112,11 @@ struct Choice {
 
 impl RepositoryPage {
     fn can_open_issues(&self) -> bool {
-        self.viewer.is_operator() && self.repo.installed && self.repo.has_issues && !self.is_dry_run
+        self.viewer.is_operator()
+            && self.repo.installed
+            && self.repo.has_issues
+            && !self.is_dry_run
+            && !self.repo.is_on_hold()
     }
 
     fn kinds(&self) -> Vec<Choice> {

@@ -1,7 +1,5 @@
 //! How fast the real server acknowledges webhooks durably, and how fast it works them off.
 //!
-//!     cargo bench --bench webhooks [-- DELIVERIES]
-//!
 //! It runs on sled, or on PostgreSQL if `ALIBI_TEST_DATABASE_URL` is set. The sender and the
 //! GitHub stand-in share the machine with the server.
 
@@ -23,10 +21,7 @@ const PASSED_TEST: &str = "\
 2026-03-04T10:00:00.0020000Z [       OK ] InvoiceTest.AddsTax (2 ms)
 ";
 
-#[tokio::main]
-async fn main() -> anyhow::Result<()> {
-    let deliveries = std::env::args().find_map(|argument| argument.parse().ok());
-    let deliveries = deliveries.unwrap_or(10_000);
+pub async fn run(deliveries: usize) -> anyhow::Result<()> {
     println!("{deliveries} deliveries of passing jobs over {CONNECTIONS} connections");
     measure("alone", deliveries, 0).await?;
     measure("while logs are scanned", deliveries, LOGS).await
@@ -39,7 +34,7 @@ async fn measure(title: &str, deliveries: usize, logs: usize) -> anyhow::Result<
     bot.github.world().app.webhook_url = url.clone();
     bot.install().await;
     server.drain().await;
-    let requests = passing_jobs(&bot, &url, deliveries)?;
+    let requests = passing_jobs(&bot, &url, deliveries, 0)?;
     fail_jobs(&bot, logs).await;
 
     let started = Instant::now();
@@ -71,8 +66,13 @@ async fn measure(title: &str, deliveries: usize, logs: usize) -> anyhow::Result<
     Ok(())
 }
 
-/// One real `check_run` payload, repeated as so many different jobs.
-fn passing_jobs(bot: &TestBot, url: &str, count: usize) -> anyhow::Result<Vec<reqwest::Request>> {
+/// One real `check_run` payload, repeated as so many different jobs, and longer by `padding`.
+pub fn passing_jobs(
+    bot: &TestBot,
+    url: &str,
+    count: usize,
+    padding: usize,
+) -> anyhow::Result<Vec<reqwest::Request>> {
     bot.with_repo(|repo| {
         let run = repo.start_run(TRUNK.into(), &[JOB]);
         repo.finish_job(run, JOB, Outcome::Passed);
@@ -80,6 +80,7 @@ fn passing_jobs(bot: &TestBot, url: &str, count: usize) -> anyhow::Result<Vec<re
     let is_result = |it: &Webhook| it.event == "check_run" && it.payload["action"] == "completed";
     let result = bot.github.take_webhooks().into_iter().find(is_result);
     let mut payload = result.ok_or(anyhow::anyhow!("no check_run"))?.payload;
+    payload["padding"] = "z".repeat(padding).into();
     let page = payload["check_run"]["html_url"].as_str().map(str::to_owned);
     let client = loopback_client();
     let request = |number: usize| {
@@ -110,7 +111,7 @@ async fn fail_jobs(bot: &TestBot, count: usize) {
 }
 
 /// How long each request took, one after the other on one connection.
-async fn send(requests: Vec<reqwest::Request>) -> anyhow::Result<Vec<Duration>> {
+pub async fn send(requests: Vec<reqwest::Request>) -> anyhow::Result<Vec<Duration>> {
     let (client, mut waits) = (loopback_client(), Vec::new());
     for request in requests {
         let started = Instant::now();

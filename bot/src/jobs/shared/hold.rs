@@ -1,0 +1,38 @@
+//! Keeps all but the check on the settings from GitHub, while a first settings file is broken.
+
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::spec::{priority_of, task_key};
+use crate::model::{Event, HeldTask, Task};
+use crate::store::queue::Priority;
+
+/// Puts the task aside if it has to wait for good settings, and else gives it back.
+pub fn unless_held(ctx: &mut RepoContext<'_>, task: Task) -> Option<Task> {
+    if !ctx.repo.is_on_hold() || !needs_settings(&task) {
+        return Some(task);
+    }
+    let at = ctx.now;
+    ctx.ledger
+        .hold_task(task_key(&task), &HeldTask { task, at });
+    None
+}
+
+/// Queues what was put aside, if the hold is over.
+pub(super) async fn release_held(ctx: &mut RepoContext<'_>) -> JobResult {
+    if !ctx.repo.is_on_hold() {
+        for held in ctx.ledger.take_held_tasks().await? {
+            ctx.enqueue(held.task);
+        }
+    }
+    Ok(())
+}
+
+fn needs_settings(task: &Task) -> bool {
+    match task {
+        Task::ReportSettings(_) => false,
+        // The reply to a command is worded as it runs, and the settings decide what it may say.
+        Task::Event(event) => {
+            matches!(&**event, Event::Comment { comment, .. } if comment.body.contains("/alibi"))
+        }
+        _ => matches!(priority_of(task), Priority::Publish | Priority::Reply),
+    }
+}
