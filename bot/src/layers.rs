@@ -14,7 +14,7 @@ const ORDERS: [(&str, &str); 4] = [
     ("", "model rules messages clock store clients metrics jobs server cli"),
     ("store", "kv queue|ledger"),
     ("jobs", "app context spec shared intake|publish|commands|upkeep dispatch"),
-    ("server", "site port pacer setup context operator admin web|webhook|health|background"),
+    ("server", "site port pacer secret sessions setup context operator admin web|webhook|health|background"),
 ];
 
 /// Each file's module path and code, without its unit tests.

@@ -19,6 +19,6 @@ pub use repo_config::RepoConfig;
 pub use repository::{OpenIssue, RepoSettings};
 pub use route::Route;
 pub use server::{
-    AppCredentials, CiHost, CiKind, LimitedCiHost, RewriteRule, ServerConfig, ServerFlags,
-    ServerSettings, ServerSettingsError, parse_base_url,
+    AppClient, AppCredentials, CiHost, CiKind, LimitedCiHost, RewriteRule, ServerConfig,
+    ServerFlags, ServerSettings, ServerSettingsError, SignInSettings, parse_base_url,
 };

@@ -2,14 +2,15 @@
 
 use std::ops::Deref;
 
+use alibi_signatures::Kind;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::document::Document;
-use crate::{Globs, RepoSettings, SettingsError, route};
+use crate::{Globs, RepoSettings, SettingsError, route, schema};
 
 /// The fields of [`RepoConfig`] that are keys of the file.
-const OWN_KEYS: &[&str] = &["artifacts", "passing_jobs"];
+const OWN_KEYS: &[&str] = &["artifacts", "passing_jobs", "hide_kinds"];
 
 /// Alibi's settings for one repository. Every one is optional.
 #[derive(Clone, Debug, JsonSchema)]
@@ -23,12 +24,16 @@ pub struct RepoConfig {
     pub artifacts: Globs,
     /// Jobs whose logs are read even when they pass.
     pub passing_jobs: Globs,
+    /// The kinds of crash that get no issue, and whose details only maintainers see.
+    #[schemars(with = "Vec<schema::Kind>")]
+    pub hide_kinds: Vec<Kind>,
 }
 
 #[derive(Default, Deserialize)]
 struct OwnKeys {
     artifacts: Option<Globs>,
     passing_jobs: Option<Globs>,
+    hide_kinds: Option<Vec<Kind>>,
 }
 
 impl RepoConfig {
@@ -45,6 +50,7 @@ impl RepoConfig {
             settings,
             artifacts: own.artifacts.unwrap_or_else(Globs::all),
             passing_jobs: own.passing_jobs.unwrap_or_default(),
+            hide_kinds: own.hide_kinds.unwrap_or_default(),
         }
     }
 }
@@ -91,6 +97,7 @@ mod tests {
     fn a_mistake_in_its_own_keys_is_named_with_its_line() {
         for (text, cause) in [
             ("\nartifacts = ['v[1']", "bad pattern"),
+            ("\nhide_kinds = ['overflow']", "`buffer-overflow`"),
             ("\nartefacts = []", "`rules`, `artifacts`, `passing_jobs`"),
         ] {
             let error = RepoConfig::parse(text).unwrap_err();

@@ -6,7 +6,7 @@ use super::app::App;
 use super::context::{JobResult, RepoContext};
 use super::spec::priority_of;
 use super::{commands, intake, publish, upkeep};
-use crate::jobs::shared::{refresh, unless_held};
+use crate::jobs::shared::{follow_hide_kinds, refresh, unless_held};
 use crate::model::{Job, RepoTarget, Task};
 use crate::store::queue::{Attempt, Handler, Priority};
 
@@ -46,9 +46,12 @@ async fn run_task(
     if ctx.repo.settings_are_stale && priority_of(&task) > Priority::Intake {
         refresh(&mut ctx).await?;
     }
+    // Before and after, since the task itself may read new settings.
+    follow_hide_kinds(&mut ctx).await?;
     if let Some(task) = unless_held(&mut ctx, task) {
         carry_out(&mut ctx, target, task).await?;
     }
+    follow_hide_kinds(&mut ctx).await?;
     ctx.finish().await
 }
 
@@ -75,6 +78,7 @@ fn carry_out<'a>(
         Task::PublishIssue(number) => publish::issue(ctx, number).boxed(),
         Task::PublishPull(number) => publish::pull(ctx, number).boxed(),
         Task::Reply(reply) => publish::reply(ctx, reply).boxed(),
+        Task::Withdraw(step) => publish::withdraw(ctx, step).boxed(),
         Task::ReportSettings(broken) => publish::broken_settings(ctx, broken).boxed(),
         Task::Rerun(run) => publish::rerun(ctx, run).boxed(),
         Task::DeleteSpareComments { thread, marker } => {

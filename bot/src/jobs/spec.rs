@@ -82,6 +82,8 @@ pub(super) fn priority_of(task: &Task) -> Priority {
         | Task::CloseSpareIssue { .. } => Priority::Publish,
         // Anyone can ask for replies, so they must not hold up verdicts.
         Task::Reply(_) => Priority::Reply,
+        // After publishing, which has better texts for what is still open.
+        Task::Withdraw(_) => Priority::Reply,
         Task::PastIssues(_) | Task::PastRuns(_) | Task::Sweep | Task::Prune(_) => {
             Priority::Background
         }
@@ -101,6 +103,7 @@ pub(super) fn task_key(task: &Task) -> String {
         Task::PublishIssue(number) => format!("publish issue {number}"),
         Task::PublishPull(number) => format!("publish pull {number}"),
         Task::Reply(reply) => format!("remark {}", reply_key(reply)),
+        Task::Withdraw(step) => format!("withdraw {}", digest(format!("{step:?}"))),
         Task::ReportSettings(_) => "report settings".to_owned(),
         Task::Rerun(run) => format!("rerun {run}"),
         Task::DeleteSpareComments { thread, marker } => {

@@ -18,14 +18,21 @@ pub(super) const WITHDRAWN: &str =
 pub struct FixClaim {
     pub signature: SignatureId,
     pub issue: IssueNumber,
-    /// The issue's report.
-    pub view: CrashView,
+    /// The issue's report, unless the crash is hidden.
+    pub view: Option<CrashView>,
     pub proof: Proof,
 }
 
 impl FixClaim {
+    pub fn is_public(&self) -> bool {
+        self.view.is_some()
+    }
+
     pub(super) fn section(&self) -> String {
         let Self { issue, proof, .. } = self;
+        let Some(view) = &self.view else {
+            return format!("Ask a maintainer how to show that this pull request fixes #{issue}.");
+        };
         let answer = match proof.basis {
             Some(_) => format!(
                 "It takes {} to",
@@ -39,7 +46,7 @@ impl FixClaim {
             format!(
                 "This command runs the test that often. #{issue} says how to get `alibi-run` and `crash.log`."
             ),
-            commands(&[repeat_command(&self.view, proof)]).unwrap_or_default(),
+            commands(&[repeat_command(view, proof)]).unwrap_or_default(),
         ])
     }
 }

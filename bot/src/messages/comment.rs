@@ -39,11 +39,14 @@ pub fn pull_comment(view: &PullView) -> String {
     } = *view;
     let verdicts = (crashes.iter().take(MAX_MARKERS))
         .map(|it| marker::verdict(it.signature, it.verdict.kind()));
-    let markers: Vec<_> = std::iter::once(marker::PULL_REQUEST.to_owned())
-        .chain(verdicts)
-        .collect();
     let detailed = &crashes[..crashes.len().min(MAX_DETAILED)];
     let earlier = &view.earlier[..view.earlier.len().min(MAX_DETAILED - detailed.len())];
+    let (hidden, public): (Vec<_>, Vec<_>) =
+        detailed.iter().chain(earlier).partition(|it| it.is_hidden);
+    let markers: Vec<_> = std::iter::once(marker::PULL_REQUEST.to_owned())
+        .chain(verdicts)
+        .chain(hidden.iter().map(|it| marker::hidden(it.signature)))
+        .collect();
     let sections = (detailed.iter().map(|it| it.section(context)))
         .chain(earlier.iter().map(|it| it.reminder(context)))
         .chain(view.claims.iter().map(FixClaim::section));
@@ -56,7 +59,7 @@ pub fn pull_comment(view: &PullView) -> String {
         lead(view),
         Vec::from_iter(sections).join("\n\n---\n\n"),
         undetailed(crashes.len()),
-        how_to_get_a_stack(detailed.iter().chain(earlier).map(|it| &it.view)),
+        how_to_get_a_stack(public.iter().map(|it| &it.view)),
         unexplained::listing(view.unexplained),
         next_step(view, earlier).map_or(String::new(), |step| format!("**Next:** {step}")),
         footer(&format!(
@@ -92,7 +95,12 @@ fn next_step(view: &PullView, earlier: &[CrashVerdict]) -> Option<String> {
             let step = earlier.first()?.where_to_look();
             Some(format!("unless you have fixed it since, {step}"))
         })
-        .or_else(|| view.claims.first().map(|_| claims::NEXT_STEP.to_owned()))
+        .or_else(|| {
+            view.claims
+                .iter()
+                .any(FixClaim::is_public)
+                .then(|| claims::NEXT_STEP.to_owned())
+        })
 }
 
 /// A single crash leads with its own answer. So does a claimed fix, unless there is more to say.

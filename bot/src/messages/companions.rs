@@ -18,7 +18,7 @@ pub(super) fn incident(summaries: &[SignatureSummary], site: &Site) -> String {
     let cause = match members().any(is_cause) {
         true => "This bad write is the likely cause.",
         false => {
-            "No checker has reported a bad write with them. Run the tests at that commit with AddressSanitizer to find it."
+            "This issue has no checker's report of a bad write. Run the tests at that commit with AddressSanitizer to find it."
         }
     };
     format!(

@@ -1,5 +1,6 @@
 //! The sentences that back a verdict: what was seen, what is alike, and what is in doubt.
 
+use super::hidden::UNSHOWN_LOOKALIKE;
 use super::markdown::{code, link};
 use super::phrases::{self, Site, date, issue_link, job_link, lowered, share};
 use super::rates::rate;
@@ -18,6 +19,9 @@ impl CrashVerdict {
                 self.changed_file.as_deref().map(caution),
             ],
             Verdict::Fixed(witness, ground) => vec![backing(*ground, witness)],
+            Verdict::Possible(..) if self.has_hidden_witness => {
+                vec![Some(UNSHOWN_LOOKALIKE.to_owned())]
+            }
             Verdict::Possible(doubt, witness) => vec![
                 witness
                     .as_ref()

@@ -1,6 +1,8 @@
 //! The answer to `/alibi explain`.
 
-use alibi_signatures::{Evidence, FingerprintId, Role};
+use std::collections::BTreeMap;
+
+use alibi_signatures::{Evidence, FingerprintId, Role, SignatureId};
 
 use super::crash::CrashView;
 use super::history::history_line;
@@ -16,6 +18,8 @@ pub struct Explanation<'a> {
     pub signature: Signature,
     pub view: CrashView,
     pub fingerprints: Vec<(FingerprintId, StoredFingerprint)>,
+    /// The candidates for merging that are not hidden, each with the reason.
+    pub near: BTreeMap<SignatureId, String>,
     /// The newest in each origin.
     pub sightings: Vec<Sighting>,
     /// If it was asked on a pull request that has the crash, that one's verdict.
@@ -27,6 +31,7 @@ pub fn explanation(explained: &Explanation, site: &Site) -> String {
         signature,
         view,
         fingerprints,
+        near,
         sightings,
         for_pull,
     } = explained;
@@ -45,8 +50,7 @@ pub fn explanation(explained: &Explanation, site: &Site) -> String {
                 }
                 None => format!("`{id}` came with a merge."),
             });
-    let near = signature
-        .near
+    let near = near
         .iter()
         .map(|(id, reason)| format!("{}: {reason}", site.signature(*id)));
     let sightings = sightings.iter().take(MAX_LISTED).map(|sighting| {

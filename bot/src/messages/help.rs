@@ -31,6 +31,8 @@ fn usage_and_effect(command: CommandName) -> (&'static str, &'static str) {
         CommandName::Open => ("open [SIG]", "Opens its issue now"),
         CommandName::Ignore => ("ignore [SIG] [for 30d]", "Keeps counting it, but says nothing"),
         CommandName::Unignore => ("unignore [SIG]", "Reports it again"),
+        CommandName::Hide => ("hide [SIG]", "Keeps its details from the public, and removes those that Alibi has posted"),
+        CommandName::Unhide => ("unhide [SIG]", "Makes it public again"),
         CommandName::FixedBy => ("fixed-by [SIG] SHA|#N", "Adds a fix commit, such as a backport"),
         CommandName::Retry => ("retry", "Re-runs the jobs that crashed, once their run has ended"),
         CommandName::Explain => ("explain [SIG]", "Shows the frames used, the match and the witnesses"),

@@ -35,6 +35,8 @@ pub fn history_line(entry: &HistoryEntry) -> String {
         Change::Ignored { until: None } => "ignored it".to_owned(),
         Change::Ignored { until: Some(until) } => format!("ignored it until {until:.0}"),
         Change::Unignored => "stopped ignoring it".to_owned(),
+        Change::Hidden => "hid it from the public".to_owned(),
+        Change::Unhidden => "made it public".to_owned(),
         Change::NamedFix(commit) => format!("named {} as a fix", commit.short()),
         Change::MergedInto(other) => format!("merged it into {other}"),
         Change::Absorbed(other) => format!("merged {other} into it"),

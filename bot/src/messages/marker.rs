@@ -18,6 +18,11 @@ pub fn signature(id: SignatureId) -> String {
     format!("{SIGNATURE_START}{id} -->")
 }
 
+/// Says that a text names this signature without describing it.
+pub fn hidden(id: SignatureId) -> String {
+    format!("<!-- alibi:hidden {id} -->")
+}
+
 pub fn verdict(id: SignatureId, verdict: VerdictKind) -> String {
     format!(
         "<!-- alibi:verdict signature={id} verdict={} -->",
@@ -36,6 +41,14 @@ pub fn rerun_refused(command: CommentId) -> String {
 /// Every text of Alibi's opens with the marker that says which text it is.
 pub fn leading(text: &str) -> Option<&str> {
     text.lines().next().filter(|line| line.starts_with(START))
+}
+
+/// The markers that open a text. An issue's body may have a person's notes before them.
+pub fn opening(text: &str) -> impl Iterator<Item = &str> {
+    let from_first = text.find(START).map_or("", |at| &text[at..]);
+    from_first
+        .lines()
+        .take_while(|line| line.starts_with(START))
 }
 
 /// The signature that a marker names.

@@ -13,6 +13,7 @@ mod evidence;
 mod explanation;
 mod follow_ups;
 mod help;
+mod hidden;
 mod history;
 mod issue;
 mod markdown;
@@ -37,6 +38,9 @@ pub use crash::CrashView;
 pub use dry_run::WriteAction;
 pub use explanation::{Explanation, explanation};
 pub use help::help;
+pub use hidden::{
+    described_in_comment, described_in_issue, hidden_title, tracked_in_private, withdrawn,
+};
 pub use history::history_line;
 pub use issue::{
     MAX_SUMMARIES, SignatureSummary, adopted_comment, issue_body, issue_title, quoted_log,
@@ -48,6 +52,7 @@ pub use notices::{
 pub use overflow::{MAX_OVERFLOW_ROWS, OVERFLOW_TITLE, Overflow, overflow_body};
 pub use phrases::Site;
 pub use reply::{
-    fix_awaits_closing, linked_unseen, refusal, reply, rerun_failed, rerun_refused, taken_out,
+    fix_awaits_closing, fix_counts_now, hid, linked_unseen, refusal, reply, rerun_failed,
+    rerun_refused, taken_out,
 };
 pub use verdicts::{CrashVerdict, VerdictContext};

@@ -17,6 +17,7 @@ impl CrashVerdict {
             Verdict::Possible(Doubt::UnknownAncestry, _) => {
                 self.to_get_the_fix(&base, ", and see whether it still crashes")
             }
+            _ if self.is_hidden => self.where_to_look(),
             Verdict::Possible(Doubt::Lookalike(_, Err(Mismatch::SameDamage)), _) => format!(
                 "run {} with AddressSanitizer, and see whether the bad write is in your change.",
                 self.what_to_run()
@@ -40,6 +41,10 @@ impl CrashVerdict {
 
     pub(super) fn where_to_look(&self) -> String {
         match (self.view.blamed_place(), self.view.fingerprint.kind()) {
+            _ if self.is_hidden => {
+                "read the crash in the job's log, and check whether your change affects it."
+                    .to_owned()
+            }
             (_, Kind::HeapCorruption) => format!(
                 "run {} with AddressSanitizer, to find the write that damaged the heap.",
                 self.what_to_run()

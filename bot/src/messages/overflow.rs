@@ -32,7 +32,7 @@ pub fn overflow_body(overflow: &Overflow, site: &Site) -> String {
         Vec::from_iter(markers).join("\n"),
         match overflow.rows.is_empty() {
             true => format!(
-                "{} Each has moved to another issue, has stopped, or is ignored.",
+                "{} Each has moved to another issue, has stopped, or is ignored or hidden.",
                 changed(&IssueChange::CloseEmpty, site)
             ),
             false => listing(overflow, site),

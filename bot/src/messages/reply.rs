@@ -12,8 +12,8 @@ use crate::model::{CommentId, IssueNumber, MAX_COMMANDS, Refusal, Tracker};
 const MAX_REPLY_BYTES: usize = 60_000;
 const MAX_CHOICES: usize = 10;
 
-/// One reply for all the commands in a comment.
-pub fn reply(command: CommentId, answers: Vec<String>) -> String {
+/// One reply for all the commands in a comment. The answers name the `hidden` signatures by id alone.
+pub fn reply(command: CommentId, answers: Vec<String>, hidden: &[SignatureId]) -> String {
     let mut length = 0;
     let fitted = answers.into_iter().map(|answer| {
         length += answer.len();
@@ -22,7 +22,9 @@ pub fn reply(command: CommentId, answers: Vec<String>) -> String {
             false => "One answer did not fit here. Ask for it in a comment of its own.".to_owned(),
         }
     });
-    paragraphs(std::iter::once(marker::reply(command)).chain(fitted))
+    let hidden = hidden.iter().copied().map(marker::hidden);
+    let markers = Vec::from_iter(std::iter::once(marker::reply(command)).chain(hidden));
+    paragraphs(std::iter::once(markers.join("\n")).chain(fitted))
 }
 
 pub fn taken_out(new: SignatureId) -> String {
@@ -42,6 +44,17 @@ pub fn linked_unseen(tracker: &Tracker, former: Option<IssueNumber>) -> String {
 pub fn fix_awaits_closing() -> String {
     "Noted. Pull requests are told of a fix once the crash's own issue is closed as completed."
         .to_owned()
+}
+
+pub fn fix_counts_now() -> String {
+    "Noted. Its crashes so far no longer excuse code that has this commit.".to_owned()
+}
+
+pub fn hid(id: SignatureId) -> String {
+    format!(
+        "`{id}` is hidden, and Alibi is removing what it has posted about it. \
+         CI logs and GitHub's edit history stay as they are: a maintainer can delete those."
+    )
 }
 
 pub fn rerun_refused(command: CommentId, reason: &str) -> String {
@@ -66,9 +79,12 @@ pub fn refusal(line: &str, refusal: &Refusal) -> String {
     format!("{} changed nothing. {}", code(line), reason(refusal))
 }
 
-fn choices(signatures: &[(SignatureId, String)]) -> String {
+fn choices(signatures: &[(SignatureId, Option<String>)]) -> String {
     let listed = signatures.iter().take(MAX_CHOICES);
-    let listed = listed.map(|(id, title)| format!("`{id}`: {}", code(&title.replace('`', ""))));
+    let listed = listed.map(|(id, title)| match title {
+        Some(title) => format!("`{id}`: {}", code(&title.replace('`', ""))),
+        None => format!("`{id}`: a hidden crash"),
+    });
     let more = signatures
         .len()
         .checked_sub(MAX_CHOICES)
@@ -93,6 +109,7 @@ fn reason(refusal: &Refusal) -> String {
         Refusal::AlreadyOne => "Those are one signature already.".to_owned(),
         Refusal::AlreadyTracked(tracker) => format!("It is already tracked in {}.", issue_link(tracker)),
         Refusal::IssuesAreOff => "Issues are turned off in this repository.".to_owned(),
+        Refusal::IsHidden(id) => format!("A hidden crash gets no issue. `/alibi unhide {id}` makes it public."),
         Refusal::NotMerged(id) => format!(
             "Signature `{id}` was not merged into another, and is in no incident. Name the one that was, or a fingerprint: `/alibi explain {id}` shows both."
         ),

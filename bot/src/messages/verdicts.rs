@@ -16,7 +16,11 @@ const MAX_JOBS: usize = 3;
 pub struct CrashVerdict {
     pub signature: SignatureId,
     pub verdict: Verdict,
-    /// The issue to link: for a lookalike, the lookalike's.
+    /// Of a hidden crash, the comment gives only the verdict and the id.
+    pub is_hidden: bool,
+    /// The crash that it is compared with may be a hidden one.
+    pub has_hidden_witness: bool,
+    /// The issue to link: for a lookalike, the lookalike's. None if either is hidden.
     pub tracker: Option<Tracker>,
     /// Even one that was deleted, after which no other opens.
     pub has_had_an_issue: bool,
@@ -68,9 +72,7 @@ impl CrashVerdict {
     pub(super) fn section(&self, context: &VerdictContext) -> String {
         paragraphs([
             format!("**{}**", self.answer(context)),
-            self.what_and_where(),
-            bullets(self.evidence(context)),
-            self.report(),
+            self.details(bullets(self.evidence(context)), context.site),
         ])
     }
 
@@ -86,12 +88,21 @@ impl CrashVerdict {
                 commit.unwrap_or_default(),
                 self.answer(context)
             ),
-            self.what_and_where(),
-            self.report(),
+            self.details(String::new(), context.site),
         ])
     }
 
+    fn details(&self, evidence: String, site: &Site) -> String {
+        match self.is_hidden {
+            true => self.in_place_of_details(site),
+            false => paragraphs([self.what_and_where(), evidence, self.report()]),
+        }
+    }
+
     pub(super) fn answer(&self, context: &VerdictContext) -> String {
+        if self.is_hidden {
+            return self.bare_answer().to_owned();
+        }
         let issue = self.tracker.as_ref().map(issue_link);
         let named = issue.as_deref().unwrap_or("a crash seen elsewhere");
         match &self.verdict {

@@ -29,6 +29,8 @@ pub enum SignatureCommand {
     Open,
     Ignore(Option<SignedDuration>),
     Unignore,
+    Hide,
+    Unhide,
     FixedBy(FixTarget),
     Explain,
 }
@@ -56,6 +58,8 @@ pub enum CommandName {
     Open,
     Ignore,
     Unignore,
+    Hide,
+    Unhide,
     FixedBy,
     Retry,
     Explain,
@@ -64,7 +68,7 @@ pub enum CommandName {
 
 impl CommandName {
     /// Each with its word, in the order of `/alibi help`.
-    pub const ALL: [(Self, &'static str); 12] = [
+    pub const ALL: [(Self, &'static str); 14] = [
         (Self::Label, "label"),
         (Self::Unlabel, "unlabel"),
         (Self::Merge, "merge"),
@@ -73,6 +77,8 @@ impl CommandName {
         (Self::Open, "open"),
         (Self::Ignore, "ignore"),
         (Self::Unignore, "unignore"),
+        (Self::Hide, "hide"),
+        (Self::Unhide, "unhide"),
         (Self::FixedBy, "fixed-by"),
         (Self::Retry, "retry"),
         (Self::Explain, "explain"),
@@ -93,14 +99,15 @@ pub enum Refusal {
     TooMany,
     Forbidden(github::Role),
     NoSignatureHere,
-    /// Each with its title.
-    SeveralSignatures(Vec<(SignatureId, String)>),
+    /// Each with its title, unless it is hidden.
+    SeveralSignatures(Vec<(SignatureId, Option<String>)>),
     NoSuchSignature(SignatureId),
     NoSuchFingerprint(FingerprintId),
     NoSuchIssue(IssueNumber),
     AlreadyOne,
     AlreadyTracked(Tracker),
     IssuesAreOff,
+    IsHidden(SignatureId),
     NotMerged(SignatureId),
     OnlyFingerprint,
     NoSuchCommit,

@@ -49,6 +49,8 @@ pub enum SignatureChange {
         until: Option<Timestamp>,
     },
     Unignored,
+    Hidden,
+    Unhidden,
     NamedFix(Sha),
     MergedInto(SignatureId),
     /// Another signature was merged into it.

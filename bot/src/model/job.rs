@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::model::{
     ArtifactId, CheckId, CommentId, EndedJobRun, Event, InstallationId, IssueNumber, RepoId, RunId,
-    ScannedJobRun, Thread, github,
+    ScannedJobRun, Thread, WithdrawalStep, github,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,6 +79,8 @@ pub enum Task {
     PublishPull(IssueNumber),
     #[serde(rename = "remark")]
     Reply(Reply),
+    /// Takes back what Alibi has posted about crashes that are now hidden.
+    Withdraw(WithdrawalStep),
     ReportSettings(BrokenSettings),
     Rerun(RunId),
     /// Removes the spare copies of a comment of Alibi's.

@@ -3,6 +3,7 @@
 //! Records and payloads are stored as JSON, so their names in it are part of the store's format.
 //! Where a Rust name differs from the stored one, `#[serde(rename)]` keeps the stored one.
 
+mod account;
 mod artifact;
 mod command;
 mod digest;
@@ -25,8 +26,10 @@ mod signature;
 mod suspects;
 mod time;
 mod trunk;
+mod visibility;
 mod workflow_run;
 
+pub use account::*;
 pub use artifact::*;
 pub use command::*;
 pub use digest::*;
@@ -48,4 +51,5 @@ pub use signature::*;
 pub use suspects::*;
 pub use time::*;
 pub use trunk::*;
+pub use visibility::*;
 pub use workflow_run::*;

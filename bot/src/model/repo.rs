@@ -1,6 +1,6 @@
 //! A repository that the App is installed on.
 
-use alibi_signatures::SignatureId;
+use alibi_signatures::{Kind, SignatureId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +38,9 @@ pub struct Repo {
     pub has_issue_titles: bool,
     /// The digest of the rules that made the stored fingerprints.
     pub fingerprinted_with: String,
+    /// The `hide_kinds` that its signatures are hidden by. None while a change is being applied.
+    #[serde(default = "no_kinds")]
+    pub hidden_kinds: Option<Vec<Kind>>,
     /// The issues that count against the budget.
     pub openings: Vec<Opening>,
     /// The latest overflow issue.
@@ -67,6 +70,7 @@ impl Repo {
             reading_past_issues: true,
             has_issue_titles: false,
             fingerprinted_with: String::new(),
+            hidden_kinds: no_kinds(),
             openings: Vec::new(),
             overflow: None,
             pruned_at: now,
@@ -104,6 +108,10 @@ impl Repo {
             && !self.is_in_doubt()
             && self.has_issues == listed.has_issues
     }
+}
+
+fn no_kinds() -> Option<Vec<Kind>> {
+    Some(Vec::new())
 }
 
 /// When it was last put in doubt that a repository is public: for itself, and for its installation.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     CommentId, Day, FirstSuspect, Fixes, HistoryEntry, IssueNumber, Origin, Recovery, Sha,
-    Sighting, SignatureChange, Suspects,
+    Sighting, SignatureChange, Suspects, Visibility,
 };
 
 const MAX_HISTORY: usize = 200;
@@ -51,6 +51,8 @@ pub struct Signature {
     pub predecessor: Option<IssueNumber>,
     pub labels: BTreeSet<String>,
     pub ignore: Option<Ignore>,
+    #[serde(default, skip_serializing_if = "Visibility::is_default")]
+    pub visibility: Visibility,
     /// The commits that `/alibi fixed-by` named.
     pub fixes: Vec<Sha>,
     /// Set from the end of its breakage until it comes back.
@@ -71,7 +73,7 @@ pub struct Signature {
     /// The crashes that a maintainer had in view when merging or linking it. They count as one bug.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub declared: BTreeSet<FingerprintId>,
-    /// For each label and for ignoring, the comment that had the last word.
+    /// For each label, for ignoring and for hiding, the comment that had the last word.
     pub last_commands: BTreeMap<String, CommentId>,
     pub history: Vec<HistoryEntry>,
 }
@@ -140,6 +142,7 @@ impl Signature {
             predecessor: None,
             labels: BTreeSet::new(),
             ignore: None,
+            visibility: Visibility::default(),
             fixes: Vec::new(),
             recovery: None,
             unfixed_on: BTreeMap::new(),
@@ -164,6 +167,10 @@ impl Signature {
     pub fn is_ignored(&self, now: Timestamp) -> bool {
         self.ignore
             .is_some_and(|ignore| ignore.until.is_none_or(|until| now < until))
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.visibility.is_hidden()
     }
 
     /// Adds a line to its history.

@@ -94,7 +94,7 @@ fn command(words: &[&str]) -> Result<Command, Refusal> {
 }
 
 fn with_arguments(name: CommandName, words: &[&str]) -> Option<Command> {
-    use SignatureCommand::{Explain, Label, Open, Unignore, Unlabel};
+    use SignatureCommand::{Explain, Hide, Label, Open, Unhide, Unignore, Unlabel};
     match name {
         CommandName::Label => on(words, |rest| labels(rest).map(Label)),
         CommandName::Unlabel => on(words, |rest| labels(rest).map(Unlabel)),
@@ -109,6 +109,8 @@ fn with_arguments(name: CommandName, words: &[&str]) -> Option<Command> {
         CommandName::Open => on(words, |rest| rest.is_empty().then_some(Open)),
         CommandName::Ignore => on(words, ignore),
         CommandName::Unignore => on(words, |rest| rest.is_empty().then_some(Unignore)),
+        CommandName::Hide => on(words, |rest| rest.is_empty().then_some(Hide)),
+        CommandName::Unhide => on(words, |rest| rest.is_empty().then_some(Unhide)),
         CommandName::FixedBy => on(words, fixed_by),
         CommandName::Retry => words.is_empty().then_some(Command::Retry),
         CommandName::Explain => on(words, |rest| rest.is_empty().then_some(Explain)),

@@ -20,13 +20,14 @@ pub fn may_open_issues(repo: &Repo) -> bool {
     repo.has_issues && !repo.reading_past_issues
 }
 
-/// Whether a trunk has shown it, and it is neither tracked, fixed nor ignored. So it is with a
-/// crash from before the installation, for which Alibi opens nothing unasked.
+/// Whether a trunk has shown it, and it is neither tracked, fixed, ignored nor hidden. So it is
+/// with a crash from before the installation, for which Alibi opens nothing unasked.
 pub fn needs_issue(signature: &Signature) -> bool {
     signature.totals.last_on_trunk > signature.last_fixed_at()
         && signature.tracker.is_none()
         && signature.recovery.is_none()
         && signature.ignore.is_none()
+        && !signature.is_hidden()
 }
 
 /// The sighting that opens, or reopens, an issue. `sightings` are newest first.

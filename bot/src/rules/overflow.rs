@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use crate::model::{Issue, Signature};
 use crate::rules::Part;
 
-/// Whether a listed signature still needs a look, unless it has fallen silent.
+/// Whether a listed signature still needs a look there, unless it has fallen silent.
 pub fn is_left(signature: &Signature, now: Timestamp) -> bool {
-    signature.recovery.is_none() && !signature.is_ignored(now)
+    signature.recovery.is_none() && !signature.is_ignored(now) && !signature.is_hidden()
 }
 
 /// Whether the overflow issue closes with these signatures `left`. Not once a person has reopened it.

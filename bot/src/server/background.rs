@@ -1,4 +1,4 @@
-//! What the server does unasked: watching the store and pruning the queue.
+//! What the server does unasked: watching the store and pruning the queue and the sessions.
 
 use std::time::Duration;
 
@@ -35,6 +35,9 @@ async fn prune(context: &Context) {
         let next = clock.now() + PRUNING_INTERVAL;
         if let Err(error) = tokio::try_join!(queue.prune_deliveries(), queue.prune_exhausted()) {
             tracing::warn!("cannot prune the queue: {error}");
+        }
+        if let Err(error) = context.sessions().prune().await {
+            tracing::warn!("cannot prune the sessions: {error}");
         }
         clock.sleep_until(next).await;
     }

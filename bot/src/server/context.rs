@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use alibi_config::{AppCredentials, ServerConfig};
+use alibi_config::{AppClient, AppCredentials, ServerConfig};
 use aws_lc_rs::{constant_time, digest, hmac};
 use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
@@ -11,13 +11,14 @@ use secrecy::ExposeSecret;
 use tokio::sync::OnceCell;
 
 use super::pacer::StoredPacer;
+use super::sessions::Sessions;
 use crate::clients::ci::CiHosts;
 use crate::clients::github::{GitHub, Options};
 use crate::clock::Clock;
 use crate::jobs::{App, PERIODIC_JOBS};
 use crate::metrics::Metrics;
 use crate::model::{Job, RepoId};
-use crate::server::setup::Setup;
+use crate::server::setup::{CredentialStore, Setup};
 use crate::store::kv::Store;
 use crate::store::ledger::Ledger;
 use crate::store::queue::Queue;
@@ -58,6 +59,20 @@ impl Context {
 
     pub fn ledger(&self, repo: RepoId) -> Ledger {
         Ledger::new(self.store.txn(), repo)
+    }
+
+    pub(super) fn sessions(&self) -> Sessions<'_> {
+        Sessions {
+            store: &self.store,
+            now: self.clock.now(),
+        }
+    }
+
+    /// What people sign in with GitHub through, if the App has been given it.
+    pub(super) async fn app_client(&self) -> anyhow::Result<Option<AppClient>> {
+        CredentialStore::new(&self.settings, Some(&self.store))
+            .client(&self.settings)
+            .await
     }
 
     /// Whether the request carries `Authorization: Bearer` with the admin token.

@@ -7,6 +7,8 @@ mod health;
 pub mod operator;
 mod pacer;
 mod port;
+mod secret;
+mod sessions;
 pub mod setup;
 mod site;
 pub mod web;

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use super::sources::Sources;
-use super::{LimitedCiHost, Result, ServerFlags, ServerSettings};
+use super::{LimitedCiHost, Result, ServerFlags, ServerSettings, SignInSettings};
 
 /// Everything that `alibi serve` can be told. Its `Debug` form shows no secret.
 #[derive(Clone, Debug)]
@@ -13,6 +13,8 @@ pub struct ServerConfig {
     pub settings: ServerSettings,
     /// The CI hosts that serve only some repositories. Those in `ci` serve all.
     pub limited_ci: Vec<LimitedCiHost>,
+    /// Who may read the dashboard.
+    pub sign_in: SignInSettings,
 }
 
 impl ServerConfig {
@@ -31,6 +33,7 @@ impl ServerConfig {
         let sources = Sources::gather(flags, variables)?;
         Ok(Self {
             settings: ServerSettings::read(&sources)?,
+            sign_in: SignInSettings::read(&sources)?,
             limited_ci: sources.ci.limited,
         })
     }
@@ -41,6 +44,7 @@ impl From<ServerSettings> for ServerConfig {
         Self {
             settings,
             limited_ci: Vec::new(),
+            sign_in: SignInSettings::default(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod ci;
 mod config;
+mod sign_in;
 mod sources;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use url::Url;
 
 pub use ci::{CiHost, CiKind, LimitedCiHost, RewriteRule};
 pub use config::ServerConfig;
+pub use sign_in::{AppClient, SignInSettings};
 pub use sources::ServerFlags;
 use sources::Sources;
 

@@ -10,20 +10,23 @@ use super::{Result, ServerSettingsError, ci};
 use crate::SettingsError;
 use crate::document::{Document, read_text};
 
-const PLAIN: [&str; 6] = [
+const PLAIN: [&str; 8] = [
     "listen",
     "data_dir",
     "app_id",
     "github_api_url",
     "public_url",
     "write_interval_ms",
+    "client_id",
+    "require_sign_in",
 ];
 /// Each has a twin ending in `_file`, which names a file that holds the value.
-const SECRET: [&str; 4] = [
+const SECRET: [&str; 5] = [
     "private_key",
     "webhook_secret",
     "database_url",
     "admin_token",
+    "client_secret",
 ];
 
 /// Server settings on the command line. A secret is given as a file, since other users of the
@@ -236,6 +239,7 @@ fn text_of(name: &str, value: Value) -> Result<String, String> {
     match value {
         Value::String(text) => Ok(text),
         Value::Integer(number) => Ok(number.to_string()),
+        Value::Boolean(is_on) if name == "require_sign_in" => Ok(is_on.to_string()),
         _ => Err(format!("`{name}` takes a text or a whole number")),
     }
 }

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use super::faults::Stalls;
 use super::http::{Answer, Reply, Request};
-use super::{Call, Caller, Fault, Installation, InstallationState, World, api, logs, web};
+use super::{Call, Caller, Fault, Installation, InstallationState, World, api, logs, sign_in, web};
 
 /// A personal token that may read every repository.
 pub const USER_TOKEN: &str = "stand-in-user-token";
@@ -99,7 +99,7 @@ fn github(
     caller: Option<Caller>,
     fault: Option<Fault>,
 ) -> Answer {
-    if let Some(page) = web::answer(world, request) {
+    if let Some(page) = sign_in::answer(world, request).or_else(|| web::answer(world, request)) {
         return page;
     }
     let caller = caller.ok_or(Reply::error(StatusCode::UNAUTHORIZED, "Bad credentials"))?;

@@ -12,6 +12,7 @@ mod http;
 mod logs;
 mod model;
 mod shapes;
+mod sign_in;
 mod web;
 mod webhooks;
 
@@ -30,6 +31,7 @@ use self::gateway::Host;
 pub use self::gateway::USER_TOKEN;
 pub use self::logs::{JENKINS_TOKEN, JENKINS_USER};
 pub use self::model::*;
+pub use self::sign_in::{CLIENT_ID, CLIENT_SECRET, SignIns};
 pub use self::webhooks::{Delivery, Outbox, Webhook};
 
 /// A running stand-in. It stops listening when the last clone is dropped.

@@ -60,7 +60,7 @@ fn install_everywhere(world: &mut World) -> Reply {
     }
 }
 
-fn page(content: &str) -> Reply {
+pub(super) fn page(content: &str) -> Reply {
     let html = format!("<!doctype html><title>GitHub stand-in</title>{content}");
     Reply::new(StatusCode::OK, "text/html", html)
 }

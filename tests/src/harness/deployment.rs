@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 use url::Url;
 
-use crate::github::{GitHub, JENKINS_TOKEN, JENKINS_USER};
+use crate::github::{CLIENT_ID, CLIENT_SECRET, GitHub, JENKINS_TOKEN, JENKINS_USER};
 
 pub const ADMIN_TOKEN: &str = "stand-in-admin-token";
 
@@ -42,6 +42,8 @@ impl Deployment {
         deployment.set("ALIBI_APP_ID", world.app.id);
         deployment.set("ALIBI_PRIVATE_KEY", world.app.private_key());
         deployment.set("ALIBI_WEBHOOK_SECRET", &world.app.webhook_secret);
+        deployment.set("ALIBI_CLIENT_ID", CLIENT_ID);
+        deployment.set("ALIBI_CLIENT_SECRET", CLIENT_SECRET);
         deployment.set("ALIBI_ADMIN_TOKEN", ADMIN_TOKEN);
         deployment.set("ALIBI_WRITE_INTERVAL_MS", 0);
         deployment.use_empty_store();
@@ -82,6 +84,13 @@ impl Deployment {
         for name in ["ALIBI_APP_ID", "ALIBI_PRIVATE_KEY", "ALIBI_WEBHOOK_SECRET"] {
             self.unset(name);
         }
+        self.forget_client();
+    }
+
+    /// As for an App that was made without one.
+    pub fn forget_client(&self) {
+        self.unset("ALIBI_CLIENT_ID");
+        self.unset("ALIBI_CLIENT_SECRET");
     }
 
     /// A temporary folder for whatever files a scenario needs.

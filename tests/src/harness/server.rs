@@ -163,6 +163,7 @@ impl TestBot {
 
     async fn adopt(&self, server: Running) {
         self.github.world().app.webhook_url = server.url() + "/webhook";
+        self.github.world().sign_ins.callback_urls = vec![server.url() + "/sign-in/callback"];
         *self.shared.server.lock().await = Some(server);
     }
 

@@ -56,6 +56,21 @@ async fn an_app_made_by_hand_is_told_all_that_it_lacks() {
 }
 
 #[tokio::test]
+async fn an_app_without_its_client_is_told_how_to_add_it() {
+    let bot = running().await;
+    bot.deployment().set("ALIBI_PUBLIC_URL", bot.url().await);
+    bot.deployment().set("ALIBI_CLIENT_ID", "Iv1.another-app");
+    doctor(&bot).await.has("1 fault.").has(CLIENT_ID);
+
+    bot.deployment().forget_client();
+    (doctor(&bot).await)
+        .has(format!("{}/sign-in/callback", bot.url().await))
+        .has(format!("ALIBI_CLIENT_ID={CLIENT_ID}"))
+        .has("ALIBI_CLIENT_SECRET")
+        .has("No faults.");
+}
+
+#[tokio::test]
 async fn failing_deliveries_are_traced_to_the_secret() {
     let bot = running().await;
     let secret = std::mem::replace(&mut bot.github.world().app.webhook_secret, "another".into());

@@ -38,7 +38,7 @@ async fn the_checkers_report_takes_the_lead_when_it_arrives() {
     let bot = TestBot::start().await;
     let build = shards_crash(&bot).await;
     let issue = bot.only_issue();
-    bot.text(issue).has("No checker has reported");
+    bot.text(issue).has("no checker's report");
 
     bot.finish(&build, JOB, CAUSE).await;
 
@@ -173,7 +173,9 @@ async fn splitting_the_lead_leaves_the_issue_to_the_bystanders() {
     bot.command(issue, &format!("split {lead}")).await;
 
     assert_eq!(bot.signature(bot.issues()[1]), lead);
-    bot.text(issue).lacks(CAUSE.culprit()).has("No checker");
+    bot.text(issue)
+        .lacks(CAUSE.culprit())
+        .has("no checker's report");
     assert_eq!(bot.text(issue).signatures().len(), 12);
 }
 

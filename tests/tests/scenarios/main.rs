@@ -27,6 +27,7 @@ mod floods;
 mod formats;
 mod further_runs;
 mod guests;
+mod hiding;
 mod import;
 mod in_job;
 mod incidents;

@@ -145,7 +145,10 @@ async fn the_server_begins_work_without_a_restart_and_remembers_its_app() {
     bot.start_server().await;
     bot.trunk_run(LEDGER).await;
     assert_eq!(bot.issues().len(), 1);
-    (Text(bot.admin_get("/api/v1/admin/export").await)).lacks("PRIVATE KEY");
+    Text(bot.export().await)
+        .lacks("PRIVATE KEY")
+        .lacks(CLIENT_SECRET);
+    Text(bot.admin_get("/sign-in").await).has("Continue with GitHub");
 }
 
 #[cfg(unix)]

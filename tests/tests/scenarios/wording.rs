@@ -25,6 +25,17 @@ async fn a_known_crash() {
 }
 
 #[tokio::test]
+async fn a_hidden_crash() {
+    let bot = TestBot::start().await;
+    bot.configure("hide_kinds = ['use-after-free']").await;
+    bot.trunk_run(LEDGER).await;
+
+    let pull = bot.pull_run("alice", LEDGER).await;
+
+    assert_snapshot(&bot, "hidden", &bot.comment(pull).0);
+}
+
+#[tokio::test]
 async fn a_possibly_known_crash() {
     let bot = TestBot::start().await;
     bot.track(LEDGER).await;

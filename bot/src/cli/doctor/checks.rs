@@ -3,7 +3,7 @@
 use alibi_config::{ServerConfig, ServerSettings};
 
 use super::result::CheckResult;
-use super::{app, ci_tokens, local, webhooks};
+use super::{app, ci_tokens, local, sign_in, webhooks};
 use crate::clients::github::{GitHub, Options};
 use crate::clock::Clock;
 use crate::server::setup::CredentialStore;
@@ -14,7 +14,7 @@ pub async fn examine(settings: &ServerConfig, mut report: impl FnMut(CheckResult
     let (result, store) = local::store(settings).await;
     report(result);
     match connect(settings, store.as_ref()).await {
-        Ok(github) => examine_app(settings, &github, &mut report).await,
+        Ok(github) => examine_app(settings, store.as_ref(), &github, &mut report).await,
         Err(result) => report(result),
     }
     local::ci_hosts(settings).await.into_iter().for_each(report);
@@ -46,6 +46,7 @@ async fn connect(settings: &ServerSettings, store: Option<&Store>) -> Result<Git
 
 async fn examine_app(
     settings: &ServerConfig,
+    store: Option<&Store>,
     github: &GitHub,
     mut report: impl FnMut(CheckResult),
 ) {
@@ -60,6 +61,7 @@ async fn examine_app(
     ));
     report(app::permissions(identity));
     report(app::events(identity));
+    report(sign_in::examine(settings, store, identity).await);
     report(webhooks::url(settings, github.webhook_url().await));
     report(webhooks::deliveries(
         github.recent_deliveries().await.map(|page| page.items),

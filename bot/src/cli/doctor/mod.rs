@@ -5,6 +5,7 @@ mod checks;
 mod ci_tokens;
 mod local;
 mod result;
+mod sign_in;
 mod webhooks;
 
 use std::io::{self, Write};

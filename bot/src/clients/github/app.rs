@@ -26,6 +26,7 @@ pub struct Identity {
     pub html_url: String,
     #[serde(default)]
     pub permissions: BTreeMap<String, String>,
+    pub client_id: Option<String>,
     #[serde(default)]
     pub events: Vec<String>,
 }

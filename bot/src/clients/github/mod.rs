@@ -18,6 +18,7 @@ mod session;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod user;
 mod writer;
 
 use std::collections::HashMap;
@@ -38,6 +39,7 @@ pub use pacing::{Booking, LocalPacer, Pacer, Schedule, WriteKind};
 pub use page::Page;
 pub use registration::{Registration, convert_manifest};
 pub use repo::RepoClient;
+pub use user::Grant;
 pub use writer::{CloseAs, FailedCheck, NewIssue, Reaction, RepoWriter};
 
 use crate::clients::outbound;
@@ -56,6 +58,7 @@ type Result<T, E = GitHubError> = std::result::Result<T, E>;
 pub struct GitHub(Arc<Shared>);
 
 /// Where GitHub is, and what the client works with.
+#[derive(Clone)]
 pub struct Options {
     pub api_url: Url,
     pub clock: Clock,

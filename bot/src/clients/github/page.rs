@@ -14,10 +14,11 @@ const PAGE_SIZE: usize = 100;
 const SMALL_PAGE_SIZE: usize = 30;
 const MOST_PAGES: usize = 1000;
 /// Some listings come inside an object, under one of these names.
-const WRAPPERS: [&str; 5] = [
+const WRAPPERS: [&str; 6] = [
     "artifacts",
     "check_runs",
     "workflow_runs",
+    "installations",
     "jobs",
     "repositories",
 ];

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::transport::Answer;
 use super::{GitHubError, Result};
-use crate::clients::outbound::{self, describe, escape};
+use crate::clients::outbound::{self, escape};
 
 /// An App that has just been made.
 #[derive(Deserialize)]
@@ -17,10 +17,11 @@ pub struct Registration {
     pub html_url: String,
     pub pem: SecretString,
     pub webhook_secret: Option<SecretString>,
+    pub client_id: Option<String>,
+    pub client_secret: Option<SecretString>,
 }
 
-/// A code works once, within an hour. It is as secret as the key that it fetches, so this call
-/// avoids octocrab, which logs the URL of a request that fails.
+/// A code works once, within an hour. It is as secret as the key that it fetches.
 pub async fn convert_manifest(api_url: &Url, code: &str) -> Result<Registration> {
     if code.trim_matches('.').is_empty() {
         return Err(GitHubError::NotFound);
@@ -35,18 +36,5 @@ pub async fn convert_manifest(api_url: &Url, code: &str) -> Result<Registration>
         .header(http::header::ACCEPT, "application/vnd.github+json")
         .header(http::header::CONTENT_LENGTH, 0)
         .timeout(2 * outbound::STALL_LIMIT);
-    let response =
-        (request.send().await).map_err(|error| GitHubError::Unavailable(describe(&error)))?;
-
-    let answer = Answer {
-        status: response.status(),
-        headers: response.headers().clone(),
-        body: (outbound::collect(response.bytes_stream()).await)
-            .map_err(GitHubError::Unavailable)?,
-        from_cache: false,
-    };
-    if !answer.status.is_success() {
-        return Err(answer.error());
-    }
-    answer.json()
+    Answer::to(request).await?.json()
 }

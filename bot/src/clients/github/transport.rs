@@ -21,6 +21,7 @@ use crate::clients::outbound::{self, LogStream, describe, escape};
 
 const API_VERSION: &str = "2022-11-28";
 
+#[derive(Clone)]
 pub struct Transport {
     octocrab: Octocrab,
     http: reqwest::Client,
@@ -74,6 +75,15 @@ impl Transport {
         (tokio::time::timeout(self.call_limit, exchange).await)
             .unwrap_or_else(|_| Err("the answer took too long".to_owned()))
             .map_err(GitHubError::Unavailable)
+    }
+
+    /// Posts secrets to GitHub's web host. Only a success is an answer.
+    pub async fn post_form(&self, url: &str, form: &[(&str, &str)]) -> Result<Answer> {
+        let request = self
+            .http
+            .post(url)
+            .header(header::ACCEPT, "application/json");
+        Answer::to(request.form(form).timeout(self.call_limit)).await
     }
 
     /// Fetches a signed link to a log. Its host rejects credentials, and must not see them.
@@ -155,6 +165,23 @@ impl Request {
 }
 
 impl Answer {
+    /// For a request that holds a secret, and so avoids octocrab, which logs those that fail.
+    pub async fn to(request: reqwest::RequestBuilder) -> Result<Self> {
+        let response =
+            (request.send().await).map_err(|error| GitHubError::Unavailable(describe(&error)))?;
+        let answer = Self {
+            status: response.status(),
+            headers: response.headers().clone(),
+            body: (outbound::collect(response.bytes_stream()).await)
+                .map_err(GitHubError::Unavailable)?,
+            from_cache: false,
+        };
+        match answer.status.is_success() {
+            true => Ok(answer),
+            false => Err(answer.error()),
+        }
+    }
+
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_slice(&self.body).map_err(unreadable)
     }

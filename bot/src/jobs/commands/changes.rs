@@ -4,15 +4,17 @@ use jiff::SignedDuration;
 
 use super::{Answer, Request, found};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{announce, tracking};
+use crate::jobs::shared::{announce, set_visibility, tracking};
 use crate::messages;
 use crate::model::{
-    Deferred, FixTarget, Fixes, Ignore, Issue, IssueKind, Refusal, Signature, SignatureChange, Task,
+    Deferred, FixTarget, Fixes, Ignore, Issue, IssueKind, Refusal, Signature, SignatureChange,
+    Task, Visibility,
 };
 use crate::rules;
 
 const MAX_LABELS: usize = 20;
 const IGNORING: &str = "ignoring";
+const HIDING: &str = "hiding";
 
 pub async fn label(
     ctx: &mut RepoContext<'_>,
@@ -87,6 +89,9 @@ pub async fn open(
     request: &Request<'_>,
     mut signature: Signature,
 ) -> Answer {
+    if signature.is_hidden() {
+        return Err(Refusal::IsHidden(signature.id).into());
+    }
     let issue = ctx.ledger.issue_of(&signature).await?;
     let is_stopgap = issue.is_some_and(|issue| rules::is_stopgap(&signature, &issue));
     if let Some(tracker) = signature.tracker.clone().filter(|_| !is_stopgap) {
@@ -134,6 +139,31 @@ pub async fn unignore(
     noted(ctx, request, signature, SignatureChange::Unignored).await
 }
 
+pub async fn hide(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    mut signature: Signature,
+) -> Answer {
+    if !signature.note_command(HIDING, request.comment) {
+        return Ok(None);
+    }
+    signature.note(ctx.now, Some(request.by), SignatureChange::Hidden);
+    set_visibility(ctx, &mut signature, Visibility::Hidden).await?;
+    Ok(Some(messages::hid(signature.id)))
+}
+
+pub async fn unhide(
+    ctx: &mut RepoContext<'_>,
+    request: &Request<'_>,
+    mut signature: Signature,
+) -> Answer {
+    if signature.note_command(HIDING, request.comment) {
+        signature.note(ctx.now, Some(request.by), SignatureChange::Unhidden);
+        set_visibility(ctx, &mut signature, Visibility::Unhidden).await?;
+    }
+    Ok(None)
+}
+
 pub async fn fixed_by(
     ctx: &mut RepoContext<'_>,
     request: &Request<'_>,
@@ -158,12 +188,20 @@ pub async fn fixed_by(
     };
     let change = SignatureChange::NamedFix(fix.clone());
     if !signature.fixes.contains(&fix) {
-        signature.fixes.push(fix);
+        signature.fixes.push(fix.clone());
     }
     let issue = ctx.ledger.issue_of(&signature).await?;
     let counts = Fixes::present(&signature, issue.as_ref()).is_some();
+    let reply = match rules::fix_of_hidden(&signature, &fix, ctx.now) {
+        _ if counts => None,
+        Some(fixes) => {
+            signature.remember_fixes([fixes]);
+            Some(messages::fix_counts_now())
+        }
+        None => Some(messages::fix_awaits_closing()),
+    };
     noted(ctx, request, signature, change).await?;
-    Ok((!counts).then(messages::fix_awaits_closing))
+    Ok(reply)
 }
 
 async fn noted(

@@ -5,6 +5,8 @@ mod changes;
 mod queries;
 mod regrouping;
 
+use std::collections::BTreeSet;
+
 use alibi_signatures::SignatureId;
 
 use crate::clients::github::GitHubError;
@@ -58,7 +60,7 @@ pub async fn open_from_dashboard(ctx: &mut RepoContext<'_>, id: SignatureId) -> 
         .ledger
         .signature(id)
         .await?
-        .filter(|it| it.tracker.is_none());
+        .filter(|it| it.tracker.is_none() && !it.is_hidden());
     let Some(mut signature) = untracked else {
         return Ok(());
     };
@@ -96,21 +98,28 @@ async fn run_comment(
     }
 
     let (mut answers, mut succeeded) = (Vec::new(), true);
+    let (mut seen, mut hidden) = (BTreeSet::new(), Vec::new());
     for line in lines {
         let answer = match line.command {
             Ok(command) => carry_out(ctx, &request, command).await,
             Err(refusal) => Err(refusal.into()),
         };
-        match answer {
-            Ok(shown) => answers.extend(shown),
+        let answer = match answer {
+            Ok(None) => continue,
+            Ok(Some(shown)) => shown,
             Err(Stop::Refused(refusal)) => {
                 succeeded = false;
-                answers.push(messages::refusal(line.text, &refusal));
+                messages::refusal(line.text, &refusal)
             }
             Err(Stop::Failed(error)) => return Err(error),
-        }
+        };
+        // Not one that an earlier answer has described, before it was hidden.
+        let mut named = messages::described_in_comment(&answer);
+        named.retain(|id| seen.insert(*id));
+        hidden.extend(ctx.ledger.hidden_among(named).await?);
+        answers.push(answer);
     }
-    let reply = (!answers.is_empty()).then(|| messages::reply(comment.id, answers));
+    let reply = (!answers.is_empty()).then(|| messages::reply(comment.id, answers, &hidden));
     let (at, by) = (ctx.now, by.clone());
     ctx.ledger
         .save_handled_comment(comment.id, &HandledComment { at, by });
@@ -157,6 +166,8 @@ async fn act(
         SignatureCommand::Open => changes::open(ctx, request, signature).await,
         SignatureCommand::Ignore(span) => changes::ignore(ctx, request, signature, span).await,
         SignatureCommand::Unignore => changes::unignore(ctx, request, signature).await,
+        SignatureCommand::Hide => changes::hide(ctx, request, signature).await,
+        SignatureCommand::Unhide => changes::unhide(ctx, request, signature).await,
         SignatureCommand::FixedBy(target) => {
             changes::fixed_by(ctx, request, signature, target).await
         }
@@ -200,7 +211,9 @@ async fn only_signature_on(
     match signatures.len() {
         0 | 1 => Ok(signatures.pop()),
         _ => {
-            let choices = signatures.into_iter().map(|it| (it.id, it.title));
+            let choices = signatures
+                .into_iter()
+                .map(|it| (it.id, (!it.is_hidden()).then_some(it.title)));
             Err(Refusal::SeveralSignatures(choices.collect()).into())
         }
     }

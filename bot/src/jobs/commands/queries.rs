@@ -14,6 +14,21 @@ use crate::rules;
 use crate::rules::CrashGroup;
 
 pub async fn explain(ctx: &RepoContext<'_>, request: &Request<'_>, signature: Signature) -> Answer {
+    // The reply is public, whoever asks.
+    if signature.is_hidden() {
+        return Ok(Some(messages::tracked_in_private(
+            signature.id,
+            &ctx.site(),
+        )));
+    }
+    let mut near = signature.near.clone();
+    for id in ctx
+        .ledger
+        .hidden_among(signature.near.keys().copied())
+        .await?
+    {
+        near.remove(&id);
+    }
     let seen = latest_sightings(ctx, &signature).await?;
     let mut fingerprints = Vec::new();
     for &id in &signature.fingerprints {
@@ -31,6 +46,7 @@ pub async fn explain(ctx: &RepoContext<'_>, request: &Request<'_>, signature: Si
         for_pull,
         sightings: seen.sightings,
         fingerprints,
+        near,
         signature,
     };
     Ok(Some(messages::explanation(&explanation, &site)))

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::filing::{file, update_fingerprints};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{republish_pulls, tracking};
+use crate::jobs::shared::{hide_for_kind, republish_pulls, tracking};
 use crate::messages;
 use crate::model::{
     IssueNumber, Paste, Pasted, PastedIn, Reply, Signature, SignatureChange, Task, Thread, Tracker,
@@ -48,7 +48,11 @@ pub async fn read_crashes(
 
     let (mut pasted, mut filed) = (Vec::new(), Vec::new());
     for crash in &crashes {
-        let filing = file(ctx, crash).await?;
+        let mut filing = file(ctx, crash).await?;
+        // Anyone can paste, so a paste must not empty the issue of a crash that CI has shown.
+        if !filing.signature.totals.live {
+            hide_for_kind(ctx, &mut filing.signature, crash.crash.kind).await?;
+        }
         if !filing.specific {
             continue;
         }
@@ -93,7 +97,10 @@ pub async fn point_to_tracker(
     issue: &github::Issue,
     signatures: &[Signature],
 ) -> JobResult {
-    for signature in signatures.iter().filter(|it| !it.is_ignored(ctx.now)) {
+    for signature in signatures
+        .iter()
+        .filter(|it| !it.is_ignored(ctx.now) && !it.is_hidden())
+    {
         let elsewhere = |_: &&Tracker| signature.issue() != Some(issue.number);
         if let Some(tracker) = signature.tracker.as_ref().filter(elsewhere) {
             let is_closed = ctx

@@ -6,7 +6,7 @@ use alibi_signatures::{Finding, FingerprintId};
 use super::filing::{file, update_fingerprints};
 use super::{origin, passes, passing_logs, pulls};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{republish_new, republish_pulls};
+use crate::jobs::shared::{hide_for_kind, republish_new, republish_pulls};
 use crate::model::{
     Claim, EndedJobRun, Ending, JobRun, JobRunResult, LogGap, LogSummary, LoggedCrash, Mask,
     Origin, RecordedJobRun, ReportId, ScannedJobRun, SeenCrash, Sha, Sighting, Signature,
@@ -86,7 +86,8 @@ async fn summarize(ctx: &mut RepoContext<'_>, scanned: &ScannedJobRun) -> JobRes
         // Other job runs share the report, so it must not hold this one's counts.
         let mut finding = finding.clone();
         let (further_runs, later_tests) = (finding.further_runs.take(), finding.later_tests.take());
-        let filing = file(ctx, &finding).await?;
+        let mut filing = file(ctx, &finding).await?;
+        hide_for_kind(ctx, &mut filing.signature, finding.crash.kind).await?;
         let lines = rules::innermost_lines(&finding, &ctx.settings.rules);
         let report = ReportId::of(filing.fingerprint, &lines, finding.crash.leaked_bytes);
         (ctx.ledger)

@@ -41,7 +41,7 @@ pub async fn note_unfixed_trunks(
 /// Makes the comment on a fixed issue right. Only a crash after the fix is reason to create it.
 pub async fn show_unfixed_trunks(ctx: &mut RepoContext<'_>, mut issue: Issue) -> JobResult {
     let mut tracked = ctx.ledger.tracked_by(&issue).await?;
-    tracked.retain(|it| !it.is_ignored(ctx.now));
+    tracked.retain(|it| !it.is_ignored(ctx.now) && !it.is_hidden());
     if !issue.awaits_a_backport && tracked.iter().all(|it| it.unfixed_on.is_empty()) {
         return Ok(());
     }

@@ -20,7 +20,7 @@ pub(super) async fn claims_of(
         claims.push(FixClaim {
             signature: signature.id,
             issue,
-            view: crash_view(ctx, signature.lead).await?,
+            view: Some(crash_view(ctx, signature.lead).await?).filter(|_| !signature.is_hidden()),
             proof: Proof::at(&rates, source.as_ref()),
         });
     }

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::creation::CLOCK_SLACK;
 use crate::clients::github::{GitHubError, Reaction};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::messages::{WriteAction, marker};
+use crate::messages::{self, WriteAction, marker};
 use crate::model::{Acknowledged, IssueNumber, PostedComment, Reply, digest, github};
 
 /// What to do when the thread has no such comment.
@@ -80,8 +80,32 @@ pub async fn show_comment(
     Ok(())
 }
 
+/// Gives a comment of Alibi's another text, whether or not the ledger remembers it.
+pub async fn overwrite_comment(
+    ctx: &mut RepoContext<'_>,
+    comment: &github::Comment,
+    text: &str,
+) -> JobResult {
+    let marker = marker::leading(text).unwrap_or_default();
+    if let Some(posted) = ctx.ledger.posted_comment(comment.issue, marker).await? {
+        let unclear = PostedComment {
+            shows: None,
+            ..posted
+        };
+        ctx.ledger
+            .save_posted_comment(comment.issue, marker, &unclear);
+    }
+    if let Some(writer) = ctx
+        .writer(WriteAction::EditComment(comment.id), text)
+        .await?
+    {
+        writer.edit_comment(comment.id, text).await?;
+    }
+    Ok(())
+}
+
 /// Deletes the thread's comment with that marker, if Alibi has made one.
-pub async fn withdraw_comment(
+pub async fn delete_comment(
     ctx: &mut RepoContext<'_>,
     thread: IssueNumber,
     marker: &str,
@@ -159,8 +183,23 @@ pub async fn delete_spare_comments(
 }
 
 pub async fn reply(ctx: &mut RepoContext<'_>, reply: Reply) -> JobResult {
-    if let Some(text) = &reply.text {
-        show_comment(ctx, reply.thread, text, Some(reply.after), IfAbsent::Create).await?;
+    if let Some(mut text) = reply.text {
+        // A crash may have been hidden while the reply waited.
+        let hidden = ctx
+            .ledger
+            .hidden_among(messages::described_in_comment(&text))
+            .await?;
+        if !hidden.is_empty() {
+            text = messages::withdrawn(&text, &hidden);
+        }
+        show_comment(
+            ctx,
+            reply.thread,
+            &text,
+            Some(reply.after),
+            IfAbsent::Create,
+        )
+        .await?;
     }
     let Some(Acknowledged { comment, succeeded }) = reply.command else {
         return Ok(());

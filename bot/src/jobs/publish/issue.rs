@@ -1,7 +1,9 @@
 //! Makes one tracking issue right: its state, its labels and Alibi's text on it.
 
-use super::comments::{IfAbsent, show_comment, withdraw_comment};
+use super::comments::{IfAbsent, delete_comment, show_comment};
+use super::issue_text::{show_body, show_new_title};
 use super::summary::{Summarizer, namesakes_of};
+use super::withdrawal::withdraw_issue;
 use super::{backports, overflow};
 use crate::clients::github::{CloseAs, GitHubError};
 use crate::jobs::context::{JobResult, RepoContext};
@@ -18,6 +20,9 @@ pub async fn issue(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult 
     let Some((mut issue, shown)) = tracking::present_state(ctx, number).await? else {
         return Ok(());
     };
+    if withdraw_issue(ctx, &shown).await? {
+        return Ok(());
+    }
     apply_labels(ctx, &mut issue, &shown).await?;
 
     if let Some(change) = issue.pending.clone() {
@@ -32,6 +37,10 @@ pub async fn issue(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult 
         }
         issue.pending = None;
         ctx.ledger.save_issue(&issue);
+    }
+    // A closed issue's text stays as it is, unless its crash was hidden and is no longer.
+    if !issue.is_open() && has_hidden_title(&issue, &shown) {
+        show_text(ctx, &mut issue, &shown, None).await?;
     }
     match issue.state {
         IssueState::Open => {}
@@ -200,8 +209,12 @@ async fn show_text(
     }
     if issue.kind == IssueKind::Adopted {
         // It may have been told of another issue, whose place it has taken.
-        withdraw_comment(ctx, issue.number, marker::POINTER).await?;
+        delete_comment(ctx, issue.number, marker::POINTER).await?;
     }
+    if rules::is_about_hidden(&signatures) {
+        return Ok(());
+    }
+    signatures.retain(|it| !it.is_hidden());
     let is_news = |signature: &Signature| signature.totals.live && !signature.is_ignored(ctx.now);
     if !signatures.iter().any(is_news) && closing.is_none() {
         return Ok(());
@@ -232,32 +245,19 @@ async fn show_text(
 /// Gives the issue its lead's title in place of a former lead's. One that a person chose stays.
 async fn show_title(ctx: &mut RepoContext<'_>, issue: &Issue, shown: &github::Issue) -> JobResult {
     let given = ctx.ledger.signatures(&issue.signatures).await?;
-    let (leads, former): (Vec<_>, Vec<_>) =
-        (given.iter()).partition(|it| it.issue() == Some(issue.number) && it.leads_its_issue());
+    let (leads, former): (Vec<_>, Vec<_>) = (given.iter()).partition(|it| {
+        it.issue() == Some(issue.number) && it.leads_its_issue() && !it.is_hidden()
+    });
     let is_shown = |it: &&Signature| messages::issue_title(it) == shown.title;
     if let Some(lead) = leads.first()
         && !leads.iter().any(is_shown)
-        && former.iter().any(is_shown)
+        && (former.iter().any(is_shown) || has_hidden_title(issue, shown))
     {
-        let title = messages::issue_title(lead);
-        if let Some(writer) = ctx
-            .writer(WriteAction::RetitleIssue(issue.number), &title)
-            .await?
-        {
-            writer.retitle_issue(issue.number, &title).await?;
-        }
+        show_new_title(ctx, shown, &messages::issue_title(lead)).await?;
     }
     Ok(())
 }
 
-async fn show_body(ctx: &mut RepoContext<'_>, shown: &github::Issue, body: &str) -> JobResult {
-    let body = &messages::with_notes_of(&shown.body, body);
-    if shown.body != *body
-        && let Some(writer) = ctx
-            .writer(WriteAction::EditIssue(shown.number), body)
-            .await?
-    {
-        writer.edit_issue_body(shown.number, body).await?;
-    }
-    Ok(())
+fn has_hidden_title(issue: &Issue, shown: &github::Issue) -> bool {
+    (issue.signatures.iter()).any(|id| messages::hidden_title(*id) == shown.title)
 }

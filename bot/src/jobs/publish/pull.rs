@@ -72,12 +72,13 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     let text = messages::pull_comment(&view);
     // Once there is a comment it shows every verdict: leaving out a new crash would excuse it.
     let kinds = verdicts.iter().chain(&earlier).map(|it| it.verdict.kind());
-    let if_absent =
-        if !claims.is_empty() || rules::warrants_comment(kinds, ctx.settings.comment_on_new) {
-            IfAbsent::Create
-        } else {
-            IfAbsent::StaySilent
-        };
+    let if_absent = if claims.iter().any(FixClaim::is_public)
+        || rules::warrants_comment(kinds, ctx.settings.comment_on_new)
+    {
+        IfAbsent::Create
+    } else {
+        IfAbsent::StaySilent
+    };
     show_comment(ctx, number, &text, None, if_absent).await
 }
 

@@ -73,6 +73,9 @@ async fn open_if_warranted(
     signature: &mut Signature,
     counts: impl Fn(&Sighting) -> bool,
 ) -> JobResult {
+    if signature.is_hidden() {
+        return Ok(());
+    }
     // No webhook need say that issues were turned on again.
     if !ctx.repo.has_issues {
         refresh(ctx).await?;
@@ -143,6 +146,9 @@ async fn drop_stale_damage(
 }
 
 async fn open_own(ctx: &mut RepoContext<'_>, signature: &mut Signature) -> JobResult {
+    if signature.is_hidden() {
+        return Ok(());
+    }
     let mut summary = Summarizer::default()
         .summary_of(ctx, signature.clone())
         .await?;
@@ -206,6 +212,10 @@ async fn reconsider_closed(
     };
     rules::note_return(&mut signature, &mut issue, fixes, commit);
     ctx.ledger.save_signature(&signature).await?;
+    if issue.locked && signature.is_hidden() {
+        // It gets no successor, and the old issue would go on calling it fixed.
+        return tracking::set_tracker(ctx, &mut signature, None).await;
+    }
     if issue.locked {
         return match tracking::join_incident(ctx, &signature).await? {
             true => Ok(()),

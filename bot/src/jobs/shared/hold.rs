@@ -7,7 +7,9 @@ use crate::store::queue::Priority;
 
 /// Puts the task aside if it has to wait for good settings, and else gives it back.
 pub fn unless_held(ctx: &mut RepoContext<'_>, task: Task) -> Option<Task> {
-    if !ctx.repo.is_on_hold() || !needs_settings(&task) {
+    // What was posted before a dry run must still be taken back after it.
+    let awaits_writing = ctx.settings.dry_run && matches!(task, Task::Withdraw(_));
+    if !(awaits_writing || ctx.repo.is_on_hold() && needs_settings(&task)) {
         return Some(task);
     }
     let at = ctx.now;

@@ -2,7 +2,7 @@
 
 use super::job_stats_of;
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::model::{Issue, PostedVerdict, Signature, Task};
+use crate::model::{Issue, PostedVerdict, Signature, Task, WithdrawalStep};
 use crate::rules;
 
 /// Saves a signature that has changed, and has everything that shows it made right.
@@ -27,6 +27,12 @@ pub async fn republish_pulls(
         }
     }
     Ok(())
+}
+
+/// Has the texts taken back that describe a signature which is being hidden.
+pub(super) fn withdraw_texts_about(ctx: &mut RepoContext<'_>, signature: &Signature) {
+    let since = rules::described_since(signature, ctx.now);
+    ctx.enqueue(Task::Withdraw(WithdrawalStep::First { since }));
 }
 
 /// Corrects an issue that calls its crash broken, and its pull requests, once the jobs have passed.

@@ -83,9 +83,16 @@ pub async fn verdict_on(
         .signatures(&shown.verdict.lookalike())
         .await?
         .pop();
+    let has_hidden_witness = lookalike
+        .iter()
+        .chain([&shared.signature])
+        .any(Signature::is_hidden);
+    let tracker = visible_tracker(ctx, lookalike.as_ref().unwrap_or(&group.signature)).await?;
     let mut told = CrashVerdict {
         signature: group.signature.id,
-        tracker: visible_tracker(ctx, lookalike.as_ref().unwrap_or(&group.signature)).await?,
+        is_hidden: group.signature.is_hidden(),
+        has_hidden_witness,
+        tracker: tracker.filter(|_| !group.signature.is_hidden()),
         verdict: shown.verdict,
         view: shown.view,
         in_merge_queue: jobs.iter().all(|job| !pull.had_head(&job.commit)),
@@ -256,12 +263,15 @@ async fn is_beside_breakage(
     }
 }
 
-/// The signature's tracker, unless that issue was deleted.
+/// The signature's tracker, unless it is hidden or that issue was deleted.
 async fn visible_tracker(
     ctx: &RepoContext<'_>,
     signature: &Signature,
 ) -> JobResult<Option<Tracker>> {
     let issue = ctx.ledger.issue_of(signature).await?;
     let is_gone = issue.is_some_and(|issue| issue.state == IssueState::Gone);
-    Ok(signature.tracker.clone().filter(|_| !is_gone))
+    Ok(signature
+        .tracker
+        .clone()
+        .filter(|_| !is_gone && !signature.is_hidden()))
 }

@@ -108,6 +108,7 @@ pub(super) async fn with_linked(
             let is_linked = signature.linked_by.is_some() || other.linked_by.is_some();
             if is_linked && signature.leads_its_issue() && other.id != signature.id {
                 whole.remember_fixes(Fixes::past(&other));
+                whole.visibility = whole.visibility.max(other.visibility);
                 whole.fingerprints.extend(other.fingerprints);
                 whole.declared.extend(other.declared);
             }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use alibi_config::{AppCredentials, ServerSettings};
+use alibi_config::{AppClient, AppCredentials, ServerConfig, ServerSettings};
 use anyhow::Context;
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,9 @@ struct StoredApp {
     app_id: u64,
     private_key: String,
     webhook_secret: String,
+    /// These two are absent for an App that an earlier release made.
+    client_id: Option<String>,
+    client_secret: Option<String>,
 }
 
 impl Record for StoredApp {
@@ -47,26 +50,56 @@ impl CredentialStore {
     }
 
     pub async fn load(&self) -> anyhow::Result<Option<AppCredentials>> {
-        match &self.shared {
-            Some(store) => Ok(store.txn().get::<StoredApp>(&()).await?.map(Into::into)),
-            None => self.read_file(),
+        Ok(self.read().await?.map(Into::into))
+    }
+
+    /// The client in the settings, or else the stored one, if that is of the App at work.
+    pub async fn client(&self, settings: &ServerConfig) -> anyhow::Result<Option<AppClient>> {
+        if settings.sign_in.client.is_some() || settings.app.is_some() {
+            return Ok(settings.sign_in.client.clone());
         }
+        let pair = self
+            .read()
+            .await?
+            .and_then(|app| app.client_id.zip(app.client_secret));
+        Ok(pair.map(|(id, secret)| AppClient::new(id, secret.into())))
     }
 
     /// Like `load`, but a server that has moved from sled to PostgreSQL brings its App along.
     pub async fn load_and_share(&self) -> anyhow::Result<Option<AppCredentials>> {
         if self.shared.is_some()
             && self.load().await?.is_none()
-            && let Some(credentials) = self.read_file()?
+            && let Some(app) = self.read_file()?
         {
-            self.save(&credentials).await?;
+            self.write(app).await?;
         }
         self.load().await
     }
 
     /// Never replaces credentials. Returns whether these are the first.
-    pub async fn save(&self, credentials: &AppCredentials) -> anyhow::Result<bool> {
-        let app = StoredApp::from(credentials);
+    pub async fn save(
+        &self,
+        credentials: &AppCredentials,
+        client: Option<&AppClient>,
+    ) -> anyhow::Result<bool> {
+        let app = StoredApp {
+            app_id: credentials.id,
+            private_key: credentials.private_key.expose_secret().to_owned(),
+            webhook_secret: credentials.webhook_secret.expose_secret().to_owned(),
+            client_id: client.map(|it| it.id.clone()),
+            client_secret: client.map(|it| it.secret.expose_secret().to_owned()),
+        };
+        self.write(app).await
+    }
+
+    async fn read(&self) -> anyhow::Result<Option<StoredApp>> {
+        match &self.shared {
+            Some(store) => Ok(store.txn().get(&()).await?),
+            None => self.read_file(),
+        }
+    }
+
+    async fn write(&self, app: StoredApp) -> anyhow::Result<bool> {
         let Some(store) = &self.shared else {
             let written = create_private(&self.file, &serde_json::to_vec_pretty(&app)?);
             return written.with_context(|| format!("can't write {}", self.file.display()));
@@ -82,7 +115,7 @@ impl CredentialStore {
         }
     }
 
-    fn read_file(&self) -> anyhow::Result<Option<AppCredentials>> {
+    fn read_file(&self) -> anyhow::Result<Option<StoredApp>> {
         let path = self.file.display();
         let bytes = match fs::read(&self.file) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
@@ -93,7 +126,7 @@ impl CredentialStore {
         let app = app.with_context(|| {
             format!("{path} is damaged: restore it, or remove it to set up a new App")
         })?;
-        Ok(Some(app.into()))
+        Ok(Some(app))
     }
 }
 
@@ -111,16 +144,6 @@ fn create_private(path: &Path, contents: &[u8]) -> io::Result<bool> {
         File::open(folder)?.sync_all()?;
     }
     Ok(true)
-}
-
-impl From<&AppCredentials> for StoredApp {
-    fn from(credentials: &AppCredentials) -> Self {
-        Self {
-            app_id: credentials.id,
-            private_key: credentials.private_key.expose_secret().to_owned(),
-            webhook_secret: credentials.webhook_secret.expose_secret().to_owned(),
-        }
-    }
 }
 
 impl From<StoredApp> for AppCredentials {

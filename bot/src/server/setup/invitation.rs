@@ -1,13 +1,12 @@
 //! The tokens of setup links. They are kept in the store, so that any replica honours them.
 
 use aws_lc_rs::constant_time::verify_slices_are_equal;
-use aws_lc_rs::digest::{SHA256, digest};
 use jiff::{SignedDuration, Timestamp};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
-use super::random_secret;
 use crate::clock::Clock;
+use crate::server::secret::{hash, random_secret};
 use crate::store::kv::{Record, Scan, Store, StoreError};
 
 const LIFETIME: SignedDuration = SignedDuration::from_hours(24);
@@ -77,8 +76,4 @@ impl Invitations {
     fn is_valid(&self, invitation: &Invitation) -> bool {
         self.clock.now() < invitation.expires_at
     }
-}
-
-fn hash(token: &str) -> String {
-    hex::encode(digest(&SHA256, token.trim().as_bytes()))
 }

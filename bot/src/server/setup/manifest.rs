@@ -53,12 +53,15 @@ pub const EVENTS: &[&str] = &[
 /// The App's registration. `browser_url` is where the person who makes it reaches this server.
 pub fn manifest(name: &str, public_url: &Url, browser_url: &Url) -> Value {
     let permissions: BTreeMap<_, _> = PERMISSIONS.iter().map(|it| (it.key, it.level)).collect();
+    let mut callback_urls = vec![callback_url(public_url), callback_url(browser_url)];
+    callback_urls.dedup();
     json!({
         "name": name,
         "description": "Tells a pull request whether its CI crash was there before it.",
         "url": public_url,
         "hook_attributes": { "url": webhook_url(public_url), "active": true },
         "redirect_url": format!("{browser_url}setup/callback"),
+        "callback_urls": callback_urls,
         "setup_url": browser_url,
         "public": false,
         "default_permissions": permissions,
@@ -68,6 +71,11 @@ pub fn manifest(name: &str, public_url: &Url, browser_url: &Url) -> Value {
 
 pub fn webhook_url(public_url: &Url) -> String {
     format!("{public_url}webhook")
+}
+
+/// Where GitHub sends a person back to after signing in.
+pub fn callback_url(root: &Url) -> String {
+    format!("{root}sign-in/callback")
 }
 
 /// The permissions that `granted` falls short of.

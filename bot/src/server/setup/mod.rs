@@ -104,9 +104,3 @@ impl Setup {
         }
     }
 }
-
-fn random_secret() -> anyhow::Result<String> {
-    let mut bytes = [0; 20];
-    aws_lc_rs::rand::fill(&mut bytes).map_err(|_| anyhow::anyhow!("no source of randomness"))?;
-    Ok(hex::encode(bytes))
-}

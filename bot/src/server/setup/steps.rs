@@ -1,12 +1,13 @@
 //! Who may set the App up, and what becomes of GitHub's answer.
 
-use alibi_config::AppCredentials;
+use alibi_config::{AppClient, AppCredentials};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 
+use super::Setup;
 use super::obstacle::Obstacle;
-use super::{Setup, random_secret};
 use crate::clients::github::{Registration, check_key, convert_manifest};
+use crate::server::secret::random_secret;
 
 /// The new App.
 pub struct Created {
@@ -58,6 +59,8 @@ impl Setup {
             html_url,
             pem,
             webhook_secret,
+            client_id,
+            client_secret,
         } = convert_manifest(&settings.github_api_url, &code).await?;
         let lacks_secret = webhook_secret.is_none();
         let credentials = AppCredentials {
@@ -68,11 +71,12 @@ impl Setup {
                 None => random_secret().map_err(Obstacle::NotStored)?.into(),
             },
         };
+        let client = (client_id.zip(client_secret)).map(|(id, secret)| AppClient::new(id, secret));
         check_key(&credentials).map_err(Obstacle::NotStored)?;
         if !self
             .0
             .credential_store
-            .save(&credentials)
+            .save(&credentials, client.as_ref())
             .await
             .map_err(Obstacle::NotStored)?
         {

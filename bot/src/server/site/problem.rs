@@ -42,7 +42,8 @@ impl Problem {
     /// The same for what is missing and for what is hidden, so that neither gives the other away.
     pub fn not_found() -> Self {
         let message = "There is nothing at this address, or nothing that you may see. \
-                       A private repository shows only with the admin token.";
+                       A private repository needs a sign-in with access to it, and a hidden crash \
+                       one with write access.";
         Self::new(StatusCode::NOT_FOUND, message)
     }
 
@@ -52,7 +53,7 @@ impl Problem {
     }
 
     /// The cause goes to the log, since anyone may be asking.
-    pub fn internal(cause: &dyn std::error::Error) -> Self {
+    pub fn internal(cause: &dyn std::fmt::Display) -> Self {
         tracing::error!(%cause, "cannot answer a request");
         let message = "Alibi could not answer. The server's log has the cause.";
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, message)
@@ -61,14 +62,14 @@ impl Problem {
     fn heading(&self) -> &'static str {
         match self.status {
             StatusCode::BAD_REQUEST => "Alibi cannot read that request",
-            StatusCode::UNAUTHORIZED => "This needs the admin token",
+            StatusCode::UNAUTHORIZED => "This needs a sign-in",
             StatusCode::FORBIDDEN | StatusCode::METHOD_NOT_ALLOWED => "That is not allowed",
             StatusCode::NOT_FOUND => "Nothing to see here",
             _ => "Something went wrong",
         }
     }
 
-    fn may_need_token(&self) -> bool {
+    fn may_need_sign_in(&self) -> bool {
         [StatusCode::UNAUTHORIZED, StatusCode::NOT_FOUND].contains(&self.status)
     }
 }
@@ -80,6 +81,12 @@ impl From<StoreError> for Problem {
             problem.status = StatusCode::SERVICE_UNAVAILABLE;
         }
         problem
+    }
+}
+
+impl From<anyhow::Error> for Problem {
+    fn from(error: anyhow::Error) -> Self {
+        Self::internal(&format_args!("{error:#}"))
     }
 }
 
@@ -149,8 +156,11 @@ impl IntoResponses for Refusals {
         };
         let refusals = [
             ("400", "A parameter is wrong."),
-            ("401", "The admin token is wrong, or is needed and missing."),
-            ("404", "There is no such thing, or it is private."),
+            (
+                "401",
+                "The admin token is wrong, or it or a sign-in is needed.",
+            ),
+            ("404", "There is no such thing, or it is private or hidden."),
         ];
         refusals.map(refusal).into()
     }

@@ -29,14 +29,18 @@ impl FromRequestParts<Context> for InRepo {
         let viewer = Viewer::from_request_parts(request, context).await?;
         let Ids { repository } = path(request).await?;
         let (ledger, now) = (context.ledger(repository), context.clock.now());
-        let repo = ledger.repo().await?;
-        let repo = repo.filter(|repo| viewer.may_see(repo));
-        let repo = repo.ok_or_else(Problem::not_found)?;
-        Ok(Self(Reader { ledger, repo, now }))
+        let repo = ledger.repo().await?.ok_or_else(Problem::not_found)?;
+        let audience = viewer.audience_in(&repo).ok_or_else(Problem::not_found)?;
+        Ok(Self(Reader {
+            ledger,
+            repo,
+            audience,
+            now,
+        }))
     }
 }
 
-/// The signature that the path's id stands for today.
+/// The signature that the path's id stands for today, if the viewer may see it.
 pub struct OfSignature {
     pub reader: Reader,
     pub signature: Signature,
@@ -56,6 +60,7 @@ impl FromRequestParts<Context> for OfSignature {
         let InRepo(reader) = InRepo::from_request_parts(request, context).await?;
         let Ids { signature: id } = path(request).await?;
         let signature = reader.ledger.signature(id).await?;
+        let signature = signature.filter(|it| reader.audience.sees(it));
         let signature = signature.ok_or_else(Problem::not_found)?;
         Ok(Self {
             // Not for good: a split brings the old id back.

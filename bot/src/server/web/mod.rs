@@ -2,12 +2,14 @@
 
 mod access;
 mod api;
+mod cookies;
 mod extract;
 mod pages;
 mod parts;
 mod query;
 mod read;
 mod session;
+mod sign_in;
 
 use axum::Router;
 
@@ -16,6 +18,8 @@ pub use self::parts::counted;
 use crate::server::context::Context;
 
 pub fn routes(context: &Context) -> Router {
-    let routes = pages::routes().merge(api::routes());
+    let routes = pages::routes()
+        .merge(api::routes())
+        .merge(sign_in::routes());
     routes.with_state(context.clone())
 }

@@ -29,6 +29,8 @@ pub struct SignatureQuery {
     pub state: Option<SignatureState>,
     /// Only the crashes that a trunk has shown and no issue tracks.
     pub needs_issue: Option<bool>,
+    /// Only the hidden crashes, which none but maintainers see.
+    pub hidden: Option<bool>,
     /// `pulls` by default.
     #[param(inline)]
     pub order: Option<Order>,
@@ -61,6 +63,7 @@ impl SignatureQuery {
             label: self.label.clone(),
             state: self.state,
             needs_issue: self.needs_issue(),
+            only_hidden: self.only_hidden(),
             after: cursor(self.after.as_deref())?,
             limit: limit(self.limit)?,
         })
@@ -72,6 +75,11 @@ impl SignatureQuery {
             || self.label.is_some()
             || self.state.is_some()
             || self.needs_issue()
+            || self.only_hidden()
+    }
+
+    pub fn only_hidden(&self) -> bool {
+        self.hidden == Some(true)
     }
 
     pub fn needs_issue(&self) -> bool {

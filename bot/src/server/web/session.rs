@@ -1,70 +1,100 @@
-//! The operator's session: a cookie that holds its expiry time, signed with the admin token.
-//!
-//! So nothing is stored, every replica accepts it, and a new token ends all sessions.
+//! Whose session a request carries. A person's access is asked of GitHub again within the hour.
 
-use alibi_config::ServerSettings;
-use aws_lc_rs::digest::{SHA512, digest};
+use std::time::Duration;
+
 use axum::http::HeaderMap;
-use axum::http::header::COOKIE;
-use cookie::time::Duration;
-use cookie::{Cookie, CookieJar, Key, SameSite};
-use jiff::Timestamp;
-use secrecy::ExposeSecret;
+use jiff::SignedDuration;
+use secrecy::SecretString;
 
-const NAME: &str = "alibi_session";
-const LENGTH: Duration = Duration::WEEK;
+use super::cookies::SESSION;
+use crate::clients::github::GitHubError;
+use crate::model::Account;
+use crate::server::context::Context;
+use crate::server::sessions::{Holder, Person, SessionId};
+use crate::server::site::Problem;
 
-pub struct Sessions {
-    key: Key,
-    https_only: bool,
+const ACCESS_LASTS: SignedDuration = SignedDuration::from_mins(30);
+const RETRY_AFTER: SignedDuration = SignedDuration::from_mins(1);
+/// How long a page waits for GitHub.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+pub enum SignedIn {
+    Operator,
+    Person(Person),
 }
 
-impl Sessions {
-    /// None without an admin token.
-    pub fn of(settings: &ServerSettings) -> Option<Self> {
-        let token = settings.admin_token.as_ref()?.expose_secret();
-        Some(Self {
-            key: Key::from(digest(&SHA512, token.as_bytes()).as_ref()),
-            https_only: (settings.public_url.as_ref()).is_some_and(|url| url.scheme() == "https"),
-        })
-    }
+pub fn id_in(headers: &HeaderMap) -> Option<SessionId> {
+    SessionId::from_cookie(&SESSION.read(headers)?)
+}
 
-    /// The `Set-Cookie` header that signs in.
-    pub fn begin(&self, now: Timestamp) -> String {
-        let expiry = now.as_second() + LENGTH.whole_seconds();
-        let mut jar = CookieJar::new();
-        (jar.signed_mut(&self.key)).add(self.cookie(expiry.to_string(), LENGTH));
-        jar.iter().map(Cookie::to_string).collect()
+pub async fn signed_in(
+    headers: &HeaderMap,
+    context: &Context,
+) -> Result<Option<SignedIn>, Problem> {
+    let (Some(id), sessions) = (id_in(headers), context.sessions()) else {
+        return Ok(None);
+    };
+    let Some(session) = sessions.find(&id).await? else {
+        return Ok(None);
+    };
+    let (person, sealed_token) = match session.holder.clone() {
+        Holder::Person {
+            person,
+            sealed_token,
+        } => (person, sealed_token),
+        Holder::Operator { proof } => {
+            let token = context.settings.admin_token.as_ref();
+            return Ok(token
+                .filter(|it| id.proof_of(it) == proof)
+                .map(|_| SignedIn::Operator));
+        }
+    };
+    let lasts = person.access.as_ref().map_or(RETRY_AFTER, |_| ACCESS_LASTS);
+    if sessions.now < person.checked_at + lasts {
+        return Ok(Some(SignedIn::Person(person)));
     }
+    let checked = match id.unseal(sealed_token.clone()) {
+        Some(token) => check(person.account, token, context).await?,
+        None => None,
+    };
+    let Some(person) = checked else {
+        sessions.end(&id).await?;
+        return Ok(None);
+    };
+    let holder = Holder::Person {
+        person: person.clone(),
+        sealed_token,
+    };
+    sessions.update(&id, &session, holder).await?;
+    Ok(Some(SignedIn::Person(person)))
+}
 
-    /// The `Set-Cookie` header that signs out.
-    pub fn end(&self) -> String {
-        self.cookie(String::new(), Duration::ZERO).to_string()
-    }
-
-    /// Whether a request carries a session that has not expired.
-    pub fn is_live(&self, headers: &HeaderMap, now: Timestamp) -> bool {
-        let jar = CookieJar::new();
-        (headers.get_all(COOKIE).iter())
-            .filter_map(|header| header.to_str().ok())
-            .flat_map(|header| Cookie::split_parse(header).flatten())
-            .filter(|cookie| cookie.name() == NAME)
-            .filter_map(|cookie| jar.signed(&self.key).verify(cookie.into_owned()))
-            .any(|it| {
-                it.value()
-                    .parse()
-                    .is_ok_and(|expiry| now.as_second() < expiry)
-            })
-    }
-
-    fn cookie(&self, value: String, age: Duration) -> Cookie<'static> {
-        Cookie::build((NAME, value))
-            .max_age(age)
-            .path("/")
-            .http_only(true)
-            // With `Strict`, a link from a comment on GitHub would arrive signed out.
-            .same_site(SameSite::Lax)
-            .secure(self.https_only)
-            .build()
-    }
+/// The person with their present access. None if GitHub no longer accepts their token.
+pub async fn check(
+    account: Account,
+    token: SecretString,
+    context: &Context,
+) -> Result<Option<Person>, Problem> {
+    let Some(active) = context.active().await? else {
+        return Ok(None);
+    };
+    let (user, checked_at) = (active.app.github.as_user(token), context.clock.now());
+    let answer = tokio::time::timeout(PATIENCE, user.access()).await;
+    let access =
+        match answer.unwrap_or_else(|_| Err(GitHubError::Unavailable("it took too long".into()))) {
+            Ok(access) => Some(access),
+            Err(GitHubError::Refused { status: 401, .. }) => return Ok(None),
+            Err(error) => {
+                tracing::warn!(
+                    login = account.login,
+                    "cannot tell what a person may see: {error}"
+                );
+                None
+            }
+        };
+    Ok(Some(Person {
+        account,
+        access,
+        checked_at,
+    }))
 }

@@ -24,7 +24,7 @@ mod table;
 
 pub use doubts::raise_doubt;
 pub use filing::Filing;
-pub use listing::{List, Order, RepoTotals, Search, SignatureState};
+pub use listing::{Audience, List, Order, RepoTotals, Search, SignatureState};
 pub use repo::all_repos;
 pub use sightings::SightingPage;
 

@@ -206,11 +206,25 @@ mod tests {
             .await
             .unwrap();
         ledger.save_signature(&signature).await.unwrap();
-        assert_eq!(ledger.totals().await.unwrap().need_issue, 0);
+        assert_eq!(
+            ledger
+                .totals(crate::store::ledger::Audience::Public)
+                .await
+                .unwrap()
+                .need_issue,
+            0
+        );
 
         ledger.prune(PruneStep::First, now()).await.unwrap();
 
-        assert_eq!(ledger.totals().await.unwrap().need_issue, 1);
+        assert_eq!(
+            ledger
+                .totals(crate::store::ledger::Audience::Public)
+                .await
+                .unwrap()
+                .need_issue,
+            1
+        );
     }
 
     #[tokio::test]

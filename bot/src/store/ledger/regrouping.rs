@@ -18,6 +18,7 @@ impl Ledger {
         kept.declared.extend([kept.lead, merged.lead]);
         kept.remember_fixes(Fixes::past(merged));
         kept.labels.extend(merged.labels.iter().cloned());
+        kept.visibility = kept.visibility.max(merged.visibility);
         kept.near.remove(&merged.id);
         kept.apart.remove(&merged.id);
         for (&other, reason) in &merged.near {
@@ -61,6 +62,7 @@ impl Ledger {
         holder
             .fingerprints
             .retain(|id| !leaving.fingerprints.contains(id));
+        leaving.visibility = holder.visibility;
         let (leaving_id, holder_id) = (leaving.id, holder.id);
         for (signature, other) in [(leaving, holder_id), (holder, leaving_id)] {
             signature.near.remove(&other);

@@ -75,6 +75,34 @@ impl Ledger {
         Ok(resolved)
     }
 
+    /// One page of the signatures that are not merged into others, and where the next starts.
+    pub async fn signature_page(
+        &self,
+        after: Option<SignatureId>,
+    ) -> Result<(Vec<Signature>, Option<SignatureId>)> {
+        const PAGE: usize = 500;
+        let scan = after.map_or(Scan::first(PAGE), |id| {
+            Scan::first(PAGE).after(&self.key(id))
+        });
+        let rows = self.scan::<Signature>((), scan).await?;
+        let next = rows.get(PAGE - 1).map(|(_, last)| last.id);
+        let page = rows.into_iter().map(|(_, it)| it);
+        Ok((page.filter(|it| it.merged_into.is_none()).collect(), next))
+    }
+
+    /// Those of the ids that stand for a hidden signature today.
+    pub async fn hidden_among(
+        &self,
+        ids: impl IntoIterator<Item = SignatureId>,
+    ) -> Result<Vec<SignatureId>> {
+        let mut hidden = Vec::new();
+        for id in ids {
+            let signature = self.signature(id).await?;
+            hidden.extend(signature.filter(Signature::is_hidden).map(|_| id));
+        }
+        Ok(hidden)
+    }
+
     /// The signature that a stored fingerprint belongs to.
     pub async fn signature_of(&self, id: FingerprintId) -> Result<Option<Signature>> {
         match self.fingerprint(id).await? {

@@ -5,7 +5,9 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use crate::github::http::{Answer, Reply, Request, number};
-use crate::github::{Caller, Delivery, InstallationId, InstallationState, Token, World};
+use crate::github::{
+    CLIENT_SECRET, Caller, Delivery, InstallationId, InstallationState, Token, World,
+};
 
 const DELIVERIES_KEPT: SignedDuration = SignedDuration::from_hours(3 * 24);
 
@@ -95,12 +97,13 @@ pub fn convert_manifest(world: &mut World, code: &str) -> Answer {
     app.events = serde_json::from_value(manifest["default_events"].clone()).unwrap_or_default();
     app.permissions =
         serde_json::from_value(manifest["default_permissions"].clone()).unwrap_or_default();
+    world.sign_ins.callback_urls =
+        serde_json::from_value(manifest["callback_urls"].clone()).unwrap_or_default();
 
     let mut registration = world.app_json();
     registration["pem"] = json!(world.app.private_key());
     registration["webhook_secret"] = json!(world.app.webhook_secret);
-    registration["client_id"] = json!("Iv1.stand-in");
-    registration["client_secret"] = json!("stand-in-client-secret");
+    registration["client_secret"] = json!(CLIENT_SECRET);
     Ok(Reply::created(registration))
 }
 

@@ -29,12 +29,14 @@ pub use self::pulls::{Proposal, Pull};
 pub use self::repo::{Repo, Role, TRUNK};
 use super::calls::Call;
 use super::faults::Faults;
+use super::sign_in::SignIns;
 use super::webhooks::Outbox;
 
 /// The whole of one GitHub.
 pub struct World {
     pub site: Arc<Site>,
     pub app: App,
+    pub sign_ins: SignIns,
     pub installations: BTreeMap<InstallationId, Installation>,
     pub repos: BTreeMap<RepoId, Repo>,
     /// Console output, by the path of its build.
@@ -51,6 +53,7 @@ impl World {
         Self {
             site: Arc::new(site),
             app: App::default(),
+            sign_ins: SignIns::default(),
             installations: BTreeMap::new(),
             repos: BTreeMap::new(),
             jenkins: BTreeMap::new(),

@@ -21,6 +21,7 @@ impl World {
         json!({
             "id": self.app.id,
             "slug": SLUG,
+            "client_id": crate::github::CLIENT_ID,
             "name": "Acme Alibi",
             "owner": self.site.user_json("acme"),
             "html_url": format!("{}/apps/{SLUG}", self.site.hosts.github),

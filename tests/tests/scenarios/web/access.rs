@@ -1,4 +1,4 @@
-//! A private repository shows nothing without the admin token.
+//! A private repository shows nothing to a visitor, and the admin token opens it.
 
 use super::*;
 
@@ -39,12 +39,7 @@ async fn sign_in(bot: &TestBot, query: &str, token: &str) -> Answer {
 }
 
 async fn session(bot: &TestBot) -> String {
-    let answer = sign_in(bot, "", ADMIN_TOKEN).await;
-    let (cookie, _) = answer
-        .header("set-cookie")
-        .split_once(';')
-        .expect("no attributes");
-    cookie.to_owned()
+    sign_in(bot, "", ADMIN_TOKEN).await.cookie()
 }
 
 async fn is_signed_in(bot: &TestBot, cookie: &str) -> bool {
@@ -131,7 +126,7 @@ async fn signing_in_sets_a_guarded_cookie_and_stays_on_this_site() {
 }
 
 #[tokio::test]
-async fn a_session_ends_after_a_week_and_cannot_be_lengthened() {
+async fn a_session_ends_after_a_week() {
     let bot = TestBot::start().await;
     let cookie = session(&bot).await;
     assert!(is_signed_in(&bot, &cookie).await);
@@ -139,7 +134,19 @@ async fn a_session_ends_after_a_week_and_cannot_be_lengthened() {
     bot.clock.advance(8 * DAY);
 
     assert!(!is_signed_in(&bot, &cookie).await);
-    assert!(!is_signed_in(&bot, &cookie.replace('=', "=9")).await);
+}
+
+#[tokio::test]
+async fn signing_out_ends_a_copy_of_the_cookie_too() {
+    let bot = TestBot::start().await;
+    let (cookie, elsewhere) = (session(&bot).await, session(&bot).await);
+
+    let request = bot.request(Method::POST, "/sign-out").await;
+    Answer::to(request.header("cookie", &cookie)).await;
+    bot.restart().await;
+
+    assert!(!is_signed_in(&bot, &cookie).await);
+    assert!(is_signed_in(&bot, &elsewhere).await);
 }
 
 #[tokio::test]

@@ -37,6 +37,40 @@ async fn inspect(browser: &Browser, page: &str) {
     Text(browser.console().await).lacks("Content Security Policy");
 }
 
+/// From a page that needs it.
+async fn sign_in_with_github(browser: &Browser, login: &str) {
+    browser.expect("Nothing to see here").await;
+    browser.click("Sign in").await;
+    browser.click("Continue with GitHub").await;
+    browser.fill("login", login).await;
+    browser.click("Authorize").await;
+}
+
+#[tokio::test]
+#[ignore = "needs chromium and chromedriver"]
+async fn a_developer_follows_a_comments_link_into_a_private_repository() {
+    let bot = TestBot::start().await;
+    bot.act(Repo::make_private).await;
+    let path = signature_path(&bot, bot.track(LEDGER).await);
+    let (link, browser) = (bot.url().await + &path, Browser::start().await);
+
+    browser.open(&link).await;
+    sign_in_with_github(&browser, "").await;
+    browser.expect("You cancelled").await;
+    inspect(&browser, "sign-in-cancelled").await;
+    browser.open(&link).await;
+    sign_in_with_github(&browser, TRIAGER).await;
+    browser.expect("What is known").await;
+    inspect(&browser, "signature-signed-in").await;
+    assert_eq!(browser.evaluate("location.pathname").await, path);
+    assert_eq!(browser.evaluate("document.cookie").await, "");
+
+    browser.click("Sign out").await;
+    browser.expect("No repository to show yet").await;
+    browser.open(&link).await;
+    browser.expect("Nothing to see here").await;
+}
+
 #[tokio::test]
 #[ignore = "needs chromium and chromedriver"]
 async fn from_an_empty_data_folder_to_a_signatures_page() {
@@ -72,7 +106,7 @@ async fn from_an_empty_data_folder_to_a_signatures_page() {
     bot.settle().await;
     browser.open(&url).await;
     browser.click("acme/widgets").await;
-    browser.expect("No crash so far").await;
+    browser.expect("No crash to show so far").await;
     inspect(&browser, "repository-empty").await;
 
     let issue = bot.track(LEDGER).await;
@@ -81,6 +115,18 @@ async fn from_an_empty_data_folder_to_a_signatures_page() {
     browser.expect("What is known").await;
     let path = browser.evaluate("location.pathname").await;
     assert_eq!(path, signature_path(&bot, issue));
+
+    // Through the client and the callback URL that the set-up has just made.
+    bot.command(issue, "hide").await;
+    browser
+        .open(&format!("{url}{}", signature_path(&bot, issue)))
+        .await;
+    sign_in_with_github(&browser, MAINTAINER).await;
+    browser.expect("/alibi unhide").await;
+    inspect(&browser, "signature-hidden").await;
+    browser.click("acme/widgets").await;
+    browser.expect("The public cannot see").await;
+    inspect(&browser, "repository-with-hidden").await;
 
     browser.open(&format!("{url}/setup?token=used")).await;
     inspect(&browser, "setup-refused").await;

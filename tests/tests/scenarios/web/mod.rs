@@ -4,7 +4,9 @@ mod access;
 mod api;
 mod browser;
 mod chromium;
+mod hidden;
 mod pages;
+mod sign_in;
 mod triage;
 
 use reqwest::{Method, RequestBuilder, StatusCode};
@@ -31,11 +33,31 @@ impl Answer {
     fn header(&self, name: &str) -> &str {
         self.headers[name].to_str().expect(name)
     }
+
+    /// The first cookie that it sets, as a browser would send it back.
+    #[track_caller]
+    fn cookie(&self) -> String {
+        let (cookie, _) = self
+            .header("set-cookie")
+            .split_once(';')
+            .expect("no attributes");
+        cookie.to_owned()
+    }
 }
 
 /// Asks without credentials.
 async fn visit(bot: &TestBot, path: &str) -> Answer {
     Answer::to(bot.request(Method::GET, path).await).await
+}
+
+/// Asks with a session's cookie.
+async fn visit_with(bot: &TestBot, cookie: &str, path: &str) -> Answer {
+    Answer::to(
+        bot.request(Method::GET, path)
+            .await
+            .header("cookie", cookie),
+    )
+    .await
 }
 
 /// Reads a page that is open to all.

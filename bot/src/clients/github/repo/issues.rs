@@ -95,6 +95,13 @@ impl RepoClient {
         self.session.first_page(request).await
     }
 
+    /// The comments of every thread that have changed since then, newest first.
+    pub async fn comments_since(&self, since: Timestamp) -> Result<Page<Comment>> {
+        let request = self.get("issues/comments?sort=created&direction=desc");
+        let request = request.query("since", &to_the_second(since));
+        self.session.first_page(request).await
+    }
+
     /// The last comment in any thread.
     pub async fn newest_comment(&self) -> Result<Option<Comment>> {
         let request = self.get("issues/comments?sort=created&direction=desc&per_page=1");

@@ -76,6 +76,7 @@ async fn gather_at(ctx: &mut RepoContext<'_>, own: &Sign, commit: &Sha) -> JobRe
             && rules::may_leave(&other, &theirs)
             && !rules::is_apart(&own.signature, &ctx.ledger.tracked_by(&theirs).await?)
             && !other.is_ignored(ctx.now)
+            && !other.is_hidden()
             && let Some(sign) = sign_of(ctx, other).await?
             && sign.first.commit == *commit
         {

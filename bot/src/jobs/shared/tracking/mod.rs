@@ -15,6 +15,7 @@ pub use incidents::{fixes_of_incidents, founders, incident_of, incidents_like, l
 pub use state::{issue_left, note_closing, present_state};
 
 use crate::jobs::context::{JobResult, RepoContext};
+use crate::jobs::shared::republish::withdraw_texts_about;
 use crate::jobs::shared::{announce, republish_pulls};
 use crate::model::{
     Fixes, Issue, IssueChange, IssueKind, Signature, SignatureChange, Task, Tracker,
@@ -81,6 +82,9 @@ pub async fn merge(
     by: Option<&str>,
 ) -> JobResult {
     republish_pulls(ctx, &merged, |_| true).await?;
+    if merged.is_hidden() != kept.is_hidden() {
+        withdraw_texts_about(ctx, if kept.is_hidden() { &merged } else { &kept });
+    }
     ctx.ledger.merge(&mut merged, &mut kept).await?;
     merged.note(ctx.now, by, SignatureChange::MergedInto(kept.id));
     kept.note(ctx.now, by, SignatureChange::Absorbed(merged.id));

@@ -41,8 +41,9 @@ pub fn routes() -> Router<Context> {
 #[openapi(
     info(
         title = "Alibi",
-        description = "The crashes that Alibi has seen in CI. A private repository shows only with \
-                       the admin token. Later versions may add fields, and values to enumerations.",
+        description = "The crashes that Alibi has seen in CI. A private repository and a hidden crash \
+                       show only with the admin token, or with the cookie of a sign-in that has \
+                       access. Later versions may add fields, and values to enumerations.",
     ),
     servers((url = "../..")),
     security((), ("admin_token" = [])),

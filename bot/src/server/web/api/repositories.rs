@@ -15,7 +15,7 @@ use crate::server::web::extract::{Asked, InRepo};
 use crate::server::web::query::Paging;
 use crate::server::web::read::visible_repos;
 use crate::store::kv::StoreError;
-use crate::store::ledger::Ledger;
+use crate::store::ledger::{Audience, Ledger};
 
 /// List repositories, in the order of their ids
 #[utoipa::path(
@@ -31,11 +31,11 @@ pub(super) async fn list_repositories(
 ) -> Result<Json<Listing<Repository>>, Problem> {
     let (after, limit) = (paging.after()?, paging.limit()?);
     let txn = context.store.txn();
-    let repos = visible_repos(&txn, viewer).await?.into_iter();
-    let mut repos = repos.filter(|repo| Some(repo.id.0) > after);
+    let repos = visible_repos(&txn, &viewer).await?.into_iter();
+    let mut repos = repos.filter(|(repo, _)| Some(repo.id.0) > after);
     let mut items = Vec::new();
-    for repo in repos.by_ref().take(limit) {
-        items.push(Repository::read(&context.ledger(repo.id), repo).await?);
+    for (repo, audience) in repos.by_ref().take(limit) {
+        items.push(Repository::read(&context.ledger(repo.id), repo, audience).await?);
     }
     let next = repos.next().and(items.last()).map(|last| last.id);
     Ok(Listing::new(items, next))
@@ -49,7 +49,9 @@ pub(super) async fn list_repositories(
     responses((status = OK, body = Repository), Refusals),
 )]
 pub(super) async fn get_repository(InRepo(reader): InRepo) -> Result<Json<Repository>, Problem> {
-    Ok(Json(Repository::read(&reader.ledger, reader.repo).await?))
+    Ok(Json(
+        Repository::read(&reader.ledger, reader.repo, reader.audience).await?,
+    ))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -70,8 +72,8 @@ pub(super) struct Repository {
 }
 
 impl Repository {
-    async fn read(ledger: &Ledger, repo: Repo) -> Result<Self, StoreError> {
-        let totals = ledger.totals().await?;
+    async fn read(ledger: &Ledger, repo: Repo, audience: Audience) -> Result<Self, StoreError> {
+        let totals = ledger.totals(audience).await?;
         Ok(Self {
             id: repo.id.0,
             full_name: repo.full_name,

@@ -29,7 +29,10 @@ pub(super) async fn list_signatures(
     Asked(query): Asked<SignatureQuery>,
 ) -> Result<Json<Listing<Signature>>, Problem> {
     let search = query.search()?;
-    let found = reader.ledger.search(&search, reader.now).await?;
+    let found = reader
+        .ledger
+        .search(&search, reader.audience, reader.now)
+        .await?;
     let mut items = Vec::new();
     for signature in &found.signatures {
         items.push(Signature::read(&reader, signature).await?);
@@ -84,6 +87,8 @@ pub(super) struct Signature {
     state: SignatureState,
     /// In the state `backport`, the trunks that have crashed and lack the fix.
     unfixed_on: Vec<String>,
+    /// Whether only maintainers may see it.
+    hidden: bool,
     labels: Vec<String>,
     #[schema(required)]
     issue: Option<Issue>,
@@ -150,6 +155,7 @@ impl Signature {
             unfixed_on: (rules::awaiting_backport(signature, reader.now).into_iter())
                 .map(str::to_owned)
                 .collect(),
+            hidden: signature.is_hidden(),
             labels: signature.labels.iter().cloned().collect(),
             issue: signature
                 .tracker

@@ -17,7 +17,7 @@ use crate::server::web::extract::Asked;
 use crate::server::web::parts::{Moment, Sparkline, Title, number};
 use crate::server::web::read::visible_repos;
 use crate::store::kv::StoreError;
-use crate::store::ledger::{Ledger, List, Order, RepoTotals, Search};
+use crate::store::ledger::{Audience, Ledger, List, Order, RepoTotals, Search};
 
 const PAGE: usize = 48;
 /// With fewer repositories, a search box is clutter.
@@ -31,25 +31,31 @@ pub(super) async fn show(
     Asked(FrontQuery { q, page }): Asked<FrontQuery>,
 ) -> Result<Page<FrontPage>, Problem> {
     let (txn, now) = (context.store.txn(), context.clock.now());
-    let repos = visible_repos(&txn, viewer).await?;
+    let repos = visible_repos(&txn, &viewer).await?;
     let has_search = repos.len() >= WORTH_SEARCHING || !q.is_empty();
     let lacks_app = repos.is_empty() && lacks_app(&context).await;
 
     let wanted = q.trim().to_lowercase();
     let mut found = Vec::new();
-    for repo in repos {
+    for (repo, audience) in repos {
         if repo.full_name.to_lowercase().contains(&wanted) {
-            found.push((context.ledger(repo.id).totals().await?, repo));
+            found.push((
+                context.ledger(repo.id).totals(audience).await?,
+                repo,
+                audience,
+            ));
         }
     }
-    found.sort_by_cached_key(|(totals, repo)| (Reverse(totals.last_seen), repo.full_name.clone()));
+    found.sort_by_cached_key(|(totals, repo, _)| {
+        (Reverse(totals.last_seen), repo.full_name.clone())
+    });
 
     let page = page.map_or(1, NonZeroUsize::get);
     let mut rest = found.into_iter().skip((page - 1).saturating_mul(PAGE));
     let mut tiles = Vec::new();
-    for (totals, repo) in rest.by_ref().take(PAGE) {
+    for (totals, repo, audience) in rest.by_ref().take(PAGE) {
         tiles.push(Tile {
-            latest: latest(&context.ledger(repo.id), now).await?,
+            latest: latest(&context.ledger(repo.id), audience, now).await?,
             repo,
             totals,
         });
@@ -72,7 +78,11 @@ async fn lacks_app(context: &Context) -> bool {
     context.settings.app.is_none() && matches!(credential_store.load().await, Ok(None))
 }
 
-async fn latest(ledger: &Ledger, now: Timestamp) -> Result<Vec<Signature>, StoreError> {
+async fn latest(
+    ledger: &Ledger,
+    audience: Audience,
+    now: Timestamp,
+) -> Result<Vec<Signature>, StoreError> {
     let search = Search {
         list: List::Seen,
         order: Order::Recent,
@@ -81,10 +91,11 @@ async fn latest(ledger: &Ledger, now: Timestamp) -> Result<Vec<Signature>, Store
         label: None,
         state: None,
         needs_issue: false,
+        only_hidden: false,
         after: None,
         limit: LATEST_SHOWN,
     };
-    Ok(ledger.search(&search, now).await?.signatures)
+    Ok(ledger.search(&search, audience, now).await?.signatures)
 }
 
 #[derive(Deserialize)]

@@ -3,7 +3,6 @@
 mod front;
 mod operator;
 mod repository;
-mod sign_in;
 mod signature;
 
 use axum::Router;
@@ -24,6 +23,4 @@ pub fn routes() -> Router<Context> {
             post(repository::open_issue),
         )
         .route("/operator", get(operator::show).post(operator::replay))
-        .route("/sign-in", get(sign_in::show).post(sign_in::sign_in))
-        .route("/sign-out", post(sign_in::sign_out))
 }

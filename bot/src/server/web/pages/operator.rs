@@ -18,8 +18,8 @@ use crate::server::context::Context;
 use crate::server::site::{Layout, Page, Problem};
 use crate::server::web::access::{Viewer, require_own_form};
 use crate::server::web::parts::{Moment, number};
-use crate::server::web::read::visible_repos;
 use crate::store::kv::StoreError;
+use crate::store::ledger::all_repos;
 use crate::store::queue::{ExhaustedJob, Overview};
 
 const MOST_SHOWN: usize = 50;
@@ -31,7 +31,7 @@ pub(super) async fn show(
 ) -> Result<Page<OperatorPage>, Problem> {
     viewer.require_operator()?;
     let (txn, now) = (context.store.txn(), context.clock.now());
-    let repos = visible_repos(&txn, viewer).await?;
+    let repos = all_repos(&txn).await?;
     let exhausted = context.queue.exhausted(MOST_SHOWN).await?.into_iter();
     let named = |job: ExhaustedJob| (job_name(&job.key, &repos), job);
     Ok(Page(OperatorPage {

@@ -28,7 +28,10 @@ pub(super) async fn show(
     Asked(query): Asked<SignatureQuery>,
 ) -> Result<Page<RepositoryPage>, Problem> {
     let search = query.search()?;
-    let found = reader.ledger.search(&search, reader.now).await?;
+    let found = reader
+        .ledger
+        .search(&search, reader.audience, reader.now)
+        .await?;
     let mut rows = Vec::new();
     for signature in found.signatures {
         rows.push(Row::read(&reader, signature).await?);
@@ -36,7 +39,7 @@ pub(super) async fn show(
     Ok(Page(RepositoryPage {
         layout,
         viewer,
-        totals: reader.ledger.totals().await?,
+        totals: reader.ledger.totals(reader.audience).await?,
         links: reader.links(),
         is_dry_run: reader.settings().dry_run,
         repo: reader.repo,

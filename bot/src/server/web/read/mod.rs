@@ -12,12 +12,13 @@ pub use self::links::{Links, web_address};
 use super::access::Viewer;
 use crate::model::{Repo, Signature, StoredFingerprint};
 use crate::store::kv::{StoreError, Txn};
-use crate::store::ledger::{Ledger, SignatureState, all_repos};
+use crate::store::ledger::{Audience, Ledger, SignatureState, all_repos};
 
 /// Reads one repository, for someone who may see it.
 pub struct Reader {
     pub ledger: Ledger,
     pub repo: Repo,
+    pub audience: Audience,
     pub now: Timestamp,
 }
 
@@ -67,6 +68,7 @@ impl Reader {
         for (&id, reason) in &signature.near {
             if let Some(other) = self.ledger.signature(id).await?
                 && other.id != signature.id
+                && self.audience.sees(&other)
                 && candidates.iter().all(|(known, _)| known.id != other.id)
             {
                 candidates.push((other, reason.as_str()));
@@ -77,8 +79,14 @@ impl Reader {
 }
 
 /// In the order of their ids.
-pub async fn visible_repos(txn: &Txn, viewer: Viewer) -> Result<Vec<Repo>, StoreError> {
-    let mut repos = all_repos(txn).await?;
-    repos.retain(|repo| viewer.may_see(repo));
-    Ok(repos)
+pub async fn visible_repos(
+    txn: &Txn,
+    viewer: &Viewer,
+) -> Result<Vec<(Repo, Audience)>, StoreError> {
+    let with_audience = |repo| viewer.audience_in(&repo).map(|audience| (repo, audience));
+    Ok(all_repos(txn)
+        .await?
+        .into_iter()
+        .filter_map(with_audience)
+        .collect())
 }

@@ -36,6 +36,7 @@ pub(super) enum Term {
     NeedsIssue,
     /// A trunk lacks its fix, though perhaps with no crash for a long time.
     NeedsBackport,
+    Hidden,
 }
 
 impl Card {
@@ -58,6 +59,7 @@ impl Card {
         facets.extend(signature.ignore.map(|_| Term::HasIgnore));
         facets.extend(rules::needs_issue(signature).then_some(Term::NeedsIssue));
         facets.extend((!signature.unfixed_on.is_empty()).then_some(Term::NeedsBackport));
+        facets.extend(signature.is_hidden().then_some(Term::Hidden));
 
         let words = words(&text).flat_map(tails).map(Term::word);
         let terms: BTreeSet<_> = words.chain(facets).map(|term| term.text()).collect();
@@ -96,6 +98,7 @@ impl Term {
             Self::HasIgnore => "+ignore".to_owned(),
             Self::NeedsIssue => "+needs issue".to_owned(),
             Self::NeedsBackport => "+needs backport".to_owned(),
+            Self::Hidden => "+hidden".to_owned(),
         }
     }
 

@@ -27,6 +27,23 @@ use super::{Ledger, Result};
 use crate::model::Signature;
 use crate::store::kv::Scan;
 
+/// Who a list or a total is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    Public,
+    Maintainers,
+}
+
+impl Audience {
+    pub fn sees_hidden(self) -> bool {
+        self == Self::Maintainers
+    }
+
+    pub fn sees(self, signature: &Signature) -> bool {
+        self.sees_hidden() || !signature.is_hidden()
+    }
+}
+
 /// Says that a signature has a term.
 #[derive(Clone, Serialize, Deserialize)]
 struct Mention;
@@ -76,7 +93,7 @@ impl Ledger {
             self.put((term.to_owned(), id), &Mention);
         }
 
-        let mut totals = self.totals().await?;
+        let mut totals: RepoTotals = self.get(()).await?.unwrap_or_default();
         totals.replace(old, new);
         self.put((), &totals);
         Ok(())

@@ -10,7 +10,7 @@ use alibi_signatures::{Kind, SignatureId};
 use jiff::Timestamp;
 
 use super::card::{Card, Term};
-use super::{Ledger, List, Mention, Order, Place, Result, SignatureState};
+use super::{Audience, Ledger, List, Mention, Order, Place, Result, SignatureState};
 use crate::model::Signature;
 use crate::store::kv::Scan;
 
@@ -32,6 +32,7 @@ pub struct Search {
     pub state: Option<SignatureState>,
     /// Only those that a trunk has shown and no issue tracks.
     pub needs_issue: bool,
+    pub only_hidden: bool,
     pub after: Option<Place>,
     pub limit: usize,
 }
@@ -44,12 +45,20 @@ pub struct SearchPage {
 }
 
 impl Ledger {
-    pub async fn search(&self, search: &Search, now: Timestamp) -> Result<SearchPage> {
+    pub async fn search(
+        &self,
+        search: &Search,
+        audience: Audience,
+        now: Timestamp,
+    ) -> Result<SearchPage> {
         let mut terms: Vec<_> = Term::words_of(&search.text).collect();
         terms.extend(search.label.clone().map(Term::Label));
         terms.extend(search.state.and_then(SignatureState::term));
         terms.extend(search.needs_issue.then_some(Term::NeedsIssue));
         terms.extend(search.kind.map(Term::Kind));
+        terms.extend(search.only_hidden.then_some(Term::Hidden));
+        let (has_terms, is_hidden) = (Card::having(&terms), Card::having(&[Term::Hidden]));
+        let fits = |card: &Card| has_terms(card) && (audience.sees_hidden() || !is_hidden(card));
 
         let mut filler = PageFiller {
             search,
@@ -58,8 +67,8 @@ impl Ledger {
             page: SearchPage::default(),
         };
         match rarest(self, &terms).await? {
-            Some(ids) => filler.fill_from(ids, Card::having(&terms)).await?,
-            None => filler.fill_by_walking(Card::having(&terms)).await?,
+            Some(ids) => filler.fill_from(ids, fits).await?,
+            None => filler.fill_by_walking(fits).await?,
         }
         Ok(filler.page)
     }

@@ -39,6 +39,7 @@ fn searching(text: &str) -> Search {
         label: None,
         state: None,
         needs_issue: false,
+        only_hidden: false,
         after: None,
         limit: 25,
     }
@@ -47,7 +48,10 @@ fn searching(text: &str) -> Search {
 async fn pages(ledger: &Ledger, mut search: Search) -> Vec<Vec<u32>> {
     let mut pages = Vec::new();
     loop {
-        let found = ledger.search(&search, now()).await.unwrap();
+        let found = ledger
+            .search(&search, Audience::Public, now())
+            .await
+            .unwrap();
         pages.push(found.signatures.iter().map(|found| found.id.0).collect());
         match found.next {
             Some(next) => search.after = Some(next.to_string().parse().unwrap()),
@@ -181,7 +185,7 @@ async fn nothing_is_left_of_a_merged_or_forgotten_signature() {
     ledger.save_signature(&kept).await.unwrap();
 
     assert_eq!(ids(&ledger, searching("")).await, [2]);
-    let totals = ledger.totals().await.unwrap();
+    let totals = ledger.totals(Audience::Public).await.unwrap();
     assert_eq!((totals.seen, totals.pasted), (1, 0));
     assert_eq!(totals.days, [(Day::of(days_ago(2)), 2)].into());
 
@@ -200,5 +204,8 @@ async fn nothing_is_left_of_a_merged_or_forgotten_signature() {
             .unwrap()
             .is_empty()
     );
-    assert_eq!(ledger.totals().await.unwrap().kinds, [].into());
+    assert_eq!(
+        ledger.totals(Audience::Public).await.unwrap().kinds,
+        [].into()
+    );
 }

@@ -6,7 +6,7 @@ use alibi_signatures::Kind;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Ledger, List, Result, Table};
+use super::{Audience, Ledger, List, Result, Table};
 use crate::model::{DAYS_COUNTED, Day, Signature};
 use crate::rules;
 
@@ -26,6 +26,9 @@ pub struct RepoTotals {
     pub labels: BTreeMap<String, u32>,
     /// Sightings on each of the 30 days up to `last_seen`.
     pub days: BTreeMap<Day, u32>,
+    /// The totals of the hidden signatures, which are stored apart from the rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    hidden: Option<Box<Self>>,
 }
 
 impl Table for RepoTotals {
@@ -34,14 +37,45 @@ impl Table for RepoTotals {
 }
 
 impl Ledger {
-    pub async fn totals(&self) -> Result<RepoTotals> {
-        Ok(self.get(()).await?.unwrap_or_default())
+    pub async fn totals(&self, audience: Audience) -> Result<RepoTotals> {
+        let mut totals: RepoTotals = self.get(()).await?.unwrap_or_default();
+        totals.hidden.take_if(|_| !audience.sees_hidden());
+        if let Some(hidden) = totals.hidden.clone() {
+            totals.include(&hidden);
+        }
+        Ok(totals)
     }
 }
 
 impl RepoTotals {
+    /// How many of the signatures that these totals count are hidden.
+    pub fn hidden(&self) -> u64 {
+        self.hidden.as_ref().map_or(0, |it| it.seen + it.pasted)
+    }
+
     /// Counts `new` in place of `old`.
     pub(super) fn replace(&mut self, old: Option<&Signature>, new: Option<&Signature>) {
+        let is_hidden = |it: &&Signature| it.is_hidden();
+        if old.iter().chain(&new).any(is_hidden) {
+            let hidden = self.hidden.get_or_insert_default();
+            hidden.exchange(old.filter(is_hidden), new.filter(is_hidden));
+        }
+        self.exchange(
+            old.filter(|it| !is_hidden(it)),
+            new.filter(|it| !is_hidden(it)),
+        );
+    }
+
+    fn include(&mut self, other: &Self) {
+        self.seen += other.seen;
+        self.pasted += other.pasted;
+        self.last_seen = self.last_seen.max(other.last_seen);
+        add_all(&mut self.kinds, &other.kinds);
+        add_all(&mut self.labels, &other.labels);
+        add_all(&mut self.days, &other.days);
+    }
+
+    fn exchange(&mut self, old: Option<&Signature>, new: Option<&Signature>) {
         if let Some(old) = old {
             self.count(old, -1);
         }
@@ -70,6 +104,12 @@ impl RepoTotals {
         for (day, &sightings) in &signature.totals.days {
             add(&mut self.days, day, sign * i64::from(sightings));
         }
+    }
+}
+
+fn add_all<K: Clone + Ord>(counts: &mut BTreeMap<K, u32>, more: &BTreeMap<K, u32>) {
+    for (key, &count) in more {
+        add(counts, key, count.into());
     }
 }
 

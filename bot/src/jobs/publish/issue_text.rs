@@ -1,0 +1,38 @@
+//! Writes the title and the body of an issue of Alibi's, if they differ from what GitHub shows.
+
+use crate::jobs::context::{JobResult, RepoContext};
+use crate::messages::{self, WriteAction};
+use crate::model::github;
+
+pub async fn show_new_title(
+    ctx: &mut RepoContext<'_>,
+    shown: &github::Issue,
+    title: &str,
+) -> JobResult {
+    if shown.title != title
+        && let Some(writer) = ctx
+            .writer(WriteAction::RetitleIssue(shown.number), title)
+            .await?
+    {
+        writer.retitle_issue(shown.number, title).await?;
+    }
+    Ok(())
+}
+
+/// Keeps what people have added above and below. Returns whether it wrote.
+pub async fn show_body(
+    ctx: &mut RepoContext<'_>,
+    shown: &github::Issue,
+    body: &str,
+) -> JobResult<bool> {
+    let body = &messages::with_notes_of(&shown.body, body);
+    if shown.body != *body
+        && let Some(writer) = ctx
+            .writer(WriteAction::EditIssue(shown.number), body)
+            .await?
+    {
+        writer.edit_issue_body(shown.number, body).await?;
+        return Ok(true);
+    }
+    Ok(false)
+}
