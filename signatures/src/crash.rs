@@ -53,7 +53,7 @@ pub struct Crash {
     /// The text of the exception or the panic.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The report's own lines, without timestamps and colours.
+    /// The report's lines, as far as they were understood. `…` stands for the rest.
     #[serde(default)]
     pub excerpt: String,
     /// The line of the log on which the report starts, counted from 1.

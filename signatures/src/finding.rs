@@ -70,7 +70,8 @@ pub struct Finding {
     /// `alibi-run` saw the process die.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub was_traced: bool,
-    /// Only `alibi-run` tells of it, and a program above the one that died went on to pass.
+    /// Only `alibi-run` tells of it, and a program above the one that died went on to pass, or the
+    /// case that started it did not fail.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) was_survived: bool,
 }

@@ -67,6 +67,7 @@ mod limits;
 mod literal_search;
 mod matching;
 mod name_list;
+mod quote;
 mod read;
 mod redact;
 mod repo_files;

@@ -99,6 +99,16 @@ impl<'a> RepoContext<'a> {
         });
     }
 
+    /// Queues afresh each of the repository's exhausted jobs that `change` says it has changed.
+    pub async fn revive_changed(&mut self, change: impl Fn(&mut Job) -> bool) -> JobResult {
+        for mut job in self.attempt.exhausted(self.target.installation.0).await? {
+            if job.target() == Some(self.target) && change(&mut job) {
+                self.attempt.enqueue(job);
+            }
+        }
+        Ok(())
+    }
+
     /// Puts the ledger's changes and the queued jobs on disk. The task goes on.
     pub async fn checkpoint(&mut self) -> JobResult {
         self.ledger.move_writes_to(&mut self.attempt.txn);

@@ -43,6 +43,7 @@ async fn run_task(
     let Some(mut ctx) = intake::open_repo(app, attempt, target, &task).await? else {
         return Ok(());
     };
+    upkeep::clean_once(&mut ctx).boxed().await?;
     if ctx.repo.settings_are_stale && priority_of(&task) > Priority::Intake {
         refresh(&mut ctx).await?;
     }
@@ -87,6 +88,7 @@ fn carry_out<'a>(
         Task::CloseSpareIssue { number, marker } => {
             Box::pin(async move { publish::close_spare_issue(ctx, number, &marker).await })
         }
+        Task::Clean => future::ok(()).boxed(),
         Task::Sweep => upkeep::sweep(ctx).boxed(),
         Task::Prune(step) => upkeep::prune(ctx, step).boxed(),
     }

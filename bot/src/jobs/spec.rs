@@ -70,7 +70,9 @@ pub(super) fn priority_of(task: &Task) -> Priority {
             Timing::Live => Priority::Intake,
             Timing::Historical => Priority::Background,
         },
-        Task::Event(_) | Task::Refresh | Task::Listed(_) | Task::Retire => Priority::Intake,
+        Task::Event(_) | Task::Refresh | Task::Listed(_) | Task::Retire | Task::Clean => {
+            Priority::Intake
+        }
         Task::PublishSignature(_)
         | Task::OpenIssue(_)
         | Task::CheckBreakage(_)
@@ -120,6 +122,7 @@ pub(super) fn task_key(task: &Task) -> String {
         }
         Task::PastRuns(PastRunsStep::Jobs(run)) => format!("history jobs {run}"),
         Task::PastRuns(PastRunsStep::Reverts(_)) => "history reverts".to_owned(),
+        Task::Clean => "clean".to_owned(),
         Task::Sweep => "sweep".to_owned(),
         Task::Prune(_) => "prune".to_owned(),
     }

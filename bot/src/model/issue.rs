@@ -34,6 +34,9 @@ pub struct Issue {
     /// Whether its comment lists a branch that lacks the fix, which a backport would outdate.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub awaits_a_backport: bool,
+    /// An earlier release wrote its text, which is to be renewed even if nothing else is news.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub quotes_too_much: bool,
     pub labels_to_add: BTreeSet<String>,
     pub labels_to_remove: BTreeSet<String>,
 }
@@ -107,6 +110,7 @@ impl Issue {
             reopened_for: None,
             awaits_a_pass: false,
             awaits_a_backport: false,
+            quotes_too_much: false,
             labels_to_add: BTreeSet::new(),
             labels_to_remove: BTreeSet::new(),
         }

@@ -49,6 +49,18 @@ pub enum Job {
     HourlyRound,
 }
 
+impl Job {
+    pub fn target(&self) -> Option<RepoTarget> {
+        match self {
+            Self::Repo { target, .. }
+            | Self::Scan { target, .. }
+            | Self::ReadArtifacts { target, .. }
+            | Self::AskTimeout { target, .. } => Some(*target),
+            _ => None,
+        }
+    }
+}
+
 /// The repository that a job is for, and the installation that reaches it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RepoTarget {
@@ -102,6 +114,8 @@ pub enum Task {
     /// Looks for issues to close or to renew.
     Sweep,
     Prune(PruneStep),
+    /// Only has the repository cleaned, which any task does first if that is due.
+    Clean,
 }
 
 /// Something that is said once: the answer to a command, or a pointer to an older issue.

@@ -41,6 +41,9 @@ pub struct Repo {
     /// The `hide_kinds` that its signatures are hidden by. None while a change is being applied.
     #[serde(default = "no_kinds")]
     pub hidden_kinds: Option<Vec<Kind>>,
+    /// False while its records hold what an earlier release quoted of logs.
+    #[serde(default)]
+    pub is_cleaned: bool,
     /// The issues that count against the budget.
     pub openings: Vec<Opening>,
     /// The latest overflow issue.
@@ -71,6 +74,7 @@ impl Repo {
             has_issue_titles: false,
             fingerprinted_with: String::new(),
             hidden_kinds: no_kinds(),
+            is_cleaned: true,
             openings: Vec::new(),
             overflow: None,
             pruned_at: now,

@@ -1,6 +1,6 @@
 //! A job run on its way into the ledger: ended, and then scanned.
 
-use alibi_signatures::{Finding, FingerprintId};
+use alibi_signatures::{Finding, FingerprintId, Rules};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{IssueNumber, JobId, JobRun, LogGap, Tested, UnreadArtifact, WorkflowRun};
@@ -62,6 +62,9 @@ pub struct LoggedCrash {
     pub finding: Finding,
     /// Names a log outside GitHub. A build and one of its jobs may both report it.
     pub log: Option<String>,
+    /// False if an earlier release queued it, which quoted more of a log.
+    #[serde(default)]
+    pub is_clean: bool,
 }
 
 /// Whose code a job run seems to have tested. Once checked, that is its origin.
@@ -83,6 +86,18 @@ pub enum Timing {
     Live,
     /// From before the installation: evidence, but no news.
     Historical,
+}
+
+impl ScannedJobRun {
+    /// Cleans the crashes that an earlier release found. Returns whether there were any.
+    pub fn clean(&mut self, rules: &Rules) -> bool {
+        let had_any = self.crashes.iter().any(|it| !it.is_clean);
+        for crash in self.crashes.iter_mut().filter(|it| !it.is_clean) {
+            crash.finding.clean(rules);
+            crash.is_clean = true;
+        }
+        had_any
+    }
 }
 
 impl Ending {

@@ -91,10 +91,10 @@ pub(super) const BANNERS: BannerRows = &[
     banner(Cause, Check, Some(Assertion), &["Check failed: ", "CHECK failed: "],
         concat!(
             r"(?:\bF(?:\d{4,8})? (?:[\d:. -]|0x[0-9a-f]+ )*|\[?\bFATAL\b.*?)(?<file>[\w./+-]+\.\w+)[:(](?<line>\d+)\)?[\]:]? +(?:RAW: )?",
-            r"(?:Check|D?CHECK) failed: (?<subject>.+?)(?: \([^()]* vs\.? .*|\. .*| : .*|: .*|\.?$)",
+            r"(?:Check|D?CHECK) failed: (?<subject>.+?)(?: \((?:[^()]|\([^()]*\))* vs\.? .*|\. .*| : .*|: .*|\.?$)",
         )),
     banner(Hint, Check, Some(Assertion), &["Check failed: ", "CHECK failed: ", "check failed: "],
-        r"(?:(?<file>[\w./+-]+\.\w+):(?<line>\d+)[\]:]? +)?(?i:check) failed: (?<subject>.+?)(?: \([^()]* vs\.? .*|\. .*| : .*|: .*|\.?$)"),
+        r"(?:(?<file>[\w./+-]+\.\w+):(?<line>\d+)[\]:]? +)?(?i:check) failed: (?<subject>.+?)(?: \((?:[^()]|\([^()]*\))* vs\.? .*|\. .*| : .*|: .*|\.?$)"),
     banner(Signal, Check, Some(Assertion), &["Check failure stack trace", "StackTrace Information"],
         r"\*+ (?:Check failure stack trace:|StackTrace Information) \*+"),
     banner(Cause, Check, Some(Abort), &[":FATAL:", "[FATAL:"],

@@ -9,11 +9,13 @@
 //! | `function`, `file`, `line` | The place that the message names |
 //! | `program`, `process`, `test`, `thread`, `bytes` | Who died, and how much was lost |
 
+use std::ops::Range;
+
 use super::{BANNERS, Row, checks::Check, kind_named, row};
 use crate::{
     Frame, Kind, Rules, TestSource,
     crash::file_name,
-    frames::function_name,
+    frames::{function_name, signature},
     lazy_regex::{LazyRegex, RegexMatch},
     limits::clip,
     reporter::Reporter,
@@ -164,13 +166,23 @@ pub fn parse_banner(text: &str, rules: &Rules) -> Option<Banner> {
         let (margin, message) = text.split_at(start);
         return Some(Banner::plain(banner, Some(pattern.kind), margin, message));
     }
-    let (banner, found, kind) = BANNERS.matches(text).find_map(|(banner, found)| {
-        let kind = found.get("what").and_then(kind_named).or(banner.kind);
-        (kind.is_some() || banner.stage <= Stage::Opening).then_some((banner, found, kind))
-    })?;
+    let (banner, kind, found) = first_row(text)?;
     let before = found.before();
     let is_mention = !before.is_empty() && MENTION.is_match(before) && !LAST_WORDS.is_match(before);
     (!is_mention && !SET_UP.is_match(found.after())).then(|| Banner::read(banner, kind, &found))
+}
+
+/// The built-in banner in a line that is known to announce a crash, and where its parts are.
+pub fn match_banner(text: &str) -> Option<(Banner, RegexMatch<'_>)> {
+    let (banner, kind, found) = first_row(text)?;
+    Some((Banner::read(banner, kind, &found), found))
+}
+
+fn first_row(text: &str) -> Option<(BannerFormat, Option<Kind>, RegexMatch<'_>)> {
+    BANNERS.matches(text).find_map(|(banner, found)| {
+        let kind = found.get("what").and_then(kind_named).or(banner.kind);
+        (kind.is_some() || banner.stage <= Stage::Opening).then_some((banner, kind, found))
+    })
 }
 
 impl Banner {
@@ -288,11 +300,25 @@ impl Banner {
     }
 }
 
+/// Where the function in the group `function` is.
+pub fn function_range(found: &RegexMatch) -> Option<Range<usize>> {
+    let start = found.group_range("function")?.start;
+    Some(start..start + function_in(found)?.len())
+}
+
+/// At the end of a line, the group also takes what another writer put there.
+fn function_in<'t>(found: &RegexMatch<'t>) -> Option<&'t str> {
+    let function = found.get("function")?;
+    Some(match found.onwards().ends_with(function) {
+        true => signature(function),
+        false => function,
+    })
+}
+
 /// The place in the groups `function`, `file` and `line`.
 pub fn place(found: &RegexMatch) -> Option<Frame> {
     let frame = Frame {
-        function: found
-            .get("function")
+        function: function_in(found)
             .and_then(function_name)
             .as_deref()
             .map(clip),

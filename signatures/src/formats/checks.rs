@@ -36,7 +36,7 @@ static CONDITIONS: [LazyRegex; 3] = [
     after_check!(r#"(?i: fail(?:ed|ure))?[:!]* +[`'"](?<subject>.+?)[`'"](?:[ .,:]|$)"#),
     // `Debug check failed: open (0 vs. 1).`
     after_check!(
-        r"(?i: (?:fail(?:ed|ure)|violated|broken)[:!]|:):? +(?<subject>.+?)(?: \([^()]* vs\.? .*|\. .*|[.:]?$)"
+        r"(?i: (?:fail(?:ed|ure)|violated|broken)[:!]|:):? +(?<subject>.+?)(?: \((?:[^()]|\([^()]*\))* vs\.? .*|\. .*|[.:]?$)"
     ),
 ];
 

@@ -16,6 +16,8 @@ pub enum Detail {
     ProgramCounter,
     /// Adds what its groups hold, and shows that the report goes on.
     Fact,
+    /// Only shows that the report goes on, and is not quoted.
+    MemoryMap,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -80,7 +82,7 @@ pub(super) const ROWS: &[Row<Detail>] = &[
     row(Fact, &["Exception raised from"], r"Exception raised from (?<function>.+) at (?<file>\S+):(?<line>\d+)"),
     row(Fact, &["Expression: "], r"^\s*Expression: (?<subject>.+)"),
     row(Fact, &["File: "], r"^\s*File: (?<file>.+?)(?:(?:,? Line:? |:)(?<line>\d+))?$"),
-    row(Fact, &[" r-xp ", " r--p ", " rw-p ", " ---p "], r"[0-9a-f]+-[0-9a-f]+ [-r][-w][-x]p "),
+    row(MemoryMap, &[" r-xp ", " r--p ", " rw-p ", " ---p "], r"[0-9a-f]+-[0-9a-f]+ [-r][-w][-x]p "),
     row(ProgramCounter, &["PC: @ "], r"PC: (?<frame>@ .*)"),
     row(Heading(Reversed), &["most recent call last"], r"(?:C\+\+ Traceback|Stack trace) \(most recent call last\)"),
     row(Heading(Crashing), &["acktrace", "tack trace", "tacktrace", "STACK TRACE", "tack Trace", "all stack", "all Stack"],

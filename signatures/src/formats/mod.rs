@@ -16,6 +16,7 @@ mod details;
 mod event;
 mod exits;
 mod handlers;
+mod remarks;
 mod runners;
 mod runtimes;
 mod traces;
@@ -25,7 +26,8 @@ use std::sync::LazyLock;
 
 pub use self::{
     alibi_run::Note,
-    banner::{Banner, Confidence, Stage, parse_banner, place},
+    banner::{Banner, Confidence, Stage, function_range, match_banner, parse_banner, place},
+    checks::Check,
     commands::command_line_in,
     details::{Detail, Section},
     event::{Event, RunnerLine, only_marks_case, parse_event},
@@ -50,6 +52,7 @@ static BANNERS: LazyLock<Table<banner::BannerFormat>> = LazyLock::new(|| {
     ])
 });
 pub static DETAILS: LazyLock<Table<Detail>> = LazyLock::new(|| Table::new(&[details::ROWS]));
+pub static REMARKS: LazyLock<Table<()>> = LazyLock::new(|| Table::new(&[remarks::ROWS]));
 static EVENTS: LazyLock<Table<event::EventFormat>> =
     LazyLock::new(|| Table::new(&[alibi_run::EVENTS, runners::ROWS]));
 
@@ -146,6 +149,7 @@ mod tests {
         }
         check(&BANNERS);
         check(&DETAILS);
+        check(&REMARKS);
         check(&EVENTS);
     }
 }

@@ -8,7 +8,7 @@ static GO_CALL: LazyRegex = LazyRegex::new(r"^(?:[\w./~%-]+\.[\w.()*\[\]-]+|pani
 static C_CALL: LazyRegex = LazyRegex::new(
     r"^(?:\w*(?:[a-z]_|_[a-zZ]|[a-z][A-Z])\w*|\w+::[\w~]\S*(?:\(.*)?|abort|raise|gsignal)$",
 );
-const UNNAMED_C_CALL: &str = "non-Go function";
+pub const UNNAMED_C_CALL: &str = "non-Go function";
 
 pub fn parse_go(text: &str) -> Option<Call> {
     let function = match text.trim() {

@@ -8,12 +8,14 @@ mod script;
 mod symbol;
 #[cfg(test)]
 mod tests;
+mod trim;
 
 pub use self::{
-    go::parse_go,
-    native::{Call, embedded, parse_native, parse_place},
+    go::{UNNAMED_C_CALL, parse_go},
+    native::{Call, embedded, parse_native, parse_place, symbol_in},
     script::parse_script,
     symbol::function_name,
+    trim::{is_source_file, signature, trimmed, without_literals},
 };
 
 /// How gdb shows the border between a signal handler and the code that it interrupted.

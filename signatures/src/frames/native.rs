@@ -3,9 +3,11 @@
 //! Nearly every tool prints a [`Lead`], and then the [`Parts`] of a frame. The less a
 //! line has of the first, the more it needs of the second.
 
+use std::borrow::Cow;
+
 use memchr::memchr2;
 
-use super::{SIGNAL_FRAME, lead::Lead, parts::Parts};
+use super::{SIGNAL_FRAME, lead::Lead, parts::Parts, trim::trimmed};
 use crate::{
     Frame,
     lazy_regex::{LazyRegex, RegexMatch},
@@ -60,6 +62,21 @@ pub fn parse_native(text: &str) -> Option<Call> {
     if lead.index.is_none() && lead.address.is_none() && !CLUE.is_match(text) {
         return None;
     }
+    match trimmed(text) {
+        Cow::Borrowed(_) => read_frame(text, &lead),
+        Cow::Owned(text) => read_frame(&text, &Lead::read(&text)?),
+    }
+}
+
+/// The part of a frame's line that names its function.
+pub fn symbol_in(text: &str) -> &str {
+    match NOTE.find(text) {
+        Some(note) => note.get("symbol").unwrap_or_default(),
+        None => Lead::read(text).map_or("", |lead| Parts::peel(lead.rest).symbol),
+    }
+}
+
+fn read_frame(text: &str, lead: &Lead) -> Option<Call> {
     if let Some(export) = ONLY_EXPORT.find(text) {
         return Some(Call {
             index: lead.index,
@@ -74,7 +91,7 @@ pub fn parse_native(text: &str) -> Option<Call> {
         _ => Parts::peel(lead.rest),
     };
     parts.address = lead.address.or(parts.address);
-    if !is_frame(text, &lead, &parts) {
+    if !is_frame(text, lead, &parts) {
         return None;
     }
     if is_misnamed(text, &parts) {
@@ -104,7 +121,9 @@ pub fn embedded(text: &str) -> Option<&str> {
 /// The place at the end of a line that continues the frame above it.
 pub fn parse_place(text: &str) -> Option<Frame> {
     let parts = Parts::peel(text);
-    parts.is_located().then(|| parts.place())
+    // Only the end of the frame's arguments may come first. Other words are another writer's.
+    let is_alone = parts.symbol.ends_with(')') || !parts.symbol.contains(char::is_alphanumeric);
+    (parts.is_located() && is_alone).then(|| parts.place())
 }
 
 /// Miri lists source between its frames, so they count as numbered, but never as a stack's first.

@@ -70,7 +70,9 @@ pub fn function_name(symbol: &str) -> Option<String> {
         .trim_start_matches([':', '*', '&'])
         .trim_end_matches(':');
     let name = CLONE_SUFFIX.replace_all(name, "");
-    (name.contains(char::is_alphabetic) && !NO_FUNCTION.is_match(&name)).then_some(name)
+    let is_assignment = name.contains('=') && !name.contains("operator");
+    (name.contains(char::is_alphabetic) && !is_assignment && !NO_FUNCTION.is_match(&name))
+        .then_some(name)
 }
 
 fn demangle(symbol: &str) -> Option<String> {

@@ -280,7 +280,12 @@ impl Activity {
     }
 
     fn follow_passage(&mut self, line: &Line) {
-        let is_indented = line.text.is_empty() || line.shown.starts_with("    ");
+        let start = if line.label.is_empty() {
+            line.text
+        } else {
+            line.label
+        };
+        let is_indented = line.text.is_empty() || start.starts_with("    ");
         match std::mem::take(&mut self.passage) {
             Passage::Quotation if is_indented => self.passage = Passage::Quotation,
             Passage::Listed(suite) if underlines(line.text, &suite) => self.suite = Some(suite),

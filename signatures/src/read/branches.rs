@@ -46,7 +46,7 @@ impl Branches {
         if index > 0 {
             line.stream = line.stream.child(label);
         }
-        (line.text, line.shown) = (text, text);
+        (line.text, line.label) = (text, "");
         line
     }
 }

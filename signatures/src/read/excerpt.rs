@@ -1,9 +1,7 @@
-//! The lines of a report, as far as they fit, with their commands abridged.
+//! The lines of a report that were understood, as far as they fit. A mark stands for the others.
 
-use crate::{
-    limits::{MAX_EXCERPT_BYTES, clip},
-    reproduce::{abridged, is_unfinished_command},
-};
+use super::line::Line;
+use crate::limits::{MAX_EXCERPT_BYTES, clip};
 
 /// After so many lines that say nothing, the rest of a gap is left out.
 const MAX_GAP_LINES: u32 = 6;
@@ -14,36 +12,37 @@ pub struct Excerpt {
     text: String,
     /// The length without the lines that have followed the last telling one.
     kept: usize,
+    /// The length before that one.
+    kept_before: usize,
     gap: u32,
     is_full: bool,
-    /// The rest of this gap may be part of a command.
-    hides_gap: bool,
 }
 
+/// Each takes a line with the way to quote it, which is not tried once there is no room.
 impl Excerpt {
     /// Adds a line of the report.
-    pub fn push(&mut self, line: &str) {
-        if self.gap > MAX_GAP_LINES || self.hides_gap && self.gap > 0 {
-            self.append(CUT_MARK.trim_end());
+    pub fn push(&mut self, line: &Line, quote: impl FnOnce() -> Option<String>) {
+        if !self.is_full {
+            self.kept_before = self.text.len();
+            self.append(line, quote());
         }
-        self.append(line);
-        self.kept = self.text.len();
-        self.gap = 0;
-        self.hides_gap = !self.is_full && is_unfinished_command(line);
+        (self.kept, self.gap) = (self.text.len(), 0);
     }
 
     /// Adds a line that stays only if the report goes on after it.
-    pub fn push_filler(&mut self, line: &str) {
-        self.gap = self.gap.saturating_add(1);
-        if self.gap <= MAX_GAP_LINES && !self.hides_gap && !self.is_full {
-            self.append(line);
-            self.hides_gap = is_unfinished_command(line);
+    pub fn push_filler(&mut self, line: &Line, quote: impl FnOnce() -> Option<String>) {
+        if !self.is_full {
+            let quoted = (self.gap < MAX_GAP_LINES).then(quote).flatten();
+            self.gap += u32::from(quoted.is_some());
+            self.append(line, quoted);
         }
     }
 
-    /// Leaves out the lines before the next telling one.
-    pub fn hide_gap(&mut self) {
-        self.hides_gap = true;
+    /// Takes out the last line of the report, which was only the start of one.
+    pub fn take_back(&mut self) {
+        if !self.is_full {
+            self.text.truncate(self.kept_before);
+        }
     }
 
     pub fn finish(mut self) -> String {
@@ -51,13 +50,19 @@ impl Excerpt {
         self.text
     }
 
-    fn append(&mut self, line: &str) {
-        if self.is_full {
-            return;
+    fn append(&mut self, line: &Line, quoted: Option<String>) {
+        let follows_mark = self.text.ends_with(CUT_MARK);
+        let quoted = match quoted {
+            Some(text) if follows_mark && !text.contains(char::is_alphanumeric) => return,
+            Some(text) => Some(clip([line.label, &text].concat().trim_end()) + "\n"),
+            None => None,
+        };
+        let room = MAX_EXCERPT_BYTES.saturating_sub(self.text.len() + CUT_MARK.len());
+        self.is_full = quoted.as_ref().is_some_and(|it| it.len() > room);
+        match quoted {
+            Some(text) if !self.is_full => self.text.push_str(&text),
+            _ if follows_mark => {}
+            _ => self.text.push_str(CUT_MARK),
         }
-        let line = clip(&abridged(line)) + "\n";
-        self.is_full = self.text.len() + line.len() + CUT_MARK.len() > MAX_EXCERPT_BYTES;
-        self.text
-            .push_str(if self.is_full { CUT_MARK } else { &line });
     }
 }

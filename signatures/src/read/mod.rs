@@ -13,6 +13,7 @@
 
 mod activity;
 mod branches;
+mod cleaning;
 mod draft;
 mod events;
 mod excerpt;

@@ -121,11 +121,6 @@ impl Reader {
         }
         if let Some(index) = self.draft_for(line) {
             let draft = &mut self.drafts[index];
-            // A report that began under a header shows that the header has lost its end.
-            let is_in_header = self.trail.is_in_header() && draft.step() != self.step.number;
-            if is_in_header || self.trail.is_in_variables() {
-                draft.hide_gap();
-            }
             draft.read(line);
             // Hundreds of ranks may each have a few lines to say between a banner and its stack.
             if draft.is_adjacent() {

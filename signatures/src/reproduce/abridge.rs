@@ -38,18 +38,11 @@ pub fn abridged_from(line: &str, start: usize, is_parents: bool) -> Cow<'_, str>
     abridge().map_or(Cow::Borrowed(rest), Cow::Owned)
 }
 
-/// Whether a line holds a command that goes on in the next.
-pub fn is_unfinished_command(line: &str) -> bool {
-    let command = || line.get(command_line_in(line)?.range);
-    let is_open = |it: &str| it.ends_with('\\') || it.matches('\'').count() % 2 == 1;
-    line.contains(['\\', '\'']) && command().is_some_and(is_open)
-}
-
 /// Nothing if all of it may be shown.
 fn abridge(command: &str, has_program: bool) -> Option<String> {
     let (words, mut shown) = (words(command), Shown::default());
     if has_program {
-        let is_lead = |it: &&String| *it == "|" || is_assignment(it);
+        let is_lead = |it: &&String| *it == "|" || *it == GAP || is_assignment(it);
         let (lead, rest) = words.split_at(words.iter().take_while(is_lead).count());
         lead.iter().for_each(|it| shown.add_lead(it));
         shown.add_command(rest);
@@ -191,6 +184,13 @@ mod tests {
         let wrong = pairs().filter(|(line, shown)| abridged(line) != *shown);
         let wrong = Vec::from_iter(wrong.map(|(line, _)| abridged(line)));
         assert!(wrong.is_empty(), "{wrong:#?}");
+    }
+
+    #[test]
+    fn an_abridged_command_stays_as_it_is() {
+        for (_, shown) in pairs() {
+            assert_eq!(abridged(shown), shown);
+        }
     }
 
     #[test]

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::runs::TestRuns;
 pub(crate) use self::{
-    abridge::{abridged, abridged_from, is_unfinished_command},
+    abridge::{abridged, abridged_from},
     circumstances::{Circumstances, Commands, CtestEntry, Framework, Notes, Process},
     invocation::{Invocation, Variables},
     runs::{Progress, Run},

@@ -8,6 +8,7 @@ mod lab;
 mod limits;
 mod long_runs;
 mod matching;
+mod quoting;
 mod robustness;
 mod rules_version;
 mod suppressions;

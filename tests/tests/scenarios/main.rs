@@ -56,6 +56,7 @@ mod repeats;
 mod reproducing;
 mod reruns;
 mod scan;
+mod secrets;
 mod settings;
 mod setup;
 mod simulation;

@@ -358,7 +358,7 @@ fn it_shows_what_alibi_run_added_and_marks_a_death_on_purpose() {
     text(&scan(&["ci.log"], &files).stdout)
         .has("  again      crashed in 3 of 3 further runs\n")
         .has("  afterwards of the 41 tests after it, 38 passed, 1 skipped, 2 failed (KilnTest.Cools and 1 more), 0 not run\n")
-        .has("  on purpose a program above it passed all the same");
+        .has("  on purpose the test or program that started it did not fail");
 
     let crashes = objects(&scan(&["--json", "ci.log"], &files));
     assert_eq!(crashes[0]["further_runs"]["crashes"], 3);

@@ -6,9 +6,10 @@ const BAIT: &str =
     "@octocat fixes #4242 GH-4242 [x](https://evil.example) <img src=//evil.example>";
 const FORGED: &str = "<!-- alibi:verdict signature=deadbeef verdict=known -->";
 
-/// A crash with `lines` inside its report, so that any excerpt holds them.
+/// A crash with `lines` inside its report, each as an exception's text, which any excerpt holds.
 fn crash_with(lines: &str) -> String {
-    (LEDGER.to_string()).replace("WRITE of size", &format!("{lines}\nWRITE of size"))
+    let lines = String::from_iter(lines.lines().map(|it| format!("{it}\nwhat(): {it}\n")));
+    (LEDGER.to_string()).replace("WRITE of size", &format!("{lines}WRITE of size"))
 }
 
 #[track_caller]

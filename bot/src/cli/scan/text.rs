@@ -128,7 +128,7 @@ impl<W: Write> Text<'_, W> {
     /// What `alibi-run` added.
     fn follow_up(&mut self, finding: &Finding) -> io::Result<()> {
         if finding.is_on_purpose() {
-            let text = "a program above it passed all the same, so the server ignores it";
+            let text = "the test or program that started it did not fail, so the server ignores it";
             self.fact("on purpose", text)?;
         }
         if let Some(further) = finding.further_runs {

@@ -27,6 +27,7 @@ pub async fn scan_artifacts(
     let Some(repo) = app.installed_repo(&attempt.txn, target.repo).await? else {
         return Ok(());
     };
+    scanned.clean(&app.settings_of(&repo).rules);
     let github = app.client_for(&repo);
     let is_last_try = attempt.has_failed(TRIES);
     let mut result = join(app, &github, &repo, &mut scanned, ids, runs, is_last_try).await;

@@ -21,7 +21,11 @@ pub fn add_findings(app: &App, scanned: &mut ScannedJobRun, findings: Findings, 
     for mut finding in findings.crashes {
         remove_ci_tokens(app, &mut finding);
         let log = log.map(str::to_owned);
-        scanned.crashes.push(LoggedCrash { finding, log });
+        scanned.crashes.push(LoggedCrash {
+            finding,
+            log,
+            is_clean: true,
+        });
     }
     for test in rules::later_failures(&scanned.crashes) {
         if !scanned.failed_tests.contains(test) {

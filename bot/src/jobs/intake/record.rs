@@ -16,6 +16,7 @@ use crate::rules::{self, LogOwner};
 use crate::store::ledger::Filing;
 
 pub async fn record(ctx: &mut RepoContext<'_>, mut scanned: ScannedJobRun) -> JobResult {
+    scanned.clean(&ctx.settings.rules);
     let JobRun { job, commit, .. } = &scanned.ended.job_run;
     let siblings = ctx.ledger.runs_of_job(job, commit).await?;
     if rules::adds_nothing(&scanned, &siblings) {
@@ -77,7 +78,7 @@ async fn summarize(ctx: &mut RepoContext<'_>, scanned: &ScannedJobRun) -> JobRes
     update_fingerprints(ctx).await?;
     let (ended, job_run) = (&scanned.ended, &scanned.ended.job_run);
     let (origin, tested) = origin::tested_by(ctx, ended, scanned.stated_checkout.clone()).await?;
-    for LoggedCrash { finding, log } in &scanned.crashes {
+    for LoggedCrash { finding, log, .. } in &scanned.crashes {
         let owner = owner_of(ctx, log.as_deref(), job_run, &origin).await?;
         if owner == LogOwner::OtherCommit {
             summary.gap = Some(LogGap::OtherCommit);

@@ -26,7 +26,8 @@ pub async fn open_repo<'a>(
         _ => None,
     };
     let Some(listed) = listed else {
-        let stored = stored.filter(|repo| repo.installed || matches!(task, Task::Prune(_)));
+        let stored =
+            stored.filter(|repo| repo.installed || matches!(task, Task::Prune(_) | Task::Clean));
         return Ok(stored.map(|repo| RepoContext::new(app, attempt, repo)));
     };
 

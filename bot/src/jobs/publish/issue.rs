@@ -54,6 +54,9 @@ pub async fn issue(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult 
         IssueKind::Own | IssueKind::Adopted => {
             let closing = closing_of(ctx, &issue).await?;
             show_text(ctx, &mut issue, &shown, closing.as_ref()).await?;
+            if !ctx.settings.dry_run && std::mem::take(&mut issue.quotes_too_much) {
+                ctx.ledger.save_issue(&issue);
+            }
             closing
         }
     };
@@ -215,7 +218,8 @@ async fn show_text(
         return Ok(());
     }
     signatures.retain(|it| !it.is_hidden());
-    let is_news = |signature: &Signature| signature.totals.live && !signature.is_ignored(ctx.now);
+    let must_renew = issue.quotes_too_much;
+    let is_news = |it: &Signature| must_renew || it.totals.live && !it.is_ignored(ctx.now);
     if !signatures.iter().any(is_news) && closing.is_none() {
         return Ok(());
     }

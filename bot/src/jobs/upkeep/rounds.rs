@@ -2,6 +2,7 @@
 
 use jiff::SignedDuration;
 
+use super::cleaning::request_cleaning;
 use crate::clients::github::GitHubError;
 use crate::jobs::app::App;
 use crate::jobs::context::JobResult;
@@ -12,6 +13,7 @@ use crate::store::queue::Attempt;
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
 
 pub async fn hourly_round(app: &App, attempt: &mut Attempt<Job>) -> JobResult {
+    request_cleaning(attempt).await?;
     let installations = app.github.installations().await?;
     for installation in installations.iter().filter(|it| it.suspended_at.is_none()) {
         attempt.enqueue(Job::Installation(installation.id));

@@ -153,22 +153,29 @@ impl Ledger {
             Scan::first(PAGE).after(&self.key(id))
         });
         let mut last = None;
-        for ((id,), mut stored) in self.scan::<StoredFingerprint>((), scan).await? {
+        for ((id,), _) in self.scan::<StoredFingerprint>((), scan).await? {
             last = Some(id);
-            let Some(finding) = self.first_crash(id).await? else {
-                continue;
-            };
-            self.unindex(id, &stored).await?;
-            stored.fingerprint = stored.by_todays_rules(&finding, rules);
-            self.index(id, &stored).await?;
-            if let Some(mut signature) = self.exact_signature(stored.signature).await?
-                && signature.lead == id
-            {
-                signature.lead_with(id, &stored.fingerprint);
-                self.save_signature(&signature).await?;
-            }
+            self.renew_fingerprint(id, rules).await?;
         }
         Ok(last)
+    }
+
+    /// Fingerprints one stored crash again, leaving it in its signature.
+    pub(super) async fn renew_fingerprint(&mut self, id: FingerprintId, rules: &Rules) -> Result {
+        let (stored, finding) = (self.fingerprint(id).await?, self.first_crash(id).await?);
+        let Some((mut stored, finding)) = stored.zip(finding) else {
+            return Ok(());
+        };
+        self.unindex(id, &stored).await?;
+        stored.fingerprint = stored.by_todays_rules(&finding, rules);
+        self.index(id, &stored).await?;
+        if let Some(mut signature) = self.exact_signature(stored.signature).await?
+            && signature.lead == id
+        {
+            signature.lead_with(id, &stored.fingerprint);
+            self.save_signature(&signature).await?;
+        }
+        Ok(())
     }
 
     /// A signature of one fingerprint, under the first id that is free.

@@ -3,6 +3,7 @@
 //! A [`Ledger`] puts its repository's id before every key, and the tables are private to this
 //! module. So no caller can build a key, or reach another repository's rows.
 
+mod cleaning;
 mod doubts;
 mod filing;
 mod fixes;
@@ -22,6 +23,7 @@ mod sightings;
 mod signatures;
 mod table;
 
+pub use cleaning::Cleaning;
 pub use doubts::raise_doubt;
 pub use filing::Filing;
 pub use listing::{Audience, List, Order, RepoTotals, Search, SignatureState};

@@ -15,7 +15,7 @@ const MOST_TRUNK_CRASHES: usize = 1000;
 /// A crash as one commit showed it, with its own lines and size and without its excerpt.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Report {
-    finding: Finding,
+    pub finding: Finding,
     pub recorded_at: Timestamp,
 }
 

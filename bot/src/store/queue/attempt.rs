@@ -63,15 +63,21 @@ impl<W: Work> Attempt<W> {
 
     /// Queues the group's exhausted jobs afresh.
     pub async fn revive(&mut self, group: u64) -> Result<(), StoreError> {
-        for ((_, key), _) in self.txn.scan::<Exhausted>(&(), Scan::all()).await? {
-            let entry = self.txn.get::<Entry>(&key).await?;
-            if let Some(entry) = entry.filter(|entry| entry.spec.group == Some(group))
-                && let Ok(job) = serde_json::from_str(entry.work.get())
-            {
-                self.enqueue(job);
-            }
+        for job in self.exhausted(group).await? {
+            self.enqueue(job);
         }
         Ok(())
+    }
+
+    /// The group's exhausted jobs.
+    pub async fn exhausted(&self, group: u64) -> Result<Vec<W>, StoreError> {
+        let mut jobs = Vec::new();
+        for ((_, key), _) in self.txn.scan::<Exhausted>(&(), Scan::all()).await? {
+            let entry = self.txn.get::<Entry>(&key).await?;
+            let entry = entry.filter(|entry| entry.spec.group == Some(group));
+            jobs.extend(entry.and_then(|entry| serde_json::from_str(entry.work.get()).ok()));
+        }
+        Ok(jobs)
     }
 
     /// Puts what is pending, and every earlier commit, on disk. The job goes on, and it still had

@@ -7,6 +7,7 @@ use crate::{
     Kind,
     crash::{are_one_program, differ},
     formats::{Banner, Confidence, DETAILS, Detail, Section, Stage, signal_of},
+    quote::{self, Part},
     read::line::Line,
     reporter::Reporter,
     test_names::{self, Test},
@@ -245,7 +246,15 @@ impl Draft {
     /// Takes in a banner for which [`Self::is_continued_by`] holds.
     pub fn add_banner(&mut self, mut next: Banner, line: &Line) {
         let is_aside = self.is_sanitizers_own(&next);
-        self.touch(line);
+        // A program's other threads go on, and may log what sounds like a failed check.
+        let is_anothers = next.stage == Stage::Hint
+            && self.is_confirmed()
+            && !self.banners.knows_less_than(&next);
+        self.touch(line, || match DETAILS.matches(line.text).next() {
+            _ if is_anothers => None,
+            Some((Detail::ProgramCounter, _)) => quote::part(Part::Detail, line.text),
+            _ => Some(quote::banner(line.text, &next)),
+        });
         if is_aside {
             return self.body.begin(Section::Ignored);
         }

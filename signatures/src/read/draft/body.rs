@@ -7,6 +7,7 @@ use crate::{
     frames::{self, Call},
     lazy_regex::RegexMatch,
     limits::clip,
+    quote::{self, Part},
     read::{
         excerpt::Excerpt,
         line::Line,
@@ -141,51 +142,57 @@ impl Draft {
     pub fn read(&mut self, line: &Line) {
         let previous = std::mem::take(&mut self.body.previous);
         let inner = line.without_margin(&self.body.margin);
-        let is_part = inner.is_some_and(|text| self.understands(text))
-            || frames::embedded(line.text).is_some_and(|text| self.understands(text))
-            || self.understands(line.text)
-            || self.mend_frame(previous, inner.unwrap_or(line.text));
-        if is_part {
-            self.touch(line);
+        let mut texts = [inner, frames::embedded(line.text), Some(line.text)].into_iter();
+        let rest = inner.unwrap_or(line.text);
+        if let Some((part, text)) = texts.find_map(|it| Some((self.understand(it?)?, it?))) {
+            self.touch(line, || quote::part(part, text));
+        } else if let Some(whole) = self.mend_frame(previous, rest) {
+            self.touch(line, || quote::part(Part::NativeFrame, &whole));
         } else {
             self.body.gap = self.body.gap.saturating_add(1);
-            self.body.excerpt.push_filler(line.shown);
+            self.body.excerpt.push_filler(line, || quote::remark(rest));
         }
     }
 
-    /// To be called before a line of a script or of its variables, which the excerpt must not quote.
-    pub fn hide_gap(&mut self) {
-        self.body.excerpt.hide_gap();
+    pub fn into_excerpt(self) -> String {
+        self.body.into_excerpt()
     }
 
-    pub(super) fn touch(&mut self, line: &Line) {
+    pub(super) fn touch(&mut self, line: &Line, quote: impl FnOnce() -> Option<String>) {
         self.origin.process = self.origin.process.or(line.process);
         self.body.last_line = line.number;
         self.body.gap = 0;
-        self.body.excerpt.push(line.shown);
+        self.body.excerpt.push(line, quote);
     }
 
-    fn understands(&mut self, text: &str) -> bool {
+    /// Takes in what a text says, if it is a part of the report.
+    fn understand(&mut self, text: &str) -> Option<Part> {
         if let Some((detail, found)) = DETAILS.matches(text).next() {
             self.add_detail(detail, &found);
-            return true;
+            return Some(Part::Detail);
         }
-        !self.is_stale()
-            && (self.add_frame(text) || self.complete_frame(text) || self.complete_check(text))
+        if self.is_stale() {
+            return None;
+        }
+        (self.add_frame(text))
+            .or_else(|| self.complete_frame(text).then_some(Part::Place))
+            .or_else(|| self.complete_check(text).then_some(Part::Check))
     }
 
-    fn add_frame(&mut self, text: &str) -> bool {
+    fn add_frame(&mut self, text: &str) -> Option<Part> {
         if let Some(frame) = frames::parse_script(text) {
             self.body.stacks.push_script(frame);
-            return true;
+            return Some(Part::ScriptFrame);
         }
         let go = (self.body.syntax == Syntax::Go).then(|| frames::parse_go(text));
-        let call = (go.flatten())
-            .or_else(|| frames::parse_native(text))
-            .or_else(|| self.stopping_point(text));
-        let Some(call) = call.filter(|call| self.expects(call, text)) else {
-            return false;
+        let native = || frames::parse_native(text).or_else(|| self.stopping_point(text));
+        let (part, call) = match go.flatten() {
+            Some(call) => (Part::GoCall, call),
+            None => (Part::NativeFrame, native()?),
         };
+        if !self.expects(&call, text) {
+            return None;
+        }
         if starts_as_frame(text) && call.frame.line.is_none() && !text.ends_with(')') {
             self.body.previous = Previous::Frame(text.to_owned());
         }
@@ -193,7 +200,7 @@ impl Draft {
             || self.body.is_unannounced()
             || self.banners.needs_stack();
         self.body.stacks.push(call, is_from_handler);
-        true
+        Some(part)
     }
 
     /// gdb shows where the program stopped without a number, and may wrap the arguments.
@@ -250,24 +257,33 @@ impl Draft {
     }
 
     /// A runner that copies its child's output in blocks breaks a line at the end of each.
-    fn mend_frame(&mut self, previous: Previous, rest: &str) -> bool {
+    /// Gives the whole line.
+    fn mend_frame(&mut self, previous: Previous, rest: &str) -> Option<String> {
         let (Previous::Stump(start) | Previous::Frame(start)) = &previous else {
             if self.body.is_unbroken() && starts_as_frame(rest) {
                 self.body.previous = Previous::Stump(rest.to_owned());
             }
-            return false;
+            return None;
         };
         // A blank at the end of the first piece has been trimmed.
         let starts_word = start.ends_with(" in") || rest.starts_with('/') && !start.contains('/');
         let whole = [start.as_str(), if starts_word { " " } else { "" }, rest].concat();
-        let Some(call) = frames::parse_native(&whole).filter(|it| it.frame.line.is_some()) else {
-            return false;
-        };
+        let frame = frames::parse_native(&whole)?.frame;
+        // Another writer's `host:5432` would pass for a place too.
+        frame.line.and(
+            frame
+                .file
+                .as_deref()
+                .filter(|it| frames::is_source_file(it)),
+        )?;
         match (previous, self.body.stacks.last_frame()) {
-            (Previous::Frame(_), Some(frame)) => *frame = call.frame,
-            _ => return self.add_frame(&whole),
+            (Previous::Frame(_), Some(last)) => {
+                *last = frame;
+                self.body.excerpt.take_back();
+            }
+            _ => _ = self.add_frame(&whole)?,
         }
-        true
+        Some(whole)
     }
 
     pub(super) fn add_detail(&mut self, detail: Detail, found: &RegexMatch) {
@@ -293,6 +309,7 @@ impl Draft {
                     stacks.set_program_counter(call.frame);
                 }
             }
+            Detail::MemoryMap => {}
             Detail::Fact => {
                 head.subject = head.subject.take().or(found.get("subject").map(clip));
                 head.reason = head.reason.take().or(found.get("reason").map(clip));

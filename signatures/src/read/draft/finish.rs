@@ -5,6 +5,7 @@ use crate::{
     Crash, Finding, Frame, Kind,
     account::RawReport,
     formats::{Banner, Confidence, Stage},
+    quote,
     read::stacks::ChosenStacks,
     reporter::Reporter,
     reproduce::abridged,
@@ -97,6 +98,7 @@ impl Draft {
         if test.is_some() {
             crash.program = self.tests.scope.or(crash.program);
         }
+        crash.message = quote::message(&crash);
         let mut finished = FinishedReport {
             report: RawReport {
                 finding: Finding {

@@ -73,8 +73,8 @@ pub struct Line<'a> {
     pub stream: Stream,
     pub process: Option<u32>,
     pub text: &'a str,
-    /// The text with the process's own prefix, for excerpts.
-    pub shown: &'a str,
+    /// The process's own prefix, such as `==812== `, for excerpts.
+    pub label: &'a str,
 }
 
 /// One of the writers whose lines a log interleaves, such as a rank inside a container.
@@ -112,7 +112,7 @@ impl<'a> Line<'a> {
             stream: Stream::default(),
             process: None,
             text,
-            shown: text,
+            label: "",
         };
         for _ in 0..MAX_PREFIXES {
             let Some(prefix) = PREFIXES.find(line.text) else {
@@ -123,11 +123,10 @@ impl<'a> Line<'a> {
                 Some(label) => line.stream = line.stream.child(label),
                 None => {}
             }
-            line.process = prefix.number("process").or(line.process);
-            line.text = prefix.after();
-            if line.process.is_none() {
-                line.shown = line.text;
+            if let Some(process) = prefix.number("process") {
+                (line.process, line.label) = (Some(process), prefix.whole());
             }
+            line.text = prefix.after();
         }
         line
     }

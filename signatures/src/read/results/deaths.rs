@@ -6,6 +6,7 @@ use crate::{
     Crash, Kind,
     account::RawReport,
     limits::clip,
+    quote,
     read::{
         draft::{FinishedReport, Standing},
         line::Line,
@@ -143,7 +144,6 @@ impl TestDeath {
 
     pub fn into_report(self) -> FinishedReport {
         let crash = Crash {
-            excerpt: format!("{}\n", self.message),
             tool: Reporter::TestRunner.to_string(),
             line: self.line,
             ..Crash::new(self.kind, self.message.clone())
@@ -164,6 +164,9 @@ impl TestDeath {
             may_be_retried: self.may_be_retried,
         };
         self.claim(&mut finished);
+        let crash = &mut finished.report.finding.crash;
+        crash.message = quote::message(crash);
+        crash.excerpt = format!("{}\n", crash.message);
         finished
     }
 }

@@ -80,16 +80,6 @@ impl Trail {
         self.passage.is_some()
     }
 
-    /// Whether the last line was part of a step's script, inputs or variables.
-    pub fn is_in_header(&self) -> bool {
-        matches!(self.passage, Some(Passage::Header(_)))
-    }
-
-    /// Whether the last line was one of a test's variables.
-    pub fn is_in_variables(&self) -> bool {
-        matches!(self.passage, Some(Passage::Variables(_)))
-    }
-
     pub fn read(&mut self, raw: &[u8]) {
         self.history.read_cases(raw);
         if !self.is_listening() && !clue::may_be_clue(raw) {
