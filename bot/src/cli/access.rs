@@ -13,7 +13,7 @@ use url::Url;
 use crate::clients::outbound;
 use crate::clock::Clock;
 use crate::server::operator::Operator;
-use crate::store::kv::{Store, StoreError};
+use crate::store::kv::{Existing, Store, StoreError};
 use crate::store::queue::Queue;
 
 #[derive(Args)]
@@ -42,17 +42,26 @@ impl AccessFlags {
             "there is no store in {}: name it with --data-dir, or its server with --server",
             settings.data_dir.display()
         );
-        self.reach(settings).await
+        self.reach(&settings, Store::open(&settings)).await
     }
 
-    pub async fn open_or_create(&self) -> anyhow::Result<Access> {
-        self.reach(ServerSettings::load(&self.settings)?).await
+    /// Makes the store if there is none. One that is to be replaced may be damaged.
+    pub async fn open_to_import(&self, existing: Existing) -> anyhow::Result<Access> {
+        let settings = &ServerSettings::load(&self.settings)?;
+        match existing {
+            Existing::Refuse => self.reach(settings, Store::open(settings)).await,
+            Existing::Replace => self.reach(settings, Store::open_to_replace(settings)).await,
+        }
     }
 
-    async fn reach(&self, settings: ServerSettings) -> anyhow::Result<Access> {
+    async fn reach(
+        &self,
+        settings: &ServerSettings,
+        open: impl Future<Output = Result<Store, StoreError>>,
+    ) -> anyhow::Result<Access> {
         let (url, client) = match &self.server {
             Some(url) => (url.clone(), Client::builder()),
-            None => match Store::open(&settings).await {
+            None => match open.await {
                 Err(StoreError::InUse(_)) => {
                     let url = outbound::local_url(settings.listen);
                     (url.parse()?, Client::builder().no_proxy())
@@ -64,7 +73,7 @@ impl AccessFlags {
                 }
             },
         };
-        let token = settings.admin_token.context(
+        let token = settings.admin_token.clone().context(
             "a running server is reached through its admin API: \
              set ALIBI_ADMIN_TOKEN for the server and for this command",
         )?;

@@ -9,11 +9,11 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use futures_util::TryStreamExt;
 use reqwest::{Body, Method};
-use tempfile::NamedTempFile;
 use tokio::io::BufReader;
 use tokio_util::io::ReaderStream;
 
 use super::access::{Access, AccessFlags};
+use super::whole_file::WholeFile;
 use crate::server::admin::{self, ImportOptions};
 use crate::store::kv::Total;
 
@@ -30,7 +30,7 @@ pub struct Export {
 
 #[derive(Args)]
 pub struct Import {
-    /// What `alibi export` wrote; - is standard input
+    /// What `alibi export` wrote, plain or gzipped; - is standard input
     #[arg(default_value = STANDARD_STREAM)]
     file: PathBuf,
     /// Discard what the store holds. Without this, it must be empty
@@ -53,18 +53,14 @@ impl Export {
     }
 }
 
-/// A failure leaves an earlier backup of the same name as it was.
 async fn export_to_file(access: &Access, path: &Path) -> anyhow::Result<()> {
     if path.exists() && !path.is_file() {
         // A pipe or a device must not be replaced by a file.
         return export(access, &mut File::create(path)?).await;
     }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    export(access, &mut file).await?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    let mut file = WholeFile::begin(path)?;
+    export(access, &mut file.content).await?;
+    Ok(file.finish()?)
 }
 
 async fn export(access: &Access, output: &mut impl Write) -> anyhow::Result<()> {
@@ -93,7 +89,7 @@ impl Import {
         let options = ImportOptions {
             replace: self.replace,
         };
-        let Total { records } = match &self.access.open_or_create().await? {
+        let Total { records } = match &self.access.open_to_import(options.existing()).await? {
             Access::Direct(operator) => {
                 let input = BufReader::with_capacity(1 << 16, input);
                 operator.import(input, options.existing()).await?

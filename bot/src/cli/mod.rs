@@ -8,6 +8,7 @@ mod jobs;
 mod preview;
 mod scan;
 mod serve;
+mod whole_file;
 
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind, Write};

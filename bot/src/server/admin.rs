@@ -103,7 +103,7 @@ async fn export(State(context): State<Context>) -> Result<Response, Problem> {
     Ok(([(CONTENT_TYPE, "application/jsonl")], lines).into_response())
 }
 
-/// Loads an export: all of it, or nothing.
+/// Loads an export, plain or gzipped: all of it, or nothing.
 #[utoipa::path(
     post,
     path = IMPORT,

@@ -1,4 +1,4 @@
-//! What the server does unasked: watching the store and pruning the queue and the sessions.
+//! What the server does unasked: watching and compacting the store, and pruning the queue and the sessions.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 const PRUNING_INTERVAL: Duration = Duration::from_hours(6);
 
 pub async fn run(context: Context) {
-    tokio::join!(watch(&context), prune(&context));
+    tokio::join!(watch(&context), prune(&context), context.store.keep_up());
 }
 
 async fn watch(context: &Context) {

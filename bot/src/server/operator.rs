@@ -5,8 +5,10 @@ use tokio::io::AsyncBufRead;
 use utoipa::ToSchema;
 
 use crate::model::Job;
+use crate::store::kv::schema::TableSchema;
 use crate::store::kv::{Existing, Store, StoreError, Total};
-use crate::store::queue::{ExhaustedJob, Overview, Queue};
+use crate::store::ledger;
+use crate::store::queue::{self, ExhaustedJob, Overview, Queue};
 
 const MOST_JOBS_LISTED: usize = 1000;
 
@@ -73,6 +75,41 @@ impl Operator {
         if existing == Existing::Refuse && self.queue.overview().await?.pending > 0 {
             return Err(StoreError::NotEmpty);
         }
-        self.store.import(input, existing).await
+        self.store.import(input, &tables(), existing).await
+    }
+}
+
+/// Every table that an export may hold.
+fn tables() -> Vec<TableSchema> {
+    let mut tables = ledger::schema();
+    tables.extend(queue::schema::<Job>());
+    tables
+}
+
+#[cfg(test)]
+mod tests {
+    use regex::Regex;
+    use walkdir::WalkDir;
+
+    use super::*;
+
+    /// The compiler sees to a ledger's tables.
+    #[test]
+    fn an_import_knows_every_table_that_is_exported() {
+        let declaration = Regex::new(r#"const TABLE: &'static str = "([^"]+)""#).unwrap();
+        let mut declared = Vec::new();
+        for file in WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")) {
+            let path = file.unwrap().into_path();
+            if path.extension().is_some_and(|it| it == "rs") && !path.ends_with("tests.rs") {
+                let code = std::fs::read_to_string(path).unwrap();
+                let code = code.split("mod tests {").next().unwrap();
+                declared.extend(declaration.captures_iter(code).map(|it| it[1].to_owned()));
+            }
+        }
+        assert!(declared.contains(&"queue.job".to_owned()));
+
+        declared.retain(|name| !name.starts_with("runtime."));
+        declared.retain(|name| tables().iter().all(|table| table.name != name));
+        assert!(declared.is_empty(), "add {declared:?} to `tables`");
     }
 }

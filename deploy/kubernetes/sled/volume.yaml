@@ -6,4 +6,5 @@ spec:
   accessModes: [ReadWriteOnce]
   resources:
     requests:
-      storage: 10Gi
+      # For 500,000 jobs a day: see "Disk" in docs/performance.md.
+      storage: 20Gi

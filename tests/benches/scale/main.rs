@@ -1,8 +1,10 @@
 //! Alibi with a long history: matching, start-up, pages and memory, on sled.
 //!
 //! `cargo bench --bench scale` takes some minutes, and a few gigabytes in the temporary folder.
+//! `cargo bench --bench scale -- disk [JOBS_A_DAY]` measures what passing jobs take on disk instead.
 
 mod crashes;
+mod disk;
 mod history;
 mod pages;
 mod timing;
@@ -24,6 +26,9 @@ const SIGHTINGS: usize = 1_000_000;
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
+    if std::env::args().any(|argument| argument == "disk") {
+        return disk::measure(std::env::args().find_map(|it| it.parse().ok())).await;
+    }
     let bot = TestBot::stopped(Clock::system()).await;
     bot.deployment().unset("ALIBI_DATABASE_URL");
     bot.start_process().await;

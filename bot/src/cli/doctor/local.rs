@@ -32,7 +32,9 @@ pub async fn store(settings: &ServerSettings) -> (CheckResult, Option<Store>) {
         Ok(store) => store,
         Err(StoreError::InUse(_)) => return (held_store(settings, &name).await, None),
         // These say how to mend them.
-        Err(error @ (StoreError::NewerFormat(_) | StoreError::Pooler)) => {
+        Err(
+            error @ (StoreError::NewerFormat(_) | StoreError::Pooler | StoreError::Damaged { .. }),
+        ) => {
             return (CheckResult::faulty(STORE, error.to_string()), None);
         }
         Err(error) => {
@@ -42,8 +44,9 @@ pub async fn store(settings: &ServerSettings) -> (CheckResult, Option<Store>) {
             );
         }
     };
-    let result = match store.check().await {
+    let result = match store.verify().await {
         Ok(()) => CheckResult::good(STORE, name),
+        Err(error @ StoreError::Damaged { .. }) => CheckResult::faulty(STORE, error.to_string()),
         Err(error) => CheckResult::faulty(STORE, error.to_string()).mend(mend),
     };
     if store.is_shared() {

@@ -77,7 +77,10 @@ impl Problem {
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
         let mut problem = Self::internal(&error);
-        if matches!(error, StoreError::Unavailable(_)) {
+        if matches!(
+            error,
+            StoreError::Unavailable(_) | StoreError::Damaged { .. }
+        ) {
             problem.status = StatusCode::SERVICE_UNAVAILABLE;
         }
         problem

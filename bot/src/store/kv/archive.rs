@@ -14,6 +14,8 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 use utoipa::ToSchema;
 
 use super::backend::{PAGE, Row, Span, past};
+use super::schema::TableSchema;
+use super::unpack::{self, Text};
 use super::{FORMAT, LONGEST_KEY, Store, StoreError};
 
 const VERSION: u32 = 1;
@@ -81,13 +83,15 @@ impl Store {
     }
 
     /// Makes the store hold exactly what `input` does, or on any error leaves it as it was.
-    /// Jobs that are running lose their leases, and so commit nothing.
+    /// Each record must be one of `tables`. Jobs that are running lose their leases, and so
+    /// commit nothing.
     pub async fn import(
         &self,
         input: impl AsyncBufRead + Send + Unpin,
+        tables: &[TableSchema],
         existing: Existing,
     ) -> Result<Total, StoreError> {
-        let mut reader = Reader::start(input).await?;
+        let mut reader = Reader::start(input, tables).await?;
         self.make_way(existing).await?;
         let pages = stream::try_unfold(&mut reader, |reader| async {
             let page = reader.page().await?;
@@ -108,7 +112,10 @@ impl Store {
             to: past(RUNTIME_TABLES.into()),
             ..Span::everything()
         };
-        let mut rows = self.backend.scan(&runtime).await?;
+        let mut rows = match self.backend.scan(&runtime).await {
+            Err(StoreError::Damaged { .. }) => Vec::new(),
+            rows => rows?,
+        };
         rows.retain(|row| !row.key.starts_with(LEASE_TABLE.as_bytes()));
         Ok(rows)
     }
@@ -147,8 +154,9 @@ fn json_line(value: &impl Serialize) -> Result<Vec<u8>, StoreError> {
     Ok(line)
 }
 
-struct Reader<R> {
-    input: R,
+struct Reader<'a> {
+    input: Text<'a>,
+    tables: &'a [TableSchema],
     line: Vec<u8>,
     line_number: u64,
     last_key: Vec<u8>,
@@ -156,10 +164,15 @@ struct Reader<R> {
     has_ended: bool,
 }
 
-impl<R: AsyncBufRead + Unpin> Reader<R> {
-    async fn start(input: R) -> Result<Self, StoreError> {
+impl<'a> Reader<'a> {
+    async fn start(
+        input: impl AsyncBufRead + Send + Unpin + 'a,
+        tables: &'a [TableSchema],
+    ) -> Result<Self, StoreError> {
+        let input = unpack::text_of(input).await;
         let mut reader = Self {
-            input,
+            input: input.map_err(|error| bad_export(1, error))?,
+            tables,
             line: Vec::new(),
             line_number: 0,
             last_key: Vec::new(),
@@ -195,10 +208,8 @@ impl<R: AsyncBufRead + Unpin> Reader<R> {
         let line: Line = serde_json::from_slice(&self.line)
             .map_err(|error| self.error(format!("not a record, from column {}", error.column())))?;
         let key = hex::decode(line.key).map_err(|_| self.error("the key is not hex"))?;
+        self.check(line.table, &key, line.value.get())?;
         let key = [line.table.as_bytes(), &[0], &key].concat();
-        if line.table.starts_with(RUNTIME_TABLES) {
-            return Err(self.error("this table is never exported"));
-        }
         if key.len() > LONGEST_KEY {
             return Err(self.error("the key is too long"));
         }
@@ -209,6 +220,17 @@ impl<R: AsyncBufRead + Unpin> Reader<R> {
         self.last_key.clone_from(&key);
         self.total.records += 1;
         Ok(Row { key, value })
+    }
+
+    fn check(&self, table: &str, key: &[u8], value: &str) -> Result<(), StoreError> {
+        if table.starts_with(RUNTIME_TABLES) {
+            return Err(self.error("this table is never exported"));
+        }
+        let Some(schema) = self.tables.iter().find(|it| it.name == table) else {
+            return Err(self.error(format!("this version of Alibi has no table `{table}`")));
+        };
+        (schema.check)(key, value)
+            .map_err(|problem| self.error(format!("not a record of `{table}`: {problem}")))
     }
 
     async fn end(&mut self, stated: Total) -> Result<(), StoreError> {
@@ -240,9 +262,11 @@ impl<R: AsyncBufRead + Unpin> Reader<R> {
     }
 
     fn error(&self, problem: impl ToString) -> StoreError {
-        StoreError::BadExport {
-            line: self.line_number,
-            problem: problem.to_string(),
-        }
+        bad_export(self.line_number, problem)
     }
+}
+
+fn bad_export(line: u64, problem: impl ToString) -> StoreError {
+    let problem = problem.to_string();
+    StoreError::BadExport { line, problem }
 }

@@ -29,6 +29,14 @@ pub trait Backend: Send + Sync {
     /// Swaps all rows for these at once, or changes nothing if the stream fails.
     async fn replace(&self, pages: Pages<'_>) -> Result<(), StoreError>;
 
+    /// Looks for damage, where no database server does that.
+    async fn verify(&self) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// Looks after the files for as long as it is polled, where no database server does that.
+    async fn keep_up(&self) {}
+
     fn is_shared(&self) -> bool;
 
     fn close(&self);
@@ -38,6 +46,12 @@ pub trait Backend: Send + Sync {
 pub struct Row {
     pub key: Vec<u8>,
     pub value: Vec<u8>,
+}
+
+impl Row {
+    pub fn size(&self) -> u64 {
+        (self.key.len() + self.value.len()) as u64
+    }
 }
 
 /// Keys and their values, where `None` stands for no row.

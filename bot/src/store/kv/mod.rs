@@ -6,10 +6,12 @@ mod archive;
 mod backend;
 mod key;
 mod postgres;
+pub mod schema;
 mod sled;
 #[cfg(test)]
 pub mod tests;
 mod txn;
+mod unpack;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -55,6 +57,15 @@ impl Store {
         }
     }
 
+    /// Like [`Self::open`], but a damaged store opens too: for nothing but an import that replaces it.
+    pub async fn open_to_replace(settings: &ServerSettings) -> Result<Self, StoreError> {
+        if settings.database_url.is_some() {
+            return Self::open(settings).await;
+        }
+        let data_dir = settings.data_dir.clone();
+        sled::blocking(move || sled::Sled::open_even_if_damaged(&data_dir).map(Self::new)).await
+    }
+
     /// Whether [`Self::open`] would make a new sled store.
     pub fn is_missing(settings: &ServerSettings) -> bool {
         settings.database_url.is_none() && !sled::exists(&settings.data_dir)
@@ -89,6 +100,17 @@ impl Store {
         self.txn().commit().await
     }
 
+    /// Like [`Self::check`], and on sled it reads every record to find damage.
+    pub async fn verify(&self) -> Result<(), StoreError> {
+        self.backend.verify().await?;
+        self.check().await
+    }
+
+    /// Keeps sled's files small, for as long as it is polled.
+    pub async fn keep_up(&self) {
+        self.backend.keep_up().await;
+    }
+
     /// Whether other processes may be using the same data.
     pub fn is_shared(&self) -> bool {
         self.backend.is_shared()
@@ -108,6 +130,13 @@ pub enum StoreError {
     LeaseLost,
     #[error("the store is unavailable: {0}")]
     Unavailable(String),
+    #[error(
+        "the store in {} is damaged: {problem}. To restore it, stop the server and run \
+         `alibi import --replace BACKUP` with the server's settings, which keeps the damaged files. \
+         To start empty instead, move `format` and `store` out of that folder",
+        folder.display()
+    )]
+    Damaged { folder: PathBuf, problem: String },
     #[error("the store in {} is in use by another process", .0.display())]
     InUse(PathBuf),
     #[error(

@@ -7,6 +7,7 @@ use futures_util::future::join_all;
 use futures_util::{StreamExt, TryStreamExt};
 use serde::Deserialize;
 
+use super::schema::TableSchema;
 use super::*;
 
 /// Makes two tests of each `async fn(Store)`: one on sled, and an ignored one on PostgreSQL.
@@ -72,6 +73,10 @@ struct Note(String);
 impl Record for Note {
     const TABLE: &'static str = "cell.note";
     type Key = String;
+}
+
+fn tables() -> [TableSchema; 2] {
+    [TableSchema::of::<Cell>(), TableSchema::of::<Note>()]
 }
 
 async fn fill(store: &Store, row: u8, columns: impl IntoIterator<Item = u32>) {
@@ -209,7 +214,9 @@ async fn exports_move_between_back_ends_unchanged(store: Store) {
 
     for (from, to) in [(&origin, &store), (&store, &destination)] {
         let export = exported(from).await;
-        let total = to.import(export.as_bytes(), Existing::Refuse).await;
+        let total = to
+            .import(export.as_bytes(), &tables(), Existing::Refuse)
+            .await;
         assert_eq!(total.unwrap(), Total { records: 1501 });
     }
     assert!(exported(&destination).await == exported(&origin).await);
@@ -239,9 +246,24 @@ async fn a_bad_export_changes_nothing(store: Store) {
         ),
         (good.replace("000005db", "000005da"), "repeated"),
         (good.replace("000005db", "xyz"), "not hex"),
+        (
+            good.replace("000005db", "0005db"),
+            "line 1501: not a record of `cell`: its key is malformed",
+        ),
+        (good.replace("000005db", "000005db00"), "key is malformed"),
+        (
+            good.replace(":1499}", ":[]}"),
+            "line 1501: not a record of `cell`: invalid type: sequence, expected u32. Nothing",
+        ),
+        (
+            good.replacen("cell", "call", 1),
+            "line 2: this version of Alibi has no table `call`",
+        ),
         (good.repeat(2), "line 1503: there is more"),
     ] {
-        let result = store.import(bad.as_bytes(), Existing::Replace).await;
+        let result = store
+            .import(bad.as_bytes(), &tables(), Existing::Replace)
+            .await;
         let error = result.unwrap_err().to_string();
         assert!(error.contains(problem), "{error}");
         assert_eq!(exported(&store).await, before);
@@ -253,11 +275,15 @@ async fn an_import_replaces_records_only_when_told_to(store: Store) {
     let backup = exported(&store).await;
     fill(&store, 1, [2]).await;
 
-    let refused = store.import(backup.as_bytes(), Existing::Refuse).await;
+    let refused = store
+        .import(backup.as_bytes(), &tables(), Existing::Refuse)
+        .await;
     assert!(matches!(refused, Err(StoreError::NotEmpty)));
     assert_eq!(row(&store.txn(), 1, Scan::all()).await, [1, 2]);
 
-    let replaced = store.import(backup.as_bytes(), Existing::Replace).await;
+    let replaced = store
+        .import(backup.as_bytes(), &tables(), Existing::Replace)
+        .await;
     assert_eq!(replaced.unwrap(), Total { records: 1 });
     fill(&store, 1, [3]).await;
     assert_eq!(row(&store.txn(), 1, Scan::all()).await, [1, 3]);
@@ -277,7 +303,9 @@ async fn what_belongs_to_the_server_is_neither_exported_nor_replaced(store: Stor
     txn.commit().await.unwrap();
 
     let export = exported(&store).await;
-    let total = store.import(export.as_bytes(), Existing::Refuse).await;
+    let total = store
+        .import(export.as_bytes(), &tables(), Existing::Refuse)
+        .await;
     assert_eq!(total.unwrap(), Total { records: 0 });
     assert_eq!(store.txn().get(&()).await.unwrap(), Some(Secret));
 }

@@ -14,7 +14,7 @@ use crate::rules::Ambiguous;
 
 /// The first fingerprints that had a key, as many as matching looks at. One row is one read.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Postings(Vec<FingerprintId>);
+pub(super) struct Postings(Vec<FingerprintId>);
 
 impl Table for Postings {
     const NAME: &'static str = "postings";

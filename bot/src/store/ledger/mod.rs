@@ -19,6 +19,7 @@ mod pulls;
 mod regrouping;
 mod repo;
 mod reports;
+mod schema;
 mod sightings;
 mod signatures;
 mod table;
@@ -28,6 +29,7 @@ pub use doubts::raise_doubt;
 pub use filing::Filing;
 pub use listing::{Audience, List, Order, RepoTotals, Search, SignatureState};
 pub use repo::all_repos;
+pub use schema::schema;
 pub use sightings::SightingPage;
 
 use crate::model::RepoId;

@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::schema::Listed;
 use super::{Ledger, Result};
 use crate::model::RepoId;
 use crate::store::kv::{Key, Prefix, Record, Scan};
 
 /// A kind of record that each repository has its own rows of.
-pub(super) trait Table: Clone + Serialize + DeserializeOwned + 'static {
+pub(super) trait Table: Listed + Clone + Serialize + DeserializeOwned + 'static {
     /// Part of the store's format.
     const NAME: &'static str;
     /// What follows the repository's id.

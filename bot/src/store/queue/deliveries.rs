@@ -23,7 +23,7 @@ pub enum Receipt {
 
 /// A delivery whose jobs have been queued.
 #[derive(Serialize, Deserialize)]
-struct Delivery {
+pub struct Delivery {
     at: Timestamp,
 }
 

@@ -10,6 +10,7 @@ mod entry;
 mod lease;
 mod overview;
 mod scheduler;
+mod schema;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,7 @@ pub use self::attempt::Attempt;
 pub use self::deliveries::Receipt;
 use self::entry::Request;
 pub use self::overview::{ExhaustedJob, Overview};
+pub use self::schema::schema;
 pub use self::work::{Handler, JobError, Lane, Priority, Spec, Work};
 use crate::clock::Clock;
 use crate::store::kv::{Store, StoreError, Txn};

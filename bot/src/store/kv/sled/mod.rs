@@ -1,7 +1,17 @@
 //! The default back end: sled, in a folder that one process has to itself.
 
+mod compaction;
+mod damage;
 mod database;
+mod files;
 mod folder;
+mod open;
+mod snapshot;
+mod staging;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod upkeep;
 mod writer;
 
 use std::path::Path;
@@ -9,12 +19,14 @@ use std::sync::{Arc, mpsc};
 
 use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use tokio::sync::oneshot;
+use tokio::sync::{Mutex, oneshot};
 use tokio::task;
 
 use self::database::Database;
 use self::folder::Folder;
 pub use self::folder::exists;
+use self::snapshot::Snapshot;
+use self::staging::{Staged, Turn};
 use self::writer::Commit;
 use super::StoreError;
 use super::backend::{Backend, Batch, PAGE, Pages, Row, Span};
@@ -22,12 +34,16 @@ use super::backend::{Backend, Batch, PAGE, Pages, Row, Span};
 pub struct Sled {
     database: Arc<Database>,
     commits: mpsc::Sender<Commit>,
-    /// There is one staging folder, so imports take turns.
-    importing: tokio::sync::Mutex<()>,
+    staging: Arc<Mutex<()>>,
 }
 
 impl Sled {
     pub fn open(data_dir: &Path) -> Result<Self, StoreError> {
+        let sled = Self::open_even_if_damaged(data_dir)?;
+        sled.database.verify_briefly().map(|()| sled)
+    }
+
+    pub fn open_even_if_damaged(data_dir: &Path) -> Result<Self, StoreError> {
         Self::start(Folder::claim(data_dir)?)
     }
 
@@ -37,12 +53,16 @@ impl Sled {
     }
 
     fn start(folder: Folder) -> Result<Self, StoreError> {
-        let database = Arc::new(Database::open(folder)?);
+        let database = Database::open(folder)?;
         Ok(Self {
             commits: writer::start(Arc::downgrade(&database)),
             database,
-            importing: tokio::sync::Mutex::default(),
+            staging: Arc::default(),
         })
+    }
+
+    async fn turn(&self) -> Turn {
+        Arc::clone(&self.staging).lock_owned().await
     }
 }
 
@@ -51,7 +71,7 @@ impl Sled {
 impl Backend for Sled {
     async fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
         task::consume_budget().await;
-        self.database.get(key)
+        self.database.read(|open| open.get(key))
     }
 
     async fn scan(&self, span: &Span) -> Result<Vec<Row>, StoreError> {
@@ -59,7 +79,7 @@ impl Backend for Sled {
         let (mut rows, mut rest) = (Vec::new(), span.clone());
         // A page at a time, so that a long scan holds up no commit.
         loop {
-            let page = self.database.scan(&rest.first_page())?;
+            let page = self.database.read(|open| open.scan(&rest.first_page()))?;
             let is_last = page.len() < PAGE;
             rest = rest.beyond(&page);
             rows.extend(page);
@@ -77,24 +97,29 @@ impl Backend for Sled {
     }
 
     async fn snapshot(&self) -> Result<Pages<'static>, StoreError> {
-        let snapshot = self.database.snapshot()?;
-        let pages = stream::try_unfold((snapshot, Span::everything()), |(snapshot, rest)| async {
+        let pages = stream::try_unfold(Snapshot::of(&self.database)?, |mut snapshot| async {
             task::yield_now().await;
-            let page = snapshot.scan(&rest.first_page())?;
-            let rest = rest.beyond(&page);
-            Ok((!page.is_empty()).then_some((page, (snapshot, rest))))
+            Ok(snapshot.next_page()?.map(|page| (page, snapshot)))
         });
         Ok(pages.boxed())
     }
 
     async fn replace(&self, mut pages: Pages<'_>) -> Result<(), StoreError> {
-        let _turn = self.importing.lock().await;
-        let mut staged = self.database.stage()?;
+        let (database, turn) = (Arc::clone(&self.database), self.turn().await);
+        let mut staged = blocking(move || Staged::beside(database, turn)).await?;
         while let Some(page) = pages.try_next().await? {
             staged = blocking(move || staged.add(page).map(|()| staged)).await?;
         }
+        blocking(move || staged.replace_current()).await
+    }
+
+    async fn verify(&self) -> Result<(), StoreError> {
         let database = Arc::clone(&self.database);
-        blocking(move || database.switch_to(staged)).await
+        blocking(move || database.verify()).await
+    }
+
+    async fn keep_up(&self) {
+        upkeep::run(self).await;
     }
 
     fn is_shared(&self) -> bool {

@@ -14,7 +14,7 @@ const LONGEST_WORD: usize = 40;
 
 /// A signature's terms, each between line breaks. One short string is quick to read and search.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Card(String);
+pub(in crate::store::ledger) struct Card(String);
 
 impl Table for Card {
     const NAME: &'static str = "listing";
@@ -71,7 +71,7 @@ impl Card {
     }
 
     /// Makes the test of whether a card has all these terms.
-    pub fn having(terms: &[Term]) -> impl Fn(&Self) -> bool + use<> {
+    pub(super) fn having(terms: &[Term]) -> impl Fn(&Self) -> bool + use<> {
         let needle = |term: &Term| match term {
             Term::Word(start) => format!("\n{start}"),
             facet => format!("\n{}\n", facet.text()),

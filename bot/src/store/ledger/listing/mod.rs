@@ -16,7 +16,8 @@ use std::collections::BTreeSet;
 use alibi_signatures::SignatureId;
 use serde::{Deserialize, Serialize};
 
-use self::card::{Card, Term};
+pub(super) use self::card::Card;
+use self::card::Term;
 use self::order::Place;
 pub use self::order::{List, Order};
 pub use self::search::Search;
@@ -46,7 +47,7 @@ impl Audience {
 
 /// Says that a signature has a term.
 #[derive(Clone, Serialize, Deserialize)]
-struct Mention;
+pub(super) struct Mention;
 
 impl Table for Mention {
     const NAME: &'static str = "listing_terms";

@@ -1,0 +1,83 @@
+//! The list of a ledger's tables, against which an import checks each record.
+
+use super::doubts::{InstallationDoubt, RepoDoubt};
+use super::fixes::{AwaitedPass, Backport};
+use super::index::Postings;
+use super::job_runs::AutoRerun;
+use super::listing::{Card, Mention, RepoTotals};
+use super::passing_logs::{PassedWith, RetriedCrash, Sample};
+use super::reports::Report;
+use super::sightings::LatestSighting;
+use super::signatures::FirstCrash;
+use super::table::Row;
+use crate::model::{
+    CountedLog, DailyPasses, Deferred, DryRunWrite, FamilyRun, HandledComment, Head, HeldTask,
+    Issue, IssueIntent, IssueTitle, Paste, PastedHalf, PendingStatus, PostedComment, PostedVerdict,
+    Pull, RecordedJobRun, Repo, ReportedJobRun, RerunRequest, Revert, Sighting, Signature,
+    StoredFingerprint, Thread, TrunkCrash, TrunkPush, TrunkTip, WorkflowRun,
+};
+use crate::store::kv::schema::TableSchema;
+
+/// Every table must have this, which only the list below gives.
+#[diagnostic::on_unimplemented(message = "add `{Self}` to the list in `store/ledger/schema.rs`")]
+pub(super) trait Listed {}
+
+macro_rules! tables {
+    ($($table:ty,)*) => {
+        $(impl Listed for $table {})*
+
+        pub fn schema() -> Vec<TableSchema> {
+            vec![
+                TableSchema::of::<RepoDoubt>(),
+                TableSchema::of::<InstallationDoubt>(),
+                $(TableSchema::of::<Row<$table>>()),*
+            ]
+        }
+    };
+}
+
+tables! {
+    AutoRerun,
+    AwaitedPass,
+    Backport,
+    Card,
+    CountedLog,
+    DailyPasses,
+    Deferred,
+    DryRunWrite,
+    FamilyRun,
+    FirstCrash,
+    HandledComment,
+    Head,
+    HeldTask,
+    Issue,
+    IssueIntent,
+    IssueTitle,
+    LatestSighting,
+    Mention,
+    PassedWith,
+    Paste,
+    PastedHalf,
+    PendingStatus,
+    PostedComment,
+    PostedVerdict,
+    Postings,
+    Pull,
+    RecordedJobRun,
+    Repo,
+    RepoTotals,
+    Report,
+    ReportedJobRun,
+    RerunRequest,
+    RetriedCrash,
+    Revert,
+    Sample,
+    Sighting,
+    Signature,
+    StoredFingerprint,
+    Thread,
+    TrunkCrash,
+    TrunkPush,
+    TrunkTip,
+    WorkflowRun,
+}
