@@ -7,6 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use clap::Args;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use futures_util::TryStreamExt;
 use reqwest::{Body, Method};
 use tokio::io::BufReader;
@@ -18,10 +20,11 @@ use crate::server::admin::{self, ImportOptions};
 use crate::store::kv::Total;
 
 const STANDARD_STREAM: &str = "-";
+const OPEN_STREAMS: [&str; 3] = ["/dev/stdout", "/dev/fd", "/proc/self/fd"];
 
 #[derive(Args)]
 pub struct Export {
-    /// The file to write, which appears only once it is complete; - is standard output
+    /// The file to write, which appears only once it is complete, gzipped if it ends in .gz; - is standard output
     #[arg(default_value = STANDARD_STREAM)]
     file: PathBuf,
     #[command(flatten)]
@@ -54,12 +57,18 @@ impl Export {
 }
 
 async fn export_to_file(access: &Access, path: &Path) -> anyhow::Result<()> {
-    if path.exists() && !path.is_file() {
-        // A pipe or a device must not be replaced by a file.
-        return export(access, &mut File::create(path)?).await;
+    // A pipe or a device must not be replaced, nor the file that a shell has put behind one.
+    if path.exists() && !path.is_file() || OPEN_STREAMS.iter().any(|it| path.starts_with(it)) {
+        return export(access, &mut File::options().append(true).open(path)?).await;
     }
     let mut file = WholeFile::begin(path)?;
-    export(access, &mut file.content).await?;
+    if path.extension().is_some_and(|it| it == "gz") {
+        let mut gzip = GzEncoder::new(&mut file.content, Compression::default());
+        export(access, &mut gzip).await?;
+        gzip.finish()?;
+    } else {
+        export(access, &mut file.content).await?;
+    }
     Ok(file.finish()?)
 }
 

@@ -13,7 +13,10 @@ pub struct WholeFile {
 
 impl WholeFile {
     pub fn begin(path: &Path) -> io::Result<Self> {
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let path = std::path::absolute(path)?;
+        // A link stays, also if the file that it names is not there yet.
+        let target = path.read_link().map(|it| folder_of(&path).join(it));
+        let path = path.canonicalize().or(target).unwrap_or(path);
         let content = tempfile::tempfile_in(folder_of(&path))?;
         Ok(Self { content, path })
     }

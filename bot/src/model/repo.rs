@@ -101,7 +101,17 @@ impl Repo {
     /// Whether its settings file is broken, with no good settings to go back to. The file may have
     /// been meant to turn on `dry_run`.
     pub fn is_on_hold(&self) -> bool {
-        self.reported_settings.is_some() && self.settings.is_empty()
+        self.reported_settings.is_some() && self.has_no_settings()
+    }
+
+    /// Whether its last good file, if it had one, set nothing.
+    pub fn has_no_settings(&self) -> bool {
+        let mut lines = self
+            .settings
+            .trim_start_matches('\u{feff}')
+            .lines()
+            .map(str::trim);
+        lines.all(|line| line.is_empty() || line.starts_with('#'))
     }
 
     pub fn is_as_listed(&self, listed: &github::Repository) -> bool {
@@ -120,14 +130,21 @@ fn no_kinds() -> Option<Vec<Kind>> {
 
 /// When it was last put in doubt that a repository is public: for itself, and for its installation.
 ///
-/// The times only tell one doubt from another, so replicas' clocks need not agree.
+/// Those two times only tell one doubt from another, so replicas' clocks need not agree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Doubts {
     pub repo: Option<Timestamp>,
     pub installation: Option<Timestamp>,
+    /// The repository's `updated_at` in the webhook that called it private.
+    pub private_as_of: Option<Timestamp>,
 }
 
 impl Doubts {
+    /// Whether GitHub's answer is older than that webhook, as one from a server that lags can be.
+    pub fn outdate(&self, answer: &github::Repository) -> bool {
+        answer.updated_at.is_some() && answer.updated_at < self.private_as_of
+    }
+
     fn are_none(&self) -> bool {
         *self == Self::default()
     }
@@ -136,7 +153,10 @@ impl Doubts {
 /// What may no longer be public.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Doubted {
-    Repo(RepoId),
+    Repo {
+        id: RepoId,
+        private_as_of: Option<Timestamp>,
+    },
     /// All its repositories.
     Installation(InstallationId),
 }

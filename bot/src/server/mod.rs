@@ -118,6 +118,7 @@ fn routes(context: &Context) -> Router {
         .merge(webhook::routes(context))
         .merge(health::routes(context))
         .merge(admin::routes(context))
+        .merge(web::callback_route(context))
         .merge(port::in_turns(pages));
     site::around(routes)
 }

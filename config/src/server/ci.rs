@@ -237,7 +237,10 @@ fn repositories(mut patterns: Vec<String>) -> Result<Globs, String> {
     if patterns.is_empty() {
         return Err("list at least one, or leave the key out for all".into());
     }
-    if let Some(name) = patterns.iter().find(|it| !it.contains(['/', '*'])) {
+    if let Some(name) = patterns
+        .iter()
+        .find(|it| !it.contains(['/', '*']) || it.contains(':'))
+    {
         return Err(format!("write `{name}` as OWNER/NAME or OWNER/*"));
     }
     patterns.iter_mut().for_each(|it| it.make_ascii_lowercase());
@@ -282,6 +285,7 @@ mod tests {
         for (list, cause) in [
             ("[]", "at least one"),
             ("['acme']", "OWNER/NAME"),
+            ("['https://github.com/acme/widgets']", "OWNER/NAME"),
             ("['acme/[']", "bad pattern"),
         ] {
             let message = limited_to(list).err().unwrap().message;

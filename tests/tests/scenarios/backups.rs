@@ -43,6 +43,31 @@ async fn an_export_is_imported_however_it_was_saved() {
     }
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn an_export_is_gzipped_by_its_name_and_goes_where_a_link_or_a_shell_sends_it() {
+    let (bot, _) = stopped_with_a_backup().await;
+    let (deployment, folder) = (bot.deployment(), bot.deployment().folder());
+    let backup = alibi(deployment, &["export"]).await.0;
+    std::os::unix::fs::symlink("today.gz", folder.join("latest.gz")).unwrap();
+    fs::write(folder.join("all"), "earlier\n").unwrap();
+
+    alibi(deployment, &["export", "latest.gz"]).await;
+    let all = File::options()
+        .append(true)
+        .open(folder.join("all"))
+        .unwrap();
+    let mut appending = deployment.command(&["export", "/dev/stdout"]);
+    assert!(appending.stdout(all).status().await.unwrap().success());
+
+    let unpacked = flate2::read::GzDecoder::new(File::open(folder.join("today.gz")).unwrap());
+    assert_eq!(std::io::read_to_string(unpacked).unwrap(), backup);
+    assert_eq!(
+        fs::read_to_string(folder.join("all")).unwrap(),
+        format!("earlier\n{backup}")
+    );
+}
+
 #[tokio::test]
 async fn a_gzipped_export_comes_through_standard_input_and_the_admin_api() {
     let bot = TestBot::start().await;

@@ -98,6 +98,44 @@ async fn a_task_that_finds_the_broken_file_itself_writes_nothing() {
 }
 
 #[tokio::test]
+async fn a_file_that_sets_nothing_is_no_good_file_to_go_back_to() {
+    let bot = TestBot::start().await;
+    bot.configure("\u{feff}# Settings for Alibi\r\n\r\n").await;
+
+    bot.configure(TYPO).await;
+    bot.trunk_run(LEDGER).await;
+
+    assert_only_the_check_was_written(&bot);
+}
+
+#[tokio::test]
+async fn a_first_file_whose_push_is_lost_still_keeps_the_issue_from_opening() {
+    for text in ["dry_run = true", "hide_kinds = ['use-after-free']"] {
+        let bot = TestBot::start().await;
+        let change = Change::new(MAINTAINER, "Try Alibi").writing(SETTINGS_FILE, text);
+        bot.with_repo(|repo| repo.push(TRUNK, change));
+        bot.github.take_webhooks();
+
+        bot.run(TRUNK, LEDGER).await;
+
+        assert!(bot.sightings().await == 1 && bot.github.writes().is_empty());
+    }
+}
+
+#[tokio::test]
+async fn a_mistake_in_ending_a_trial_shows_on_the_dashboard() {
+    let bot = TestBot::start().await;
+    bot.configure("dry_run = true").await;
+
+    bot.configure("dry_run = False").await;
+
+    dashboard(&bot)
+        .await
+        .has("the last good settings stay in force");
+    assert!(bot.github.writes().is_empty());
+}
+
+#[tokio::test]
 async fn stray_404s_do_not_pass_for_a_missing_file() {
     // For the file, then also for its folder, then also for the root.
     for times in [1, 2, 3, 10] {
@@ -128,10 +166,9 @@ async fn deleting_the_file_ends_a_dry_run_or_a_hold_without_a_retry() {
         bot.github.forget_calls();
 
         bot.act(|repo| repo.push(TRUNK, removal)).await;
-        bot.trunk_run(LEDGER).await;
 
-        bot.only_issue();
         let calls = if has_neighbour { 2 } else { 3 };
         assert_eq!(bot.github.calls(CONTENTS).len(), calls);
+        bot.track(LEDGER).await;
     }
 }

@@ -128,6 +128,22 @@ async fn only_githubs_answer_shows_it_again_whatever_the_order_of_deliveries() {
 }
 
 #[tokio::test]
+async fn an_answer_that_is_older_than_the_webhook_does_not_show_it_again() {
+    let (bot, _) = installed().await;
+    let before = bot.with_repo(|repo| repo.updated_at);
+    bot.clock.advance(MINUTE);
+    bot.with_repo(Repo::make_private);
+
+    bot.act(|repo| (repo.private, repo.updated_at) = (false, before))
+        .await;
+    assert!(!is_shown(&bot).await);
+
+    bot.with_repo(|repo| repo.updated_at = repo.site.now());
+    bot.wait(HOUR).await;
+    assert!(is_shown(&bot).await);
+}
+
+#[tokio::test]
 async fn a_suspension_hides_it_and_its_end_shows_it_only_if_it_is_still_public() {
     for goes_private in [false, true] {
         let (bot, installation) = installed().await;

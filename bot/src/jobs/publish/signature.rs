@@ -96,6 +96,10 @@ async fn open_if_warranted(
     ) else {
         return Ok(());
     };
+    if has_gained_settings(ctx).await? {
+        ctx.enqueue(Task::PublishSignature(signature.id));
+        return Ok(());
+    }
     if let Some(forgotten) = find_forgotten(ctx, &marker::signature(signature.id)).await? {
         return opened(ctx, signature, forgotten).await;
     }
@@ -127,6 +131,16 @@ async fn open_if_warranted(
         ctx.save_repo();
     }
     open_own(ctx, signature).await
+}
+
+/// Looks once more for a first settings file, whose push may be late or lost. It may ask for a
+/// trial, and an issue cannot be undone.
+async fn has_gained_settings(ctx: &mut RepoContext<'_>) -> JobResult<bool> {
+    if !ctx.repo.has_no_settings() {
+        return Ok(false);
+    }
+    refresh(ctx).await?;
+    Ok(ctx.repo.is_on_hold() || !ctx.repo.has_no_settings())
 }
 
 /// Leaves out the pull requests that may only have met an incident whose fix they lack.

@@ -13,7 +13,7 @@ pub async fn refresh(ctx: &mut RepoContext<'_>) -> JobResult {
     let doubts = ctx.ledger.doubts(ctx.repo.installation).await?;
     let shown = ctx.github.repository().await?;
     ctx.repo = Repo {
-        private: shown.is_private(),
+        private: shown.is_private() || doubts.outdate(&shown),
         doubts,
         settled_doubts: doubts,
         full_name: shown.full_name,

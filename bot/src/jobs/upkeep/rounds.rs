@@ -67,7 +67,11 @@ pub async fn sync_installation(
         .iter()
         .filter(|it| it.is_public() && !is_listed_as_public(it))
     {
-        raise_doubt(&mut attempt.txn, Doubted::Repo(repo.id), app.clock.now());
+        let doubted = Doubted::Repo {
+            id: repo.id,
+            private_as_of: None,
+        };
+        raise_doubt(&mut attempt.txn, doubted, app.clock.now());
     }
     for repo in stored
         .iter()

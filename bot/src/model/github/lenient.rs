@@ -1,5 +1,6 @@
 //! Readers for the fields that GitHub sends in more than one shape.
 
+use jiff::Timestamp;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -25,6 +26,13 @@ where
 
 pub fn sha_or_blank<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Sha>, D::Error> {
     Ok(or_default::<_, String>(input)?.parse().ok())
+}
+
+/// A push gives some of its repository's times as numbers.
+pub fn time_if_text<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Timestamp>, D::Error> {
+    Ok(Value::deserialize(input)?
+        .as_str()
+        .and_then(|it| it.parse().ok()))
 }
 
 /// A comment names its issue only by URL.

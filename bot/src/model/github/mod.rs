@@ -10,11 +10,13 @@ mod lenient;
 mod pull;
 mod run;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use artifact::*;
 pub use commit::*;
 pub use issue::*;
+pub use lenient::time_if_text;
 pub use pull::*;
 pub use run::*;
 
@@ -50,6 +52,8 @@ pub struct Repository {
     pub has_issues: bool,
     #[serde(default)]
     pub archived: bool,
+    #[serde(default, deserialize_with = "time_if_text")]
+    pub updated_at: Option<Timestamp>,
 }
 
 impl Repository {

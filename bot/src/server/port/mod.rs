@@ -25,6 +25,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinSet;
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 pub use self::pages::in_turns;
@@ -37,8 +38,9 @@ const USUAL_OPEN_FILES: u64 = 1024;
 const BACKLOG: u32 = 4096;
 /// This also bounds a request's headers.
 const LARGEST_BUFFER: usize = 16 << 10;
-/// Counted from the connection's start or its last answer, so it also ends an idle one.
-const TIME_FOR_HEADERS: Duration = Duration::from_secs(30);
+const TIME_FOR_FIRST_HEADERS: Duration = Duration::from_secs(10);
+/// Longer than proxies keep an idle connection, or one could send a webhook just as it is closed.
+const TIME_FOR_NEXT_HEADERS: Duration = Duration::from_secs(130);
 
 /// A request's connection, which each request carries as an extension.
 pub type Connection = Arc<Guest>;
@@ -109,15 +111,16 @@ async fn converse(
     stopping: CancellationToken,
 ) {
     _ = stream.set_nodelay(true);
-    let routes = TowerToHyperService::new(routes);
+    let (routes, has_asked) = (TowerToHyperService::new(routes), CancellationToken::new());
     let service = service_fn(|mut request: Request<Incoming>| {
+        has_asked.cancel();
         connection.renew();
         request.extensions_mut().insert(Arc::clone(&connection));
         routes.call(request)
     });
     let http = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(TIME_FOR_HEADERS)
+        .header_read_timeout(TIME_FOR_NEXT_HEADERS)
         .max_buf_size(LARGEST_BUFFER)
         .serve_connection(TokioIo::new(stream), service);
     let serving = async {
@@ -127,5 +130,8 @@ async fn converse(
             _ = http.await;
         }
     };
-    connection.unless_evicted(serving).await;
+    tokio::select! {
+        _ = connection.unless_evicted(serving) => {}
+        Some(()) = has_asked.run_until_cancelled(sleep(TIME_FOR_FIRST_HEADERS)) => {}
+    }
 }

@@ -14,6 +14,7 @@ mod sign_in;
 use axum::Router;
 
 pub use self::parts::counted;
+pub use self::sign_in::callback_route;
 
 use crate::server::context::Context;
 

@@ -79,22 +79,27 @@ pub async fn check(
         return Ok(None);
     };
     let (user, checked_at) = (active.app.github.as_user(token), context.clock.now());
-    let answer = tokio::time::timeout(PATIENCE, user.access()).await;
-    let access =
-        match answer.unwrap_or_else(|_| Err(GitHubError::Unavailable("it took too long".into()))) {
-            Ok(access) => Some(access),
-            Err(GitHubError::Refused { status: 401, .. }) => return Ok(None),
-            Err(error) => {
-                tracing::warn!(
-                    login = account.login,
-                    "cannot tell what a person may see: {error}"
-                );
-                None
-            }
-        };
+    let access = match in_time(user.access()).await {
+        Ok(access) => Some(access),
+        Err(GitHubError::Refused { status: 401, .. }) => return Ok(None),
+        Err(error) => {
+            tracing::warn!(
+                login = account.login,
+                "cannot tell what a person may see: {error}"
+            );
+            None
+        }
+    };
     Ok(Some(Person {
         account,
         access,
         checked_at,
     }))
+}
+
+pub async fn in_time<T>(
+    calls: impl Future<Output = Result<T, GitHubError>>,
+) -> Result<T, GitHubError> {
+    let answer = tokio::time::timeout(PATIENCE, calls).await;
+    answer.unwrap_or_else(|_| Err(GitHubError::Unavailable("it took too long".into())))
 }

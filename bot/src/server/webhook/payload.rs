@@ -2,6 +2,7 @@
 
 use alibi_config::RepoSettings;
 use alibi_signatures::redact;
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::messages::marker;
@@ -31,6 +32,8 @@ pub struct Mentioned {
     pub id: RepoId,
     private: Option<bool>,
     visibility: Option<String>,
+    #[serde(default, deserialize_with = "github::time_if_text")]
+    pub updated_at: Option<Timestamp>,
 }
 
 impl Mentioned {

@@ -32,7 +32,10 @@ impl Hiding {
             let removed = envelope.repositories_removed.iter().flatten();
             closed
                 .chain(removed)
-                .map(|it| Doubted::Repo(it.id))
+                .map(|it| Doubted::Repo {
+                    id: it.id,
+                    private_as_of: it.updated_at,
+                })
                 .collect()
         };
         Some(Self {
@@ -47,7 +50,7 @@ impl Hiding {
         let (mut txn, mut installations) = (context.store.txn(), Vec::new());
         for doubted in self.doubted {
             let stored = match doubted {
-                Doubted::Repo(id) => context.ledger(id).repo().await?,
+                Doubted::Repo { id, .. } => context.ledger(id).repo().await?,
                 Doubted::Installation(_) => None,
             };
             if self.is_news || stored.as_ref().is_none_or(|repo| !repo.private) {

@@ -13,7 +13,10 @@ use crate::model::{Doubted, Doubts, InstallationId, Repo, RepoId};
 use crate::store::kv::{Record, Scan, Txn};
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct RepoDoubt(Timestamp);
+pub(super) struct RepoDoubt {
+    at: Timestamp,
+    private_as_of: Option<Timestamp>,
+}
 
 impl Record for RepoDoubt {
     const TABLE: &'static str = "repo_doubts";
@@ -30,7 +33,13 @@ impl Record for InstallationDoubt {
 
 pub fn raise_doubt(txn: &mut Txn, doubted: Doubted, now: Timestamp) {
     match doubted {
-        Doubted::Repo(id) => txn.put(&(id,), &RepoDoubt(now)),
+        Doubted::Repo { id, private_as_of } => txn.put(
+            &(id,),
+            &RepoDoubt {
+                at: now,
+                private_as_of,
+            },
+        ),
         Doubted::Installation(id) => txn.put(&(id.0,), &InstallationDoubt(now)),
     }
 }
@@ -41,10 +50,7 @@ pub(super) async fn add_doubts(txn: &Txn, repos: &mut [Repo]) -> Result {
     let shared: HashMap<_, _> =
         HashMap::from_iter(txn.scan::<InstallationDoubt>(&(), Scan::all()).await?);
     for repo in repos {
-        repo.doubts = Doubts {
-            repo: own.get(&(repo.id,)).map(|it| it.0),
-            installation: shared.get(&(repo.installation.0,)).map(|it| it.0),
-        };
+        repo.doubts = doubts_of(own.get(&(repo.id,)), shared.get(&(repo.installation.0,)));
     }
     Ok(())
 }
@@ -53,9 +59,14 @@ impl Ledger {
     pub async fn doubts(&self, installation: InstallationId) -> Result<Doubts> {
         let own = self.txn.get::<RepoDoubt>(&(self.repo,)).await?;
         let shared = (self.txn.get::<InstallationDoubt>(&(installation.0,))).await?;
-        Ok(Doubts {
-            repo: own.map(|it| it.0),
-            installation: shared.map(|it| it.0),
-        })
+        Ok(doubts_of(own.as_ref(), shared.as_ref()))
+    }
+}
+
+fn doubts_of(own: Option<&RepoDoubt>, shared: Option<&InstallationDoubt>) -> Doubts {
+    Doubts {
+        repo: own.map(|it| it.at),
+        installation: shared.map(|it| it.0),
+        private_as_of: own.and_then(|it| it.private_as_of),
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{
@@ -22,6 +23,7 @@ pub struct Repo {
     /// Each `owner/name` that it had before, which GitHub redirects.
     pub former_names: Vec<String>,
     pub private: bool,
+    pub updated_at: Timestamp,
     pub has_issues: bool,
     pub list_limits: ListLimits,
     pub installation: Option<InstallationId>,
@@ -53,6 +55,7 @@ impl Repo {
         git.branches.insert(TRUNK.into(), first);
         Self {
             id: RepoId(site.next_id()),
+            updated_at: site.now(),
             site,
             owner: owner.into(),
             name: name.into(),
@@ -105,7 +108,7 @@ impl Repo {
     }
 
     pub fn make_private(&mut self) {
-        self.private = true;
+        (self.private, self.updated_at) = (true, self.site.now());
         self.announce("repository", &self.owner, json!({"action": "privatized"}));
     }
 

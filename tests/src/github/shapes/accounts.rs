@@ -75,6 +75,7 @@ impl Repo {
             "owner": self.site.user_json(&self.owner),
             "private": self.private,
             "visibility": if self.private { "private" } else { "public" },
+            "updated_at": self.updated_at,
             "fork": false,
             "archived": false,
             "has_issues": self.has_issues,

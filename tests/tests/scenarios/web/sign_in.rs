@@ -126,6 +126,27 @@ async fn a_sign_in_that_fails_says_why() {
 }
 
 #[tokio::test]
+async fn sign_ins_that_wait_for_github_are_bounded_and_hold_up_no_page() {
+    let bot = TestBot::start().await;
+    let trip = Trip::of(&bot, READER).await;
+    let exchange = Route("POST /login/oauth/access_token");
+    bot.github.inject(Fault::Stall.on(exchange).always());
+    let mut waiting = tokio::task::JoinSet::new();
+    for _ in 0..17 {
+        let request = bot.request(Method::GET, &trip.callback).await;
+        waiting.spawn(Answer::to(request.header("cookie", &trip.cookie)));
+    }
+
+    assert_refused(
+        &waiting.join_next().await.unwrap().unwrap(),
+        "Too many people",
+    );
+    bot.stalled().await;
+    page(&bot, "/").await;
+    assert!(waiting.try_join_next().is_none());
+}
+
+#[tokio::test]
 async fn access_is_asked_again_within_the_hour_and_not_for_each_page() {
     let bot = private_repository().await;
     let cookie = session_of(&bot, READER).await;

@@ -2,21 +2,22 @@
 //!
 //! What must be remembered meanwhile is in a cookie, so a trip that nobody finishes stores nothing.
 
-use alibi_config::{AppClient, ServerSettings, parse_base_url};
+use std::sync::Arc;
+
+use alibi_config::{ServerSettings, parse_base_url};
 use aws_lc_rs::digest::{SHA256, digest};
-use axum::extract::State;
+use axum::extract::{Extension, State};
 use axum::http::HeaderMap;
 use axum::http::header::HOST;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use jiff::SignedDuration;
-use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
 
 use super::{Destination, SignInPage, begin};
-use crate::clients::github::{GitHub, GitHubError, Grant};
-use crate::model::Account;
+use crate::clients::github::{GitHubError, Grant};
 use crate::server::context::Context;
 use crate::server::secret::random_secret;
 use crate::server::sessions::{Holder, SessionId};
@@ -81,6 +82,7 @@ pub(super) async fn leave(
 
 pub(super) async fn come_back(
     State(context): State<Context>,
+    Extension(slots): Extension<Arc<Semaphore>>,
     layout: Layout,
     headers: HeaderMap,
     Asked(callback): Asked<Callback>,
@@ -91,61 +93,66 @@ pub(super) async fn come_back(
     let to = Destination {
         next: trip.as_ref().map(|it| it.next.clone()).unwrap_or_default(),
     };
-    let page = SignInPage::new(&context, layout.clone(), &to).await?;
+    let outcome = match (
+        trip.filter(|it| it.state == callback.state),
+        slots.try_acquire(),
+    ) {
+        (None, _) => Err(NOT_FROM_HERE),
+        _ if callback.code.is_empty() => Err(without_code(&callback.error)),
+        (_, Err(_)) => Err("Too many people are signing in at the moment. Try again."),
+        (Some(trip), Ok(_slot)) => {
+            let grant = Grant {
+                code: &callback.code,
+                verifier: &trip.verifier,
+                redirect_uri: &redirect_uri(&context.settings, &headers)?,
+            };
+            redeem(&context, grant).await?
+        }
+    };
+    match outcome {
+        Ok((id, holder)) => {
+            let session = begin(&context, &headers, &id, holder).await?;
+            let cookies = AppendHeaders([session, SIGN_IN.remove(&context.settings)]);
+            Ok((cookies, to.redirect(&layout)).into_response())
+        }
+        Err(mistake) => Ok(SignInPage::new(&context, layout, &to)
+            .await?
+            .refusing(mistake)),
+    }
+}
+
+/// A new session, or what to tell the person.
+type Outcome = Result<(SessionId, Holder), &'static str>;
+
+async fn redeem(context: &Context, grant: Grant<'_>) -> Result<Outcome, Problem> {
     let (Some(client), Some(active)) = (context.app_client().await?, context.active().await?)
     else {
         return Err(Problem::not_found());
     };
-    let Some(trip) = trip.filter(|it| !it.state.is_empty() && it.state == callback.state) else {
-        return Ok(page.refusing(
-            "This sign-in took over ten minutes, or did not start in this browser. Try again.",
-        ));
+    let (github, web_url) = (&active.app.github, context.settings.github_web_url());
+    let identified = session::in_time(async {
+        let token = github.user_token(&web_url, &client, grant).await?;
+        Ok((github.as_user(token.clone()).account().await?, token))
+    });
+    let (account, token) = match identified.await {
+        Ok(identified) => identified,
+        Err(error) => return Ok(Err(not_identified(&error))),
     };
-    if callback.code.is_empty() {
-        return Ok(page.refusing(without_code(&callback.error)));
-    }
-    let grant = Grant {
-        code: &callback.code,
-        verifier: &trip.verifier,
-        redirect_uri: &redirect_uri(&context.settings, &headers)?,
-    };
-    let (account, token) =
-        match identify(&active.app.github, &context.settings, &client, grant).await {
-            Ok(identified) => identified,
-            Err(error) => return Ok(page.refusing(not_identified(&error))),
-        };
     let id = SessionId::random(Some(&account))?;
     let sealed_token = id.seal(&token);
-    let Some((person, sealed_token)) = session::check(account, token, &context)
+    let checked = session::check(account, token, context)
         .await?
-        .zip(sealed_token)
-    else {
-        return Ok(page.refusing(TRY_AGAIN));
-    };
-    let session = begin(
-        &context,
-        &headers,
-        &id,
-        Holder::Person {
-            person,
-            sealed_token,
-        },
-    )
-    .await?;
-    let cookies = AppendHeaders([session, SIGN_IN.remove(&context.settings)]);
-    Ok((cookies, to.redirect(&layout)).into_response())
-}
-
-async fn identify(
-    github: &GitHub,
-    settings: &ServerSettings,
-    client: &AppClient,
-    grant: Grant<'_>,
-) -> Result<(Account, SecretString), GitHubError> {
-    let token = github
-        .user_token(&settings.github_web_url(), client, grant)
-        .await?;
-    Ok((github.as_user(token.clone()).account().await?, token))
+        .zip(sealed_token);
+    let session = checked.map(|(person, sealed_token)| {
+        (
+            id,
+            Holder::Person {
+                person,
+                sealed_token,
+            },
+        )
+    });
+    Ok(session.ok_or(TRY_AGAIN))
 }
 
 /// The request's own headers may stand in for the public URL: GitHub accepts only a registered one.
@@ -160,6 +167,8 @@ fn redirect_uri(settings: &ServerSettings, headers: &HeaderMap) -> Result<String
     Ok(callback_url(&root))
 }
 
+const NOT_FROM_HERE: &str =
+    "This sign-in took over ten minutes, or did not start in this browser. Try again.";
 const TRY_AGAIN: &str = "GitHub did not confirm the sign-in. Try again.";
 const WRONG_CALLBACK: &str =
     "The App on GitHub lacks this server's callback URL. Ask the operator to add it.";

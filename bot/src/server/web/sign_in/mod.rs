@@ -2,14 +2,17 @@
 
 mod github;
 
+use std::sync::Arc;
+
 use askama::Template;
 use axum::extract::State;
 use axum::extract::rejection::FormRejection;
 use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
-use axum::{Form, Router};
+use axum::{Extension, Form, Router};
 use serde::Deserialize;
+use tokio::sync::Semaphore;
 
 use super::access::require_own_form;
 use super::cookies::SESSION;
@@ -20,14 +23,23 @@ use crate::server::sessions::{Holder, SessionId};
 use crate::server::site::{Layout, Page, Problem};
 
 /// A cookie must hold it.
-const LONGEST_DESTINATION: usize = 2000;
+const LONGEST_DESTINATION: usize = 1000;
+const CALLBACKS_AT_ONCE: usize = 16;
 
 pub fn routes() -> Router<Context> {
     Router::new()
         .route("/sign-in", get(show).post(with_admin_token))
         .route("/sign-in/github", get(github::leave))
-        .route("/sign-in/callback", get(github::come_back))
         .route("/sign-out", post(sign_out))
+}
+
+/// It waits for GitHub, so it has a bound of its own and takes no page's turn.
+pub fn callback_route(context: &Context) -> Router {
+    let slots = Arc::new(Semaphore::new(CALLBACKS_AT_ONCE));
+    let callback = get(github::come_back).layer(Extension(slots));
+    Router::new()
+        .route("/sign-in/callback", callback)
+        .with_state(context.clone())
 }
 
 #[derive(Deserialize)]

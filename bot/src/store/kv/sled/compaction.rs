@@ -25,16 +25,17 @@ const BYTES_A_TICK: u64 = 64 << 10;
 const MOST_COMMITS_WHEN_CALM: u64 = 100;
 
 /// Whether the file is a fifth larger than a copy would be, and so at least twice its rows. In a
-/// burst, which a copy would slow down and soon outgrow, it may grow four times as large.
-pub fn is_due(file_size: u64, tally: Tally, new_commits: u64) -> bool {
+/// burst, which a copy would slow down and soon outgrow, it may grow four times as large, as long
+/// as that leaves ample room for the copy.
+pub fn is_due(file_size: u64, tally: Tally, new_commits: u64, free: u64) -> bool {
     let copy = least_size(tally) + tally.overhead;
     let limit = SMALLEST_FILE.max(copy + copy / 5);
-    file_size
-        > if new_commits > MOST_COMMITS_WHEN_CALM {
-            4 * limit
-        } else {
-            limit
-        }
+    let can_wait = new_commits > MOST_COMMITS_WHEN_CALM && free > 2 * room_for_copy(tally);
+    file_size > if can_wait { 4 * limit } else { limit }
+}
+
+fn room_for_copy(tally: Tally) -> u64 {
+    2 * tally.bytes.unwrap_or(0) + ROOM_FOR_COMMITS
 }
 
 /// Even a new file is not full, since sled leaves a segment alone while half of it is in use.
@@ -44,8 +45,8 @@ fn least_size(tally: Tally) -> u64 {
 
 /// On an error the database stays as it was.
 pub fn compact(database: &Arc<Database>, turn: Turn) -> Result<(), StoreError> {
-    let bytes = database.read(|open| Ok(open.tally.bytes.unwrap_or(0)))?;
-    database.folder.check_room(2 * bytes + ROOM_FOR_COMMITS)?;
+    let room = database.read(|open| Ok(room_for_copy(open.tally)))?;
+    database.folder.check_room(room)?;
     let mut staged = Staged::beside(Arc::clone(database), turn)?;
     let mut start = Snapshot::of(database)?;
     copy_rows(database, &mut start, &mut staged.open)?;
@@ -79,7 +80,7 @@ fn copy_rows(database: &Database, from: &mut Snapshot, to: &mut Open) -> Result<
             to.set(&row.key, Some(row.value))?;
             if since_pause >= BYTES_A_TICK {
                 since_pause = 0;
-                to.flush()?;
+                to.write_out()?;
                 thread::sleep(TICK_WHILE_FILLING);
             }
         }
@@ -92,6 +93,7 @@ mod tests {
     use super::*;
 
     const MB: u64 = 1_000_000;
+    const PLENTY: u64 = u64::MAX;
 
     fn rows_of(bytes: Option<u64>) -> Tally {
         Tally {
@@ -102,23 +104,24 @@ mod tests {
 
     #[test]
     fn a_file_is_compacted_beyond_twice_its_rows_unless_it_is_small() {
-        assert!(!is_due(120 * MB, rows_of(Some(60 * MB)), 0));
-        assert!(is_due(121 * MB, rows_of(Some(60 * MB)), 0));
-        assert!(!is_due(6 * MB, rows_of(Some(0)), 0));
-        assert!(is_due(7 * MB, rows_of(None), 0));
+        assert!(!is_due(120 * MB, rows_of(Some(60 * MB)), 0, PLENTY));
+        assert!(is_due(121 * MB, rows_of(Some(60 * MB)), 0, PLENTY));
+        assert!(!is_due(6 * MB, rows_of(Some(0)), 0, PLENTY));
+        assert!(is_due(7 * MB, rows_of(None), 0, PLENTY));
     }
 
     #[test]
     fn a_copy_that_came_out_large_is_not_copied_again() {
         let mut tally = rows_of(Some(60 * MB));
         tally.overhead = 50 * MB;
-        assert!(!is_due(180 * MB, tally, 0));
-        assert!(is_due(181 * MB, tally, 0));
+        assert!(!is_due(180 * MB, tally, 0, PLENTY));
+        assert!(is_due(181 * MB, tally, 0, PLENTY));
     }
 
     #[test]
-    fn a_burst_is_waited_out_unless_the_file_grows_far() {
-        assert!(!is_due(480 * MB, rows_of(Some(60 * MB)), 101));
-        assert!(is_due(481 * MB, rows_of(Some(60 * MB)), 101));
+    fn a_burst_is_waited_out_unless_the_file_grows_far_or_room_runs_short() {
+        assert!(is_due(121 * MB, rows_of(Some(60 * MB)), 101, 300 * MB));
+        assert!(!is_due(480 * MB, rows_of(Some(60 * MB)), 101, PLENTY));
+        assert!(is_due(481 * MB, rows_of(Some(60 * MB)), 101, PLENTY));
     }
 }

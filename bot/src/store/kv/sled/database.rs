@@ -139,11 +139,16 @@ impl Database {
 }
 
 /// The first database is staged like any other, so that a killed start leaves all of it or none.
+/// Only behind a link or a mount point is it made in place.
 fn open_or_make(folder: &Folder) -> Result<Open, StoreError> {
     if folder.is_unused() {
         folder.check_room(0)?;
-        Open::create(&folder.staged())?.save_tally()?;
-        folder.promote_staged(Former::Discard)?;
+        if folder.check_replaceable().is_ok() {
+            Open::create(&folder.staged())?.save_tally()?;
+            folder.promote_staged(Former::Discard)?;
+        } else {
+            Open::create(&folder.current())?.save_tally()?;
+        }
     }
     folder.confirm_format()?;
     Open::at(&folder.current())

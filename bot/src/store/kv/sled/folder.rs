@@ -25,7 +25,11 @@ const RESERVE_BYTES: u64 = 4 << 20;
 /// Whether a store has been made in `data_dir`, whatever is left of it.
 pub fn exists(data_dir: &Path) -> bool {
     let has_format = fs::metadata(data_dir.join(FORMAT_FILE)).is_ok_and(|file| file.len() > 0);
-    has_format || data_dir.join(CURRENT).exists()
+    let has_files = match fs::read_dir(data_dir.join(CURRENT)) {
+        Ok(mut entries) => entries.next().is_some(),
+        Err(error) => error.kind() != io::ErrorKind::NotFound,
+    };
+    has_format || has_files
 }
 
 /// What becomes of a database that another replaces.
@@ -79,6 +83,26 @@ impl Folder {
 
     pub fn check_room(&self, bytes: u64) -> Result<(), StoreError> {
         check_room(&self.path, bytes)
+    }
+
+    pub fn free_bytes(&self) -> u64 {
+        fs2::available_space(&self.path).unwrap_or(u64::MAX)
+    }
+
+    /// Refuses if a rename would fail, or would move the database off the disk that it was put on.
+    pub fn check_replaceable(&self) -> Result<(), StoreError> {
+        let (Ok(current), Ok(folder)) = (
+            fs::symlink_metadata(self.current()),
+            fs::metadata(&self.path),
+        ) else {
+            return Ok(());
+        };
+        if current.is_symlink() || device_of(&current) != device_of(&folder) {
+            let problem = "it is a link or a mount point, which cannot be replaced. \
+                           Link or mount the whole data folder instead";
+            return Err(failed(&self.current(), problem));
+        }
+        Ok(())
     }
 
     /// Refuses a garbled format file, and fills in the empty one of a first start that was killed.
@@ -198,6 +222,16 @@ pub fn create_private(folder: &Path) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(folder)
+}
+
+#[cfg(unix)]
+fn device_of(entry: &fs::Metadata) -> u64 {
+    std::os::unix::fs::MetadataExt::dev(entry)
+}
+
+#[cfg(not(unix))]
+fn device_of(_: &fs::Metadata) -> u64 {
+    0
 }
 
 fn sync_folder(folder: &Path) -> io::Result<()> {

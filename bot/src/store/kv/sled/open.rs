@@ -51,8 +51,8 @@ impl Open {
         open.tally = open.stored_tally()?;
         match seal {
             Some(seal) if open.tally.commits < seal.commits => {
-                let lost = seal.commits - open.tally.commits;
-                let problem = format!("`store/db` lacks the last {lost} commits or more");
+                let (left, all) = (open.tally.commits, seal.commits);
+                let problem = format!("`store/db` holds only the first {left} of {all} commits");
                 return Err(damaged(path, problem));
             }
             Some(seal) if index.is_none() || index == seal.index => {}
@@ -86,7 +86,7 @@ impl Open {
         })
     }
 
-    /// An earlier release left no tally, but always its periodic jobs or its setup's token.
+    /// An earlier release left no tally, but its server always left periodic jobs or its setup's token.
     fn stored_tally(&self) -> Result<Tally, StoreError> {
         match self.get(Tally::KEY)? {
             Some(tally) => Ok(serde_json::from_slice(&tally).unwrap_or_default()),
@@ -159,8 +159,14 @@ impl Open {
         self.seal().map(drop)
     }
 
-    pub fn flush(&self) -> Result<(), StoreError> {
+    /// Empties sled's buffers. It leaves the disk's cache and the file's length to its next tick.
+    pub fn write_out(&self) -> Result<(), StoreError> {
         self.call(|db| db.flush()).map(drop)
+    }
+
+    pub fn flush(&self) -> Result<(), StoreError> {
+        self.write_out()?;
+        files::sync_file(&self.path.join(files::DB)).map_err(|error| failed(&self.path, error))
     }
 
     /// Puts all commits on disk, and notes that they are. Returns how many were new to the seal.
@@ -169,8 +175,7 @@ impl Open {
         let unsealed = commits - self.sealed_commits.load(Ordering::Relaxed);
         if unsealed > 0 {
             self.flush()?;
-            files::sync_file(&path.join(files::DB))
-                .and_then(|()| files::latest_index(path))
+            files::latest_index(path)
                 .and_then(|index| Seal { commits, index }.write(path))
                 .map_err(|error| failed(path, error))?;
             self.sealed_commits.store(commits, Ordering::Relaxed);

@@ -27,6 +27,7 @@ struct StagingFolder {
 
 impl Staged {
     pub fn beside(database: Arc<Database>, turn: Turn) -> Result<Self, StoreError> {
+        database.folder.check_replaceable()?;
         database.folder.tidy()?;
         let path = database.folder.staged();
         let folder = StagingFolder {

@@ -5,6 +5,8 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::files::sync_file;
+
 const SEAL_FILE: &str = "seal";
 const UNFINISHED_SEAL_FILE: &str = "seal.new";
 
@@ -50,6 +52,7 @@ impl Seal {
     pub fn write(&self, database: &Path) -> io::Result<()> {
         let unfinished = database.join(UNFINISHED_SEAL_FILE);
         fs::write(&unfinished, serde_json::to_vec(self)?)?;
+        sync_file(&unfinished)?;
         fs::rename(unfinished, database.join(SEAL_FILE))
     }
 }

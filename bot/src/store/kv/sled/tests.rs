@@ -55,7 +55,8 @@ fn a_first_start_that_was_killed_at_any_step_starts_again() {
         fs::write(data_dir.join("store.import/conf"), "segment_size: 52").unwrap();
     };
     let finished = |data_dir: &Path| drop(Sled::open(data_dir).unwrap());
-    for leave in [|_: &Path| {}, unfinished, finished] {
+    let premade = |data_dir: &Path| fs::create_dir(data_dir.join("store")).unwrap();
+    for leave in [|_: &Path| {}, premade, unfinished, finished] {
         let folder = tempfile::tempdir().unwrap();
         let (format, store) = (folder.path().join("format"), folder.path().join("store"));
         leave(folder.path());
@@ -105,7 +106,7 @@ fn a_file_that_has_lost_its_last_commits_is_refused_until_the_seal_is_removed() 
 
     for _ in 0..2 {
         let problem = problem_in(folder.path());
-        assert!(problem.contains("lacks the last"), "{problem}");
+        assert!(problem.contains("holds only the first"), "{problem}");
     }
 
     fs::remove_file(folder.path().join("store/seal")).unwrap();
@@ -132,7 +133,7 @@ fn a_missing_or_garbled_blob_is_found() {
         blobs.into_iter().for_each(harm);
 
         let problem = problem_in(folder.path());
-        let signs = ["store/blobs", "were stored", "lacks the last"];
+        let signs = ["store/blobs", "were stored", "holds only the first"];
         assert!(signs.iter().any(|it| problem.contains(it)), "{problem}");
     }
 }
@@ -213,4 +214,18 @@ async fn a_compaction_gives_way_to_an_export_and_leaves_nothing() {
     assert!(error.to_string().contains("an export is under way"));
     assert_eq!(export.next_page().unwrap(), Some(rows(&sled)));
     assert_eq!(entries(folder.path()), before);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_store_behind_a_link_works_and_stays_where_it_is() {
+    let (folder, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    std::os::unix::fs::symlink(elsewhere.path(), folder.path().join("store")).unwrap();
+    let sled = Sled::open(folder.path()).unwrap();
+    write(&sled, 1, Some(vec![1]));
+
+    let error = compact(&sled.database, sled.turn().await).unwrap_err();
+
+    assert!(error.to_string().contains("a link or a mount point"));
+    assert!(folder.path().join("store").is_symlink() && rows(&sled).len() == 1);
 }

@@ -32,7 +32,8 @@ async fn seal_and_judge(sled: &Sled) -> Result<bool, StoreError> {
     blocking(move || {
         database.read(|open| {
             let (new_commits, is_exporting) = (open.seal()?, open.undos.in_use() > 0);
-            Ok(!is_exporting && is_due(open.file_size(), open.tally, new_commits))
+            let free = database.folder.free_bytes();
+            Ok(!is_exporting && is_due(open.file_size(), open.tally, new_commits, free))
         })
     })
     .await
