@@ -34,9 +34,9 @@ pub(super) const BANNERS: BannerRows = &[
     banner(Cause, Bionic, Some(Abort), &["FORTIFY: "],
         r"FORTIFY: \w+"),
     banner(Cause, Glibc, Some(BufferOverflow), &["smashing detected", "overflow detected"],
-        r"(?:\*+ (?:stack smashing|buffer overflow) detected \*+|(?:stack smashing|buffer overflow) detected ?: )"),
+        r"(?:\*+ (?:stack smashing|buffer overflow) detected \*+(?:: )?|(?:stack smashing|buffer overflow) detected ?: )(?:(?<name>\S+) terminated)?"),
     banner(Cause, Glibc, Some(Abort), &["longjmp causes", "in writable segment", "bit out of range 0", "invalid %N$ use", "invalid open"],
-        r"\*\*\* (?:longjmp causes|%n in writable|bit out of range|invalid %N\$ use|invalid open\w* call).* \*\*\*"),
+        r"\*\*\* (?:longjmp causes|%n in writable|bit out of range|invalid %N\$ use|invalid open\w* call).* \*\*\*(?:: (?<name>\S+) terminated)?"),
     banner(Cause, Glibc, Some(Abort), &["Fatal glibc error", "The futex facility"],
         r"Fatal glibc error: (?<what>.+)|The futex facility returned an unexpected error"),
 

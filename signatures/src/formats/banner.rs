@@ -7,11 +7,12 @@
 //! | `what` | Words, a signal's number or an exit code that tell the kind; see [`kind_named`] |
 //! | `subject`, `reason` | The failed condition or the exception's type, and the exception's text |
 //! | `function`, `file`, `line` | The place that the message names |
+//! | `name` | A name that is only quoted |
 //! | `program`, `process`, `test`, `thread`, `bytes` | Who died, and how much was lost |
 
 use std::ops::Range;
 
-use super::{BANNERS, Row, checks::Check, kind_named, row};
+use super::{BANNERS, Row, checks::Check, condition::condition, kind_named, opens_variable, row};
 use crate::{
     Frame, Kind, Rules, TestSource,
     crash::file_name,
@@ -168,7 +169,9 @@ pub fn parse_banner(text: &str, rules: &Rules) -> Option<Banner> {
     }
     let (banner, kind, found) = first_row(text)?;
     let before = found.before();
-    let is_mention = !before.is_empty() && MENTION.is_match(before) && !LAST_WORDS.is_match(before);
+    let is_mention = !before.is_empty()
+        && (MENTION.is_match(before) || opens_variable(before))
+        && !LAST_WORDS.is_match(before);
     (!is_mention && !SET_UP.is_match(found.after())).then(|| Banner::read(banner, kind, &found))
 }
 
@@ -283,7 +286,10 @@ impl Banner {
             false => Test::case(name),
         };
         let mut read = Self {
-            subject: found.get("subject").map(clip),
+            subject: match banner.reporter {
+                Reporter::Check => condition(found),
+                _ => found.get("subject").map(clip),
+            },
             reason: found.get("reason").map(clip),
             place: place(found),
             program: found.get("program").map(file_name).map(clip),

@@ -1,6 +1,7 @@
 //! Finds the place and the condition of a failed check in wording that no row knows.
 
-use crate::{Frame, Kind, lazy_regex::LazyRegex, limits::clip};
+use super::condition::condition;
+use crate::{Frame, Kind, lazy_regex::LazyRegex};
 
 /// A source file and a line, with the words and brackets that tie them into a sentence.
 static PLACE: LazyRegex = LazyRegex::new(concat!(
@@ -65,7 +66,7 @@ impl Check {
         let last = PLACE.ranges(text).last();
         let found = last.and_then(|range| PLACE.find(text.get(range)?));
         let rest = PLACE.replace_all(text, "");
-        let condition = |pattern: &LazyRegex| pattern.find(&rest)?.get("subject").map(clip);
+        let condition = |pattern: &LazyRegex| condition(&pattern.find(&rest)?);
         Self {
             place: found.and_then(|found| super::place(&found)),
             condition: CONDITIONS.iter().find_map(condition),

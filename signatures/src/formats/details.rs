@@ -16,6 +16,8 @@ pub enum Detail {
     ProgramCounter,
     /// Adds what its groups hold, and shows that the report goes on.
     Fact,
+    /// The same, but only under a failed check, since any program may print its words.
+    CheckFact,
     /// Only shows that the report goes on, and is not quoted.
     MemoryMap,
 }
@@ -45,7 +47,10 @@ pub(super) const ROWS: &[Row<Detail>] = &[
         r"Previous (?:atomic )?(?:read|write) (?:of size|at 0x)|This conflicts with a previous"),
     row(Heading(First), &[" acquired here "], r"Mutex M\d+ acquired here while holding"),
     row(Heading(Ignored), &["created by ", ") created at", "previously acquired", "was stored to memory", "synchronized via sleep", "Indirect leak of", "SUMMARY: "],
-        r"created by |\) created at:|previously acquired by|was stored to memory at|synchronized via sleep|Indirect leak of|SUMMARY: "),
+        concat!(
+            r"created by (?:(?:main |unknown )?thread|T\d)|^\s*created by [A-Za-z]\S*\.|\) created at:|previously acquired by",
+            r"|was stored to memory at|synchronized via sleep|Indirect leak of|SUMMARY: (?:\w+Sanitizer|libFuzzer)|ERROR SUMMARY: ",
+        )),
     row(Fact, &["ABORTING"], r"^ABORTING$"),
 
     // valgrind.
@@ -80,8 +85,8 @@ pub(super) const ROWS: &[Row<Detail>] = &[
     row(Fact, &["what():"], r"what\(\): +(?<reason>.*)"),
     row(Fact, &["Abort message: "], r"Abort message: '(?<reason>.*?)'?$"),
     row(Fact, &["Exception raised from"], r"Exception raised from (?<function>.+) at (?<file>\S+):(?<line>\d+)"),
-    row(Fact, &["Expression: "], r"^\s*Expression: (?<subject>.+)"),
-    row(Fact, &["File: "], r"^\s*File: (?<file>.+?)(?:(?:,? Line:? |:)(?<line>\d+))?$"),
+    row(CheckFact, &["Expression: "], r"^\s*Expression: (?<subject>.+)"),
+    row(CheckFact, &["File: "], r"^\s*File: (?<file>.+?)(?:(?:,? Line:? |:)(?<line>\d+))?$"),
     row(MemoryMap, &[" r-xp ", " r--p ", " rw-p ", " ---p "], r"[0-9a-f]+-[0-9a-f]+ [-r][-w][-x]p "),
     row(ProgramCounter, &["PC: @ "], r"PC: (?<frame>@ .*)"),
     row(Heading(Reversed), &["most recent call last"], r"(?:C\+\+ Traceback|Stack trace) \(most recent call last\)"),

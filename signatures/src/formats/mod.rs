@@ -11,6 +11,7 @@ mod banner;
 mod checkers;
 mod checks;
 mod commands;
+mod condition;
 mod debuggers;
 mod details;
 mod event;
@@ -20,6 +21,7 @@ mod remarks;
 mod runners;
 mod runtimes;
 mod traces;
+mod values;
 mod words;
 
 use std::sync::LazyLock;
@@ -29,8 +31,10 @@ pub use self::{
     banner::{Banner, Confidence, Stage, function_range, match_banner, parse_banner, place},
     checks::Check,
     commands::command_line_in,
+    condition::before_values,
     details::{Detail, Section},
     event::{Event, RunnerLine, only_marks_case, parse_event},
+    values::{opens_value, opens_variable, without_strings},
     words::{kind_named, signal_of},
 };
 use crate::{

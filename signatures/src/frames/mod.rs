@@ -13,6 +13,7 @@ mod trim;
 pub use self::{
     go::{UNNAMED_C_CALL, parse_go},
     native::{Call, embedded, parse_native, parse_place, symbol_in},
+    parts::is_number,
     script::parse_script,
     symbol::function_name,
     trim::{is_source_file, signature, trimmed, without_literals},

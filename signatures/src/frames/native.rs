@@ -7,9 +7,15 @@ use std::borrow::Cow;
 
 use memchr::memchr2;
 
-use super::{SIGNAL_FRAME, lead::Lead, parts::Parts, trim::trimmed};
+use super::{
+    SIGNAL_FRAME,
+    lead::Lead,
+    parts::Parts,
+    trim::{is_source_file, trimmed},
+};
 use crate::{
     Frame,
+    formats::opens_value,
     lazy_regex::{LazyRegex, RegexMatch},
     limits::clip,
 };
@@ -115,7 +121,7 @@ pub fn embedded(text: &str) -> Option<&str> {
         return None;
     }
     let (before, frame) = text.split_at_checked(EMBEDDED.ranges(text).next()?.start)?;
-    before.contains(char::is_alphanumeric).then_some(frame)
+    (before.contains(char::is_alphanumeric) && !opens_value(before)).then_some(frame)
 }
 
 /// The place at the end of a line that continues the frame above it.
@@ -156,13 +162,19 @@ fn is_frame(text: &str, lead: &Lead, parts: &Parts) -> bool {
         (None, _) if is_located && AFTER_MODULE.is_match(text) => is_one_name(),
         (None, _) if is_numbered => is_located && parts.offset.is_some() || is_one_name(),
         (None, _) if is_located => {
-            let is_placed = text.contains(" at ")
+            let is_placed = text.contains(" at ") && !may_be_at_host(parts)
                 || text.contains(" [0x")
                 || parts.base.or(parts.offset).is_some();
             is_placed && !text.starts_with([' ', '\t']) && is_one_name()
         }
         (None, _) => ONLY_NAME.is_match(text.trim_start()),
     }
+}
+
+/// Whether it reads like `Connected at db.example.org:5432`. Julia's frames have that shape too.
+fn may_be_at_host(parts: &Parts) -> bool {
+    let is_file = |it: &str| is_source_file(it) || it.contains(['/', '\\']) || it.ends_with(".jl");
+    !parts.symbol.ends_with(')') && parts.file.is_some_and(|it| !is_file(it))
 }
 
 /// Whether the symbol is only the start of the function's name, or the nearest that was exported.

@@ -236,7 +236,9 @@ impl<'a> Parts<'a> {
     }
 
     fn take(&mut self, found: &RegexMatch<'a>, rest: &'a str) {
-        self.module = self.module.or(found.get("module"));
+        self.module = self
+            .module
+            .or(found.get("module").filter(|it| !is_number(it)));
         self.file = self.file.or(found.get("file"));
         self.line = self.line.or(found.number("line"));
         let distance = || hex(found.get("pc")?)?.checked_sub(hex(found.get("start")?)?);
@@ -245,6 +247,12 @@ impl<'a> Parts<'a> {
         self.address = self.address.or(found.get("address").and_then(hex));
         self.symbol = rest.trim();
     }
+}
+
+/// Whether a would-be module is a column or two of a memory dump.
+pub fn is_number(text: &str) -> bool {
+    text.split(' ')
+        .all(|it| number(it.trim_start_matches('-')).is_some())
 }
 
 pub fn hex(text: &str) -> Option<u64> {

@@ -152,6 +152,15 @@ fn by_diagnosis(crash: &Fingerprint, witness: &Fingerprint) -> Agreement {
             Grade::Alike,
             "The same test dies, but with another message.",
         )
+    } else if words(crash)
+        .into_iter()
+        .flatten()
+        .any(|it| it.contains('…'))
+    {
+        (
+            Grade::Alike,
+            "The same test dies, but the messages may differ in the words that were left out.",
+        )
     } else {
         (
             Grade::Diagnosis,

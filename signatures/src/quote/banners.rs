@@ -73,7 +73,12 @@ fn has_last_words(banner: &Banner) -> bool {
     let is_abort = banner.kind == Some(Kind::Abort);
     let is_free = match banner.reporter {
         Reporter::Cxx => false,
-        Reporter::Glibc => is_abort || banner.message.contains("ssertion"),
+        Reporter::Glibc => {
+            is_abort
+                || ["ssertion", "Fatal glibc error"]
+                    .iter()
+                    .any(|it| banner.message.contains(it))
+        }
         Reporter::Rust | Reporter::Ruby => is_abort,
         _ => matches!(banner.stage, Stage::Hint | Stage::Cause),
     };

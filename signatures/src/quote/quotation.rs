@@ -32,6 +32,9 @@ static PLACE: LazyRegex = LazyRegex::new(concat!(
     r#"(?:(?:^|[\s(\['"])(?:[A-Z]:)?[\w./\\+-]+\.(?:[ch](?:c|h|pp|xx)?|cuh?|mm?|in[cl]|[it]pp|rs|zig|go|py|rb|swift)"#,
     r"[:(] ?\d+(?::\d+)?|\([\w./+-]+\+0x[0-9a-f]+\))(?: in [\w:~]+)?|^[\w./-]+\.sh: |\b[Ll]ine:? \d+|\b\+[0-9a-f]{1,5}$",
 ));
+/// A sanitizer's name for a fault, and the start of a line in glog's format.
+static LABEL: LazyRegex =
+    LazyRegex::new(r"Sanitizer:? [a-z]+(?:-[a-z]+)+|^[FEWI]\d{4,8} [\d:.]+ +\d+ ");
 
 /// A line, and what is known about its parts.
 pub struct Quotation<'a> {
@@ -45,10 +48,11 @@ pub struct Quotation<'a> {
 
 impl<'a> Quotation<'a> {
     pub fn new(text: &'a str, wording: Range<usize>) -> Self {
+        let facts = LABEL.ranges(text).take(2).chain(PLACE.ranges(text));
         Self {
             text,
             wording,
-            facts: PLACE.ranges(text).take(MAX_OCCURRENCES).collect(),
+            facts: facts.take(MAX_OCCURRENCES).collect(),
             values_from: text.len(),
         }
     }
@@ -80,6 +84,14 @@ impl<'a> Quotation<'a> {
     /// Keeps the condition of a failed check, but not the values that follow it.
     pub fn keep_condition(&mut self, condition: &str) {
         if let Some(start) = self.text.find(condition.trim_end_matches(GAP)) {
+            // A row's group may have taken them in.
+            let with_values = format!("{condition} (");
+            let text = self.text;
+            self.facts.retain(|it| {
+                !text
+                    .get(it.clone())
+                    .is_some_and(|it| it.starts_with(&with_values))
+            });
             self.keep_text(condition);
             self.values_from = start;
             self.wording.end = self.wording.end.min(start);
@@ -139,10 +151,24 @@ impl<'a> Quotation<'a> {
         } else if NUMBER.is_match(text) {
             let opens_wording =
                 || !self.text[self.wording.start..word.start].contains(char::is_alphanumeric);
-            word.start < self.values_from && (!is_in_gap || is_wording && opens_wording())
+            let is_reporters = match is_wording {
+                true => !is_in_gap || opens_wording(),
+                false => !is_in_gap && !self.is_stray(word),
+            };
+            word.start < self.values_from && is_reporters
         } else {
             (!is_in_gap || is_wording) && VOCABULARY.contains(text.to_lowercase().as_str())
         }
+    }
+
+    /// Whether a number that is no address stands alone, with no word before it to say what it is.
+    fn is_stray(&self, number: &Range<usize>) -> bool {
+        let (before, after) = (&self.text[..number.start], &self.text[number.end..]);
+        let is_alone = !before.ends_with(|c| c != ' ') && !after.starts_with(|c| c != ' ');
+        let mut words = before.trim_end().rsplit(|c: char| !c.is_alphanumeric());
+        let is_unnamed =
+            before.trim().is_empty() || words.next().is_some_and(|it| NUMBER.is_match(it));
+        is_alone && is_unnamed && !self.text[number.clone()].starts_with("0x")
     }
 
     /// The runs of letters and digits. Another writer's last word may touch the wording's first.

@@ -45,6 +45,19 @@ impl Excerpt {
         }
     }
 
+    /// Makes one line of a frame whose arguments gdb wrapped, and the place that was just added.
+    pub fn join_wrapped_frame(&mut self) {
+        let Some((before, place)) = self.text.split_at_checked(self.kept_before) else {
+            return;
+        };
+        let frame = before.strip_suffix(CUT_MARK).unwrap_or(before);
+        let call = (frame.strip_suffix(" (\n")).or_else(|| frame.strip_suffix(" (…,\n"));
+        if let Some(call) = call.filter(|_| !self.is_full && place.starts_with([' ', '\t'])) {
+            self.text = format!("{call} (…) {}", place.trim_start());
+            (self.kept, self.kept_before) = (self.text.len(), self.text.len());
+        }
+    }
+
     pub fn finish(mut self) -> String {
         self.text.truncate(self.kept);
         self.text

@@ -139,9 +139,11 @@ impl Reader {
         self.idle = self.idle.saturating_add(1);
         self.close(|draft| number.saturating_sub(draft.last_line()) > PENDING_LINES);
         self.trail.read(raw);
-        let text = self.ranks.mend(plain(raw));
+        // A debugger's string may hold `\n`, and a flattened log may hold a debugger's lines.
+        let text = line::without_values(self.ranks.mend(plain(raw)));
         for text in unflatten(&text) {
-            let line = self.branches.sort(Line::new(text, number));
+            let text = line::without_values(text.into());
+            let line = self.branches.sort(Line::new(&text, number));
             self.read_line(&line);
         }
     }

@@ -1,6 +1,6 @@
 //! A crash holds the parts of its report that were understood, and no other text of the log.
 
-use alibi_signatures::{Crash, Finding, Findings, Kind, Rules};
+use alibi_signatures::{Crash, Finding, Findings, Frame, Kind, Rules, agree};
 
 use crate::{assert_no_faults, fixture};
 
@@ -90,7 +90,7 @@ fn cleaning_again_changes_no_message_and_no_fingerprint() {
 
 /// A crash without a stack is excused by its diagnosis, so no two may be cut to the same words.
 #[test]
-fn each_diagnosis_of_glibc_is_kept_whole() {
+fn each_diagnosis_is_kept_whole() {
     for message in [
         "corrupted size vs. prev_size in fastbins",
         "corrupted size vs. prev_size while consolidating",
@@ -121,9 +121,141 @@ fn each_diagnosis_of_glibc_is_kept_whole() {
         "*** glibc detected *** ./shop: free(): invalid size: 0x019a1c20 ***",
         "*** buffer overflow detected ***: terminated",
         "*** stack smashing detected ***: <unknown> terminated",
+        "*** stack smashing detected ***: ./cart_test terminated",
+        "*** longjmp causes uninitialized stack frame ***: ./cart_test terminated",
+        "Fatal glibc error: failed to register TLS destructor: out of memory",
+        "ERROR: AddressSanitizer: strncpy-param-overlap: memory ranges [0x10,0x18) and [0x12, 0x1a) overlap",
+        "ERROR: AddressSanitizer: odr-violation (0x55d0c0a1b2c0):",
+        "ERROR: AddressSanitizer: initialization-order-fiasco on address 0x55d0c0a1b2c0",
         "*** longjmp causes uninitialized stack frame ***: terminated",
     ] {
         assert_eq!(findings(&format!("{message}\n"))[0].crash.message, message);
+    }
+}
+
+#[test]
+fn no_cut_makes_two_diagnoses_agree() {
+    let crash = |words: &str| {
+        let log = format!("[ RUN      ] CartTest.Empties\n{words}\n");
+        findings(&log)[0].fingerprint(&Rules::default())
+    };
+    for (words, agrees_with_itself) in [
+        ("*** stack smashing detected ***: ./NAME terminated", true),
+        ("free(): invalid NAME", false),
+        (
+            "terminate called after throwing an instance of 'E'\n  what():  Command './migrate NAME' failed",
+            false,
+        ),
+    ] {
+        let [cart, bill] = ["cart", "bill"].map(|it| crash(&words.replace("NAME", it)));
+        assert!(!agree(&cart, &bill).holds(), "{words}");
+        assert_eq!(agree(&cart, &cart).holds(), agrees_with_itself, "{words}");
+    }
+}
+
+/// `bt full` of a program whose every string is this one.
+fn debugged_with(string: &str) -> String {
+    format!(
+        r#"Program received signal SIGSEGV, Segmentation fault.
+Greet (who=0x7ffe10 "{string}", n=4711) at greet.cc:5
+#0  Greet (who=0x7ffe10 "{string}", n=4711) at greet.cc:5
+        s = "{string}"
+        user = {{quote = 34 '"', name = 0x7ffe10 "{string}"}}
+#1  0x00005555555553a9 in Open (dsn=0x7ffe10 "{string}",
+    pw=0x7ffe10 "{string}") at open.cc:10
+#2  0x000055555555549e in main () at main.cc:11
+$1 = "{string}"
+s = "the {string}"
+0x7ffe10:{TAB}"{string}"
+"#,
+        TAB = '\t'
+    )
+}
+
+#[test]
+fn a_debuggers_string_is_no_part_of_a_report() {
+    let harmless = findings(&debugged_with("x"));
+    for string in [
+        "report created by T4711",
+        "what():  Tr0ub4dor",
+        "Exception raised from Tr0ub4dor at db:5432",
+        "#3 0x00005555 in Tr0ub4dor () at x.c:3",
+        "bad LLVM ERROR: Tr0ub4dor",
+        "a Check failed: Tr0ub4dor",
+        r"a\nb\nterminate called after throwing an instance of 'Tr0ub4dor'\n  what():  c\nd\n",
+    ] {
+        assert_eq!(findings(&debugged_with(string)), harmless, "{string}");
+    }
+}
+
+#[test]
+fn what_was_stored_of_such_a_string_is_cleaned() {
+    let fresh = findings(&debugged_with("x")).remove(0);
+    let frame = Frame {
+        function: Some(SECRET.into()),
+        file: Some(SECRET.into()),
+        ..Frame::default()
+    };
+    let dump = Frame {
+        module: Some("0x6434627530725478".into()),
+        ..Frame::default()
+    };
+    let misreadings: [&dyn Fn(&mut Crash); 6] = [
+        &|it| it.reason = Some(SECRET.into()),
+        &|it| it.place = Some(frame.clone()),
+        &|it| it.frames.push(frame.clone()),
+        &|it| it.frames.push(dump.clone()),
+        &|it| it.frames.clear(),
+        &|it| (it.kind, it.message) = (Kind::Abort, format!("LLVM ERROR: {SECRET}")),
+    ];
+    for misread in misreadings {
+        let mut stored = fresh.clone();
+        stored.crash.excerpt = debugged_with("LLVM ERROR: Tr0ub4dor");
+        misread(&mut stored.crash);
+        stored.clean(&Rules::default());
+        assert_eq!(stored, fresh);
+    }
+}
+
+#[test]
+fn a_comparisons_values_are_left_out_whatever_they_hold() {
+    let rules = Rules::default();
+    let starts = [
+        "F0102 10:00:00.1 71 db.cc:9] Check",
+        "Check",
+        "db.cc:9: Invariant",
+    ];
+    for start in starts {
+        for condition in [
+            "pw == want",
+            r#"pw+" (a) b" != Text("x)")"#,
+            "(a) <= (1) + (2)",
+        ] {
+            for values in [
+                "(Tr0ub4dor\n vs. x)",
+                "(Tr0ub4dor)k vs. x)",
+                "(Tr0ub4dor(k vs. x)",
+                "(Tr0ub4dor (a) b vs. x))",
+            ] {
+                let log = format!("{start} failed: {condition} {values}\nAborted (core dumped)\n");
+                let fresh = findings(&log).remove(0);
+                assert_eq!(fresh.crash.subject.as_deref(), Some(condition), "{log}");
+                assert_eq!(leak_in(&fresh), None);
+
+                let mut stored = fresh.clone();
+                let start = log.find(&fresh.crash.message[..5]).unwrap();
+                let line = log[start..].lines().next().unwrap();
+                stored.crash.subject = Some(line.split_once("failed: ").unwrap().1.into());
+                (stored.crash.message, stored.crash.excerpt) = (line.into(), log.clone());
+                stored.clean(&rules);
+                assert_eq!(leak_in(&stored), None);
+                assert_eq!(
+                    stored.fingerprint(&rules),
+                    fresh.fingerprint(&rules),
+                    "{log}"
+                );
+            }
+        }
     }
 }
 

@@ -146,6 +146,9 @@ impl Draft {
         let rest = inner.unwrap_or(line.text);
         if let Some((part, text)) = texts.find_map(|it| Some((self.understand(it?)?, it?))) {
             self.touch(line, || quote::part(part, text));
+            if part == Part::Place {
+                self.body.excerpt.join_wrapped_frame();
+            }
         } else if let Some(whole) = self.mend_frame(previous, rest) {
             self.touch(line, || quote::part(Part::NativeFrame, &whole));
         } else {
@@ -168,6 +171,9 @@ impl Draft {
     /// Takes in what a text says, if it is a part of the report.
     fn understand(&mut self, text: &str) -> Option<Part> {
         if let Some((detail, found)) = DETAILS.matches(text).next() {
+            if formats::opens_value(found.before()) || !self.may_have(detail) {
+                return None;
+            }
             self.add_detail(detail, &found);
             return Some(Part::Detail);
         }
@@ -177,6 +183,12 @@ impl Draft {
         (self.add_frame(text))
             .or_else(|| self.complete_frame(text).then_some(Part::Place))
             .or_else(|| self.complete_check(text).then_some(Part::Check))
+    }
+
+    fn may_have(&self, detail: Detail) -> bool {
+        let head = &self.banners.head;
+        let is_check = head.kind == Some(Kind::Assertion) || head.reporter == Reporter::Msvc;
+        detail != Detail::CheckFact || is_check
     }
 
     fn add_frame(&mut self, text: &str) -> Option<Part> {
@@ -310,7 +322,7 @@ impl Draft {
                 }
             }
             Detail::MemoryMap => {}
-            Detail::Fact => {
+            Detail::Fact | Detail::CheckFact => {
                 head.subject = head.subject.take().or(found.get("subject").map(clip));
                 head.reason = head.reason.take().or(found.get("reason").map(clip));
                 head.place = head.place.take().or(formats::place(found));

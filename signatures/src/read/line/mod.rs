@@ -2,10 +2,15 @@
 
 mod markup;
 
+use std::borrow::Cow;
+
 use memchr::memchr;
 
 pub use self::markup::plain;
-use crate::lazy_regex::{LazyRegex, LazyRegexSet};
+use crate::{
+    formats::without_strings,
+    lazy_regex::{LazyRegex, LazyRegexSet},
+};
 
 const MAX_PREFIXES: usize = 8;
 const BOX_SIDES: [char; 3] = ['│', '┃', '║'];
@@ -96,6 +101,18 @@ impl Stream {
             (Some(outer), Some(inner)) => inner.starts_with(outer),
             (outer, _) => outer.is_none(),
         }
+    }
+}
+
+/// A whole line of the log, without the strings that a debugger shows in it.
+pub fn without_values(whole: Cow<'_, str>) -> Cow<'_, str> {
+    if memchr(b'"', whole.as_bytes()).is_none() {
+        return whole;
+    }
+    let text = Line::new(&whole, 0).text;
+    match without_strings(text) {
+        Cow::Owned(bare) => Cow::Owned(whole.replacen(text, &bare, 1)),
+        Cow::Borrowed(_) => whole,
     }
 }
 
