@@ -22,7 +22,8 @@ use tokio_util::sync::CancellationToken;
 use super::Connection;
 use crate::server::site::Problem;
 
-const PAGES_AT_ONCE: usize = 16;
+/// Each has a thread, which keeps memory of its own.
+const PAGES_AT_ONCE: usize = 8;
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const LARGEST_FORM: usize = 16 << 10;
 const TIME_FOR_A_FORM: Duration = Duration::from_secs(10);

@@ -196,6 +196,7 @@ mod tests {
     use crate::model::CommentId;
     use crate::rules::examples::{days_ago, now, sighting, signature, trunk};
     use crate::store::kv::Store;
+    use crate::store::ledger::Audience;
 
     #[tokio::test]
     async fn a_round_finds_the_trunks_crashes_that_format_1_did_not_count() {
@@ -206,25 +207,11 @@ mod tests {
             .await
             .unwrap();
         ledger.save_signature(&signature).await.unwrap();
-        assert_eq!(
-            ledger
-                .totals(crate::store::ledger::Audience::Public)
-                .await
-                .unwrap()
-                .need_issue,
-            0
-        );
+        assert_eq!(ledger.totals(Audience::Public).await.unwrap().need_issue, 0);
 
         ledger.prune(PruneStep::First, now()).await.unwrap();
 
-        assert_eq!(
-            ledger
-                .totals(crate::store::ledger::Audience::Public)
-                .await
-                .unwrap()
-                .need_issue,
-            1
-        );
+        assert_eq!(ledger.totals(Audience::Public).await.unwrap().need_issue, 1);
     }
 
     #[tokio::test]

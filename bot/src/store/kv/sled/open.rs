@@ -14,6 +14,8 @@ use crate::store::kv::StoreError;
 use crate::store::kv::backend::{Batch, Direction, Row, Span};
 
 const CACHE_BYTES: u64 = 16 << 20;
+/// Rows arrive in order, and the current database still has its own cache.
+const CACHE_BYTES_WHILE_FILLING: u64 = 1 << 20;
 /// sled notes where its pages are only when it opens, and replays all that was written since. So it
 /// is opened anew after this much, or a start would take longer the longer the last run was.
 pub const MOST_BYTES_TO_REPLAY: usize = 48 << 20;
@@ -35,7 +37,7 @@ impl Open {
     /// Makes an empty database, to be filled with [`Self::set`].
     pub fn create(path: &Path) -> Result<Self, StoreError> {
         create_private(path).map_err(|error| failed(path, error))?;
-        let mut open = Self::unchecked(path, TICK_WHILE_FILLING)?;
+        let mut open = Self::unchecked(path, TICK_WHILE_FILLING, CACHE_BYTES_WHILE_FILLING)?;
         open.tally.bytes = Some(0);
         Ok(open)
     }
@@ -46,7 +48,7 @@ impl Open {
         files::remove_unfinished_indexes(path).map_err(io)?;
         damage::check_files(path)?;
         let (seal, index) = (Seal::read(path), files::latest_index(path).map_err(io)?);
-        let mut open = Self::unchecked(path, TICK)
+        let mut open = Self::unchecked(path, TICK, CACHE_BYTES)
             .inspect_err(|_| _ = files::remove_unfinished_indexes(path))?;
         open.tally = open.stored_tally()?;
         match seal {
@@ -63,12 +65,12 @@ impl Open {
         Ok(open)
     }
 
-    fn unchecked(path: &Path, tick: Duration) -> Result<Self, StoreError> {
+    fn unchecked(path: &Path, tick: Duration, cache_bytes: u64) -> Result<Self, StoreError> {
         // sled's own threads keep its file locked for a moment after it has been dropped.
         let deadline = Instant::now() + Duration::from_secs(5);
         let is_locked = |error: &sled::Error| error.to_string().contains("could not acquire lock");
         let open = || loop {
-            let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES);
+            let config = sled::Config::new().path(path).cache_capacity(cache_bytes);
             match config.flush_every_ms(Some(tick.as_millis() as u64)).open() {
                 Err(error) if is_locked(&error) && Instant::now() < deadline => {
                     thread::sleep(Duration::from_millis(10));
