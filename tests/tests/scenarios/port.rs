@@ -28,7 +28,7 @@ async fn idle_crowd(bot: &TestBot) -> Vec<Stranger> {
 }
 
 async fn health(stranger: &mut Stranger) -> Option<u16> {
-    let request = "GET /healthz HTTP/1.1\r\nHost: alibi\r\n\r\n";
+    let request = "HEAD /healthz HTTP/1.1\r\nHost: alibi\r\n\r\n";
     stranger.send(request).await.ok()?;
     stranger.status().await
 }
@@ -37,13 +37,35 @@ async fn health(stranger: &mut Stranger) -> Option<u16> {
 async fn the_oldest_idle_connections_make_way() {
     let bot = with_few_files().await;
     let mut crowd = idle_crowd(&bot).await;
+    assert_eq!(health(crowd.last_mut().unwrap()).await, Some(200));
 
     bot.trunk_run(LEDGER).await;
 
     bot.only_issue();
     assert_eq!(health(&mut crowd[0]).await, None);
-    // So it was no timeout that let the webhooks in.
     assert_eq!(health(crowd.last_mut().unwrap()).await, Some(200));
+}
+
+#[tokio::test]
+async fn unfinished_headers_and_forms_run_out_of_time_before_a_proxys_connection_does() {
+    let bot = TestBot::start().await;
+    let [mut proxy, mut headers, mut form] = [
+        bot.stranger().await,
+        bot.stranger().await,
+        bot.stranger().await,
+    ];
+    assert_eq!(health(&mut proxy).await, Some(200));
+
+    headers.send("GET / HTTP/1.1\r\nHo").await.unwrap();
+    form.send("POST /sign-in HTTP/1.1\r\nHost: alibi\r\nContent-Length: 99\r\n\r\nto")
+        .await
+        .unwrap();
+
+    assert_eq!(
+        (headers.status().await, form.status().await),
+        (None, Some(400))
+    );
+    assert_eq!(health(&mut proxy).await, Some(200));
 }
 
 #[tokio::test]
