@@ -37,6 +37,11 @@ impl Layout {
         format!("{}assets/{name}?{:x}", self.root, *assets::VERSION)
     }
 
+    /// Whether this is the page at that address from the front page, with whatever query.
+    pub fn is_at(&self, address: &str) -> bool {
+        self.here.split('?').next() == Some(address)
+    }
+
     /// The address of the sign-in form, which leads back to this page.
     pub fn sign_in(&self) -> String {
         let next: String = byte_serialize(self.here.as_bytes()).collect();
