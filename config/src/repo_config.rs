@@ -10,7 +10,7 @@ use crate::document::Document;
 use crate::{Globs, RepoSettings, SettingsError, route, schema};
 
 /// The fields of [`RepoConfig`] that are keys of the file.
-const OWN_KEYS: &[&str] = &["artifacts", "passing_jobs", "hide_kinds"];
+const OWN_KEYS: &[&str] = &["artifacts", "passing_jobs", "hide_kinds", "digest"];
 
 /// Alibi's settings for one repository. Every one is optional.
 #[derive(Clone, Debug, JsonSchema)]
@@ -27,6 +27,8 @@ pub struct RepoConfig {
     /// The kinds of crash that get no issue, and whose details only maintainers see.
     #[schemars(with = "Vec<schema::Kind>")]
     pub hide_kinds: Vec<Kind>,
+    /// Keep one issue with the week's crashes, and rewrite it each Monday.
+    pub digest: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -34,6 +36,7 @@ struct OwnKeys {
     artifacts: Option<Globs>,
     passing_jobs: Option<Globs>,
     hide_kinds: Option<Vec<Kind>>,
+    digest: Option<bool>,
 }
 
 impl RepoConfig {
@@ -51,6 +54,7 @@ impl RepoConfig {
             artifacts: own.artifacts.unwrap_or_else(Globs::all),
             passing_jobs: own.passing_jobs.unwrap_or_default(),
             hide_kinds: own.hide_kinds.unwrap_or_default(),
+            digest: own.digest.unwrap_or_default(),
         }
     }
 }

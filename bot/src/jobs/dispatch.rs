@@ -78,6 +78,7 @@ fn carry_out<'a>(
         Task::CheckBreakage(id) => upkeep::check_breakage(ctx, id).boxed(),
         Task::PublishIssue(number) => publish::issue(ctx, number).boxed(),
         Task::PublishPull(number) => publish::pull(ctx, number).boxed(),
+        Task::PublishDigest(reason) => publish::weekly_digest(ctx, reason).boxed(),
         Task::Reply(reply) => publish::reply(ctx, reply).boxed(),
         Task::Withdraw(step) => publish::withdraw(ctx, step).boxed(),
         Task::ReportSettings(broken) => publish::broken_settings(ctx, broken).boxed(),

@@ -78,6 +78,7 @@ pub(super) fn priority_of(task: &Task) -> Priority {
         | Task::CheckBreakage(_)
         | Task::PublishIssue(_)
         | Task::PublishPull(_)
+        | Task::PublishDigest(_)
         | Task::ReportSettings(_)
         | Task::Rerun(_)
         | Task::DeleteSpareComments { .. }
@@ -104,6 +105,7 @@ pub(super) fn task_key(task: &Task) -> String {
         Task::CheckBreakage(id) => format!("check breakage {id}"),
         Task::PublishIssue(number) => format!("publish issue {number}"),
         Task::PublishPull(number) => format!("publish pull {number}"),
+        Task::PublishDigest(reason) => format!("publish digest {reason:?}"),
         Task::Reply(reply) => format!("remark {}", reply_key(reply)),
         Task::Withdraw(step) => format!("withdraw {}", digest(format!("{step:?}"))),
         Task::ReportSettings(_) => "report settings".to_owned(),

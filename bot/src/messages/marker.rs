@@ -6,6 +6,7 @@ use crate::model::{CommentId, VerdictKind};
 
 pub const PULL_REQUEST: &str = "<!-- alibi:pull-request -->";
 pub const OVERFLOW: &str = "<!-- alibi:overflow -->";
+pub const DIGEST: &str = "<!-- alibi:digest -->";
 /// Alibi's one comment on a person's issue.
 pub const TRACKING: &str = "<!-- alibi:tracking -->";
 pub const BACKPORTS: &str = "<!-- alibi:backports -->";

@@ -30,6 +30,7 @@ mod stacks;
 mod suspects;
 mod unexplained;
 mod verdicts;
+mod week;
 
 pub use backports::{Backports, backports_comment};
 pub use claims::FixClaim;
@@ -56,3 +57,6 @@ pub use reply::{
     rerun_refused, taken_out,
 };
 pub use verdicts::{CrashVerdict, VerdictContext};
+pub use week::{
+    DIGEST_TITLE, MAX_WEEK_ROWS, digest_body, preview_report, trend_meaning, trend_name,
+};

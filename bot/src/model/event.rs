@@ -57,6 +57,7 @@ pub enum Action {
     Assigned,
     Unassigned,
     Labeled,
+    Unlabeled,
     Transferred,
     Synchronize,
     Unlocked,

@@ -23,6 +23,11 @@ pub struct Issue {
     pub open_since: Timestamp,
     pub locked: bool,
     pub assigned: bool,
+    /// These two as GitHub last showed them. Format 1 has only `assigned`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assignees: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub labels: BTreeSet<String>,
     /// Every signature that it was given, also those that it no longer tracks.
     pub signatures: Vec<SignatureId>,
     /// Decided, but not yet carried out on GitHub.
@@ -105,6 +110,8 @@ impl Issue {
             open_since: created_at,
             locked: false,
             assigned: false,
+            assignees: Vec::new(),
+            labels: BTreeSet::new(),
             signatures: Vec::new(),
             pending: None,
             reopened_for: None,
@@ -117,7 +124,21 @@ impl Issue {
     }
 
     pub fn of(shown: &github::Issue, kind: IssueKind) -> Self {
-        Self::new(shown.number, kind, &shown.user.login, shown.created_at)
+        let mut issue = Self::new(shown.number, kind, &shown.user.login, shown.created_at);
+        issue.take_triage_of(shown);
+        issue
+    }
+
+    /// Takes over the labels and the assignees.
+    pub fn take_triage_of(&mut self, shown: &github::Issue) {
+        self.labels = shown.label_names();
+        self.assignees = shown.assignees.iter().map(|it| it.login.clone()).collect();
+        self.assigned = !self.assignees.is_empty();
+    }
+
+    /// Whether somebody closed or deleted it without a fix.
+    pub fn is_dismissed(&self) -> bool {
+        !matches!(self.state, IssueState::Open | IssueState::Completed { .. })
     }
 
     pub fn is_open(&self) -> bool {
@@ -144,6 +165,31 @@ impl Issue {
             self.labels_to_add.remove(label);
             self.labels_to_remove.insert(label.clone());
         }
+    }
+}
+
+/// What a signature repeats of its issue, so that the dashboard's indexes can hold it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FromIssue {
+    pub labels: BTreeSet<String>,
+    pub completed_at: Option<Timestamp>,
+}
+
+impl FromIssue {
+    pub fn of(issue: Issue) -> Self {
+        let (labels, completed_at) = match issue.state {
+            IssueState::Gone => return Self::default(),
+            IssueState::Completed { at, .. } => (issue.labels, Some(at)),
+            _ => (issue.labels, None),
+        };
+        Self {
+            labels,
+            completed_at,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
     }
 }
 

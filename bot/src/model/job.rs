@@ -89,6 +89,7 @@ pub enum Task {
     CheckBreakage(SignatureId),
     PublishIssue(IssueNumber),
     PublishPull(IssueNumber),
+    PublishDigest(DigestReason),
     #[serde(rename = "remark")]
     Reply(Reply),
     /// Takes back what Alibi has posted about crashes that are now hidden.
@@ -156,6 +157,15 @@ impl Reply {
             }),
         }
     }
+}
+
+/// Why the weekly digest is written.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DigestReason {
+    NewWeek,
+    /// It may describe a crash that is now hidden.
+    Withdrawal,
 }
 
 /// A task that waits for a broken first settings file to be mended.

@@ -37,6 +37,16 @@ impl JobRun {
     pub fn duration(&self) -> SignedDuration {
         self.completed_at.duration_since(self.started_at)
     }
+
+    /// How long it ran. A commit status has no start, so its last turn to pending stands in.
+    pub fn seconds(&self) -> u32 {
+        let start = match self.actions {
+            Some(_) => self.started_at,
+            None => self.checked_out_at,
+        };
+        let seconds = self.completed_at.duration_since(start).as_secs();
+        seconds.try_into().unwrap_or_default()
+    }
 }
 
 /// A job run with its result.

@@ -6,6 +6,7 @@
 mod account;
 mod artifact;
 mod command;
+mod costs;
 mod digest;
 mod event;
 mod fingerprint;
@@ -32,6 +33,7 @@ mod workflow_run;
 pub use account::*;
 pub use artifact::*;
 pub use command::*;
+pub use costs::*;
 pub use digest::*;
 pub use event::*;
 pub use fingerprint::*;

@@ -48,6 +48,8 @@ pub struct Repo {
     pub openings: Vec<Opening>,
     /// The latest overflow issue.
     pub overflow: Option<IssueNumber>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weekly_digest: Option<WeeklyDigest>,
     /// When the daily pruning last ended.
     #[serde(rename = "tidied_at")]
     pub pruned_at: Timestamp,
@@ -77,6 +79,7 @@ impl Repo {
             is_cleaned: true,
             openings: Vec::new(),
             overflow: None,
+            weekly_digest: None,
             pruned_at: now,
         }
     }
@@ -167,4 +170,11 @@ pub struct Opening {
     pub signature: SignatureId,
     pub commit: Sha,
     pub at: Timestamp,
+}
+
+/// The issue that holds the weekly digest.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WeeklyDigest {
+    pub issue: IssueNumber,
+    pub written_at: Timestamp,
 }

@@ -32,6 +32,9 @@ pub struct Sighting {
     pub branch: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mask: Option<Mask>,
+    /// How long the job ran. 0 where that is not known.
+    #[serde(default)]
+    pub job_seconds: u32,
 }
 
 /// The end of a source file's path, and a line in it.

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    CommentId, Day, FirstSuspect, Fixes, HistoryEntry, IssueNumber, Origin, Recovery, Sha,
-    Sighting, SignatureChange, Suspects, Visibility,
+    CommentId, DailyCosts, Day, FirstSuspect, Fixes, FromIssue, HistoryEntry, IssueNumber, Origin,
+    Recovery, Sha, Sighting, SignatureChange, Suspects, Visibility,
 };
 
 const MAX_HISTORY: usize = 200;
@@ -50,6 +50,9 @@ pub struct Signature {
     /// The issue that tracked it before, if that could not be reopened.
     pub predecessor: Option<IssueNumber>,
     pub labels: BTreeSet<String>,
+    /// The ledger fills it in whenever it stores the signature.
+    #[serde(default, skip_serializing_if = "FromIssue::is_empty")]
+    pub of_issue: FromIssue,
     pub ignore: Option<Ignore>,
     #[serde(default, skip_serializing_if = "Visibility::is_default")]
     pub visibility: Visibility,
@@ -66,6 +69,9 @@ pub struct Signature {
     pub first_suspect: Option<FirstSuspect>,
     /// If it came back after a fix, the time of that fix. Older crashes name no suspects.
     pub fixed_at: Option<Timestamp>,
+    /// When it last came back after a fix: the start of the run that showed that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub returned_at: Option<Timestamp>,
     /// The last few closings as completed, newest first. What was seen before a fix is no witness
     /// for code that has it, whatever has become of the issue since.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -113,6 +119,10 @@ pub struct SignatureTotals {
     pub pulls: BTreeSet<IssueNumber>,
     /// Sightings on each of the 30 days up to `last_seen`.
     pub days: BTreeMap<Day, u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_seen: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "DailyCosts::is_empty")]
+    pub costs: DailyCosts,
 }
 
 impl Signature {
@@ -141,6 +151,7 @@ impl Signature {
             wants_own_issue: false,
             predecessor: None,
             labels: BTreeSet::new(),
+            of_issue: FromIssue::default(),
             ignore: None,
             visibility: Visibility::default(),
             fixes: Vec::new(),
@@ -149,6 +160,7 @@ impl Signature {
             suspects: None,
             first_suspect: None,
             fixed_at: None,
+            returned_at: None,
             past_fixes: Vec::new(),
             declared: BTreeSet::new(),
             last_commands: BTreeMap::new(),
@@ -167,6 +179,19 @@ impl Signature {
     pub fn is_ignored(&self, now: Timestamp) -> bool {
         self.ignore
             .is_some_and(|ignore| ignore.until.is_none_or(|until| now < until))
+    }
+
+    /// When CI first showed it, or when Alibi first read it if that was earlier.
+    pub fn first_seen(&self) -> Timestamp {
+        (self.totals.first_seen).map_or(self.created_at, |at| at.min(self.created_at))
+    }
+
+    /// Its own labels, and those that its issue has on GitHub, where case does not matter.
+    pub fn all_labels(&self) -> BTreeSet<&str> {
+        let theirs = &self.of_issue.labels;
+        let is_further = |it: &&String| !theirs.iter().any(|other| other.eq_ignore_ascii_case(it));
+        let all = self.labels.iter().filter(is_further).chain(theirs);
+        all.map(String::as_str).collect()
     }
 
     pub fn is_hidden(&self) -> bool {
@@ -252,6 +277,8 @@ impl SignatureTotals {
         self.last_seen = Some(last_seen);
         self.last_on_trunk =
             (self.last_on_trunk).max(sighting.origin.trunk().map(|_| sighting.began));
+        self.first_seen = self.first_seen.into_iter().chain([sighting.began]).min();
+        self.costs.count(sighting);
         self.sightings += 1;
         self.live |= !sighting.historical;
         if let Origin::Pull { number, .. } | Origin::MergeQueue { number, .. } = sighting.origin

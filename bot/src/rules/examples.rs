@@ -69,6 +69,7 @@ pub fn sighting(origin: Origin, age_in_days: i64) -> Sighting {
         lines: Vec::new(),
         branch: None,
         mask: None,
+        job_seconds: 0,
     }
 }
 

@@ -53,6 +53,8 @@ mod specificity;
 mod suspects;
 mod unexplained;
 mod verdict;
+mod week;
+mod weekly_digest;
 mod witness;
 
 pub use adoption::*;
@@ -106,4 +108,6 @@ pub use specificity::*;
 pub use suspects::*;
 pub use unexplained::*;
 pub use verdict::*;
+pub use week::*;
+pub use weekly_digest::*;
 pub use witness::*;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 
-use crate::model::{Day, JobRun, Mask, Scope, Sha};
+use crate::model::{Day, JobRun, Mask, Scope, Sha, Sightings, Signature};
 use crate::rules::{JobStats, Tally, Witness, family_name};
 
 /// So many crashes with no pass between turn even a once flaky job into a broken one.
@@ -132,6 +132,15 @@ pub fn issue_rates(all_stats: &[JobStats], now: Timestamp) -> Vec<Rate> {
     rates
 }
 
+/// The jobs whose rates the dashboard shows, those on a trunk first, as yet without passes.
+pub fn busiest_jobs(signature: &Signature, sightings: &Sightings) -> Vec<JobStats> {
+    let mut all_stats = JobStats::split(sightings);
+    // One pull request may have broken its own job. That the others pass doesn't make it flaky.
+    all_stats.retain(|stats| stats.scope != Scope::Pulls || signature.totals.pulls.len() > 1);
+    all_stats.sort_by_key(|stats| (stats.scope == Scope::Pulls, Reverse(stats.crashes.len())));
+    all_stats
+}
+
 /// Whether a passing run would outdate a text with these rates.
 pub fn awaits_a_pass(rates: &[Rate]) -> bool {
     rates.iter().any(|rate| !rate.has_passed_since())
@@ -156,7 +165,6 @@ pub fn stats_of_witness(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Sightings;
     use crate::rules::examples::{job_stats, now, sha, sighting, trunk};
 
     fn rate(story: &str) -> Rate {

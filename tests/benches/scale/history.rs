@@ -172,6 +172,7 @@ impl History {
                 .expect("not a hash"),
             tested: Tested::Commit,
             mask: None,
+            job_seconds: 900,
             job: ci_job(rng.usize(..JOBS)),
             url: Some(format!(
                 "https://github.com/acme/widgets/actions/runs/{run}/job/{job}"

@@ -47,6 +47,7 @@ mod passing_jobs;
 mod pastes;
 mod port;
 mod preview;
+mod preview_week;
 mod processes;
 mod pull_comment;
 mod rates;
@@ -69,6 +70,7 @@ mod untrusted_text;
 mod verdicts;
 mod visibility;
 mod web;
+mod weekly_digest;
 mod witnesses;
 mod wording;
 

@@ -4,9 +4,9 @@ use alibi_bot::Clock;
 
 use crate::prelude::*;
 
-struct Printed {
-    succeeded: bool,
-    output: Text,
+pub struct Printed {
+    pub succeeded: bool,
+    pub output: Text,
     errors: Text,
 }
 
@@ -15,7 +15,7 @@ pub async fn repository() -> TestBot {
 }
 
 /// With nothing in its environment but the token and the stand-in's address.
-async fn preview(bot: &TestBot, token: &str, arguments: &[&str]) -> Printed {
+pub async fn preview(bot: &TestBot, token: &str, arguments: &[&str]) -> Printed {
     let mut command = bot.deployment().command(&["preview"]);
     command
         .args(arguments)

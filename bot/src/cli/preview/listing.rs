@@ -5,12 +5,16 @@ use std::collections::HashSet;
 use alibi_config::RepoConfig;
 use jiff::Timestamp;
 
+use super::passes::Passes;
 use super::results::ListedJob;
 use super::survey::{Result, progress, unless_gone};
 use crate::clients::github::RepoClient;
 use crate::model::github::{Conclusion, Job, Repository, Run};
 use crate::model::{Claim, Day, Ending, WorkflowRun};
 use crate::rules::{self, Worth};
+
+/// GitHub lists no more.
+const MOST_RUNS: usize = 1000;
 
 pub struct Listing<'a> {
     pub client: &'a RepoClient,
@@ -24,27 +28,45 @@ pub struct Listed {
     pub failed: Vec<ListedJob>,
     /// Those of each trunk's last green run of a day, for each workflow.
     pub passed: Vec<ListedJob>,
+    pub passes: Passes,
+    /// The start of the last run that GitHub listed, if it may have left out older ones.
+    pub cut_at: Option<Timestamp>,
 }
 
 impl Listing<'_> {
     /// Those of the newest runs, until there are `enough` that failed.
     pub async fn jobs(&self, since: Timestamp, enough: usize) -> Result<Listed> {
         let bar = progress("Finding failed jobs", enough);
-        let (mut listed, mut sampled) = (Listed::default(), HashSet::new());
+        let (mut listed, mut sampled, mut runs) = (Listed::default(), HashSet::new(), 0);
         let mut page = self.client.runs(None, since).await?;
         loop {
-            for run in &page.items {
-                let trunk = self.trunk_of(run);
-                let is_sample = trunk.is_some()
-                    && run.conclusion == Some(Conclusion::Success)
-                    && listed.passed.len() < enough
-                    && sampled.insert((trunk.clone(), run.workflow_id, Day::of(run.created_at).0));
-                if !is_sample && !may_have_failed_jobs(run) {
+            for shown in &page.items {
+                runs += 1;
+                listed.cut_at = (runs >= MOST_RUNS).then_some(shown.created_at);
+                let run = WorkflowRun::from(shown);
+                let claim = self.claim_of(&run);
+                let is_sample = match &claim {
+                    Claim::Trunk(trunk) => {
+                        shown.conclusion == Some(Conclusion::Success)
+                            && listed.passed.len() < enough
+                            && sampled.insert((trunk.clone(), run.workflow, Day::of(run.began).0))
+                    }
+                    _ => false,
+                };
+                if !is_sample && !may_have_failed_jobs(shown) {
+                    listed.passes.note(shown, &claim, None);
                     continue;
                 }
-                for (job, ending) in self.jobs_of(run).await? {
-                    let trunk = trunk.clone();
-                    let job = ListedJob { job, ending, trunk };
+                let jobs = self.jobs_of(shown).await?;
+                listed.passes.note(shown, &claim, Some(&jobs));
+                for (job, ending) in jobs {
+                    let (run, claim) = (run.clone(), claim.clone());
+                    let job = ListedJob {
+                        job,
+                        ending,
+                        run,
+                        claim,
+                    };
                     match ending {
                         Ending::Passed => listed.passed.extend(is_sample.then_some(job)),
                         Ending::Failed | Ending::Cancelled => listed.failed.push(job),
@@ -86,13 +108,10 @@ impl Listing<'_> {
         Ok(jobs.into_iter().filter_map(with_ending).collect())
     }
 
-    fn trunk_of(&self, run: &Run) -> Option<String> {
+    fn claim_of(&self, run: &WorkflowRun) -> Claim {
         let is_trunk =
             |it: &str| it == self.repo.default_branch || self.settings.trunks.matches(it);
-        match rules::claim_of_run(&WorkflowRun::from(run), self.repo.id, is_trunk) {
-            Claim::Trunk(branch) => Some(branch),
-            Claim::MergeQueue(_) | Claim::Head | Claim::Unstated | Claim::Nobody => None,
-        }
+        rules::claim_of_run(run, self.repo.id, is_trunk)
     }
 }
 

@@ -1,9 +1,12 @@
 //! `alibi preview`: what Alibi would find in a repository, without installing it.
 
 mod listing;
+mod passes;
+mod remarks;
 mod report;
 mod results;
 mod survey;
+mod week;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -12,11 +15,12 @@ use std::time::Duration;
 
 use alibi_config::{RepoConfig, RepoSettings, parse_base_url};
 use anyhow::{Context, anyhow};
-use clap::{Args, value_parser};
+use clap::{Args, ValueEnum, value_parser};
 use url::Url;
 
 use self::report::Report;
 use self::survey::Survey;
+use self::week::WeekReport;
 use crate::clients::github::{GitHub, GitHubError, LocalPacer, Options, RepoClient};
 use crate::clients::outbound;
 use crate::clock::Clock;
@@ -28,6 +32,9 @@ pub struct Preview {
     /// The repository, as owner/name
     #[arg(value_parser = RepoName::parse)]
     repository: RepoName,
+    /// What to print
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
     /// How many days of Actions runs to look at
     #[arg(long, default_value_t = 14, value_parser = value_parser!(i64).range(1..=90))]
     days: i64,
@@ -48,6 +55,16 @@ pub struct Preview {
     github_api_url: String,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// Each crash, with the open issues that it matches
+    Text,
+    /// The week's triage view, as for a job summary
+    Markdown,
+    /// The same view, with the fields of the server's API
+    Json,
+}
+
 #[derive(Clone)]
 struct RepoName {
     owner: String,
@@ -63,11 +80,17 @@ impl Preview {
         // A personal token has no installation, and the client ignores this one.
         let client = github.repo(InstallationId(0), repo.id, &repo.full_name);
 
-        let mut survey = Survey::new(&client, &repo, settings(&client).await?);
-        let since = Clock::system().now() - days(self.days);
+        let settings = settings(&client).await?;
+        let mut survey = Survey::new(&client, &repo, &settings);
+        let now = Clock::system().now();
+        let (since, is_week) = (now - days(self.days), self.format != Format::Text);
         let result = async {
-            survey.read_issues(self.issues).await?;
-            survey.read_jobs(since, self.jobs).await
+            survey.read_open_issues(self.issues).await?;
+            survey.read_jobs(since, self.jobs, is_week).await?;
+            match is_week {
+                true => survey.read_closed_issues(since, self.issues).await,
+                false => Ok(()),
+            }
         };
         let result = result.await;
 
@@ -77,7 +100,20 @@ impl Preview {
             results: &survey.finish(),
             is_complete: result.is_ok(),
         };
-        write!(anstream::stdout(), "{report}")?;
+        let mut output = anstream::stdout();
+        match self.format {
+            Format::Text => write!(output, "{report}")?,
+            Format::Markdown => writeln!(
+                output,
+                "{}",
+                WeekReport::of(&report, &settings, now).markdown()
+            )?,
+            Format::Json => writeln!(
+                output,
+                "{}",
+                WeekReport::of(&report, &settings, now).json()?
+            )?,
+        }
         result.context("the preview is incomplete")?;
         Ok(ExitCode::SUCCESS)
     }

@@ -1,11 +1,14 @@
-//! The preview as it is printed.
+//! The preview as it is printed for a terminal.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use alibi_signatures::SignatureId;
 use anstyle::{AnsiColor, Style};
 
+use super::remarks::{what_was_left, what_was_read};
 use super::results::{Bug, Results};
+use crate::model::Mask;
 use crate::model::github::Repository;
 use crate::rules;
 use crate::server::web::counted;
@@ -30,20 +33,11 @@ impl fmt::Display for Report<'_> {
             results,
             ..
         } = self;
-        let others = [
-            (results.cancelled_jobs, "cancelled job"),
-            (results.passed_jobs, "passing job"),
-        ];
-        let others = others.into_iter().filter(|(count, _)| *count > 0);
-        let jobs = [(results.failed_jobs, "failed job")]
-            .into_iter()
-            .chain(others);
-        let jobs = Vec::from_iter(jobs.map(|(count, noun)| counted(count, noun))).join(", ");
-        let issues = counted(results.issues, "open issue");
-        let (name, days) = (printable(&repo.full_name), counted(days, "day"));
+        let name = printable(&repo.full_name);
         writeln!(
             f,
-            "{BOLD}{name}{BOLD:#}: read {jobs} from the last {days}, and {issues}."
+            "{BOLD}{name}{BOLD:#}: read {}.",
+            what_was_read(results, *days)
         )?;
 
         let seen = results.seen();
@@ -83,19 +77,20 @@ impl Report<'_> {
         };
 
         row(DIM, "crashed", &self.extent(bug))?;
-        if !bug.passed.is_empty() {
-            let jobs = counted(bug.passed.len(), "job");
+        let masks = bug.jobs.values().filter_map(|it| it.mask);
+        if let passed @ 1.. = masks.filter(|&it| Mask::job_passed(it)).count() {
+            let jobs = counted(passed, "job");
             row(YELLOW, "masked", &format!("{jobs} passed all the same"))?;
         }
-        if let Some(url) = bug.jobs.values().next_back() {
+        if let Some(url) = bug.jobs.values().next_back().and_then(|it| it.url.as_ref()) {
             row(DIM, "latest", url)?;
         }
-        for (number, title) in &bug.issues {
-            row(GREEN, "matches", &format!("#{number} {title}"))?;
+        for (number, issue) in &bug.issues {
+            row(GREEN, "matches", &format!("#{number} {}", issue.title))?;
         }
         let similar = self.results.similar_issues(bug);
-        for (number, title) in &similar {
-            row(YELLOW, "resembles", &format!("#{number} {title}"))?;
+        for (number, issue) in &similar {
+            row(YELLOW, "resembles", &format!("#{number} {}", issue.title))?;
         }
         if !rules::may_be_specific(&bug.lead) {
             let why = "without a stack or a running test, it would excuse nobody";
@@ -109,8 +104,9 @@ impl Report<'_> {
     /// Such as "3 jobs on 2 commits; seen on master".
     fn extent(&self, bug: &Bug) -> String {
         let jobs = counted(bug.jobs.len(), "job");
-        let commits = counted(bug.commits.len(), "commit");
-        let trunks = match Vec::from_iter(bug.trunks.iter().map(String::as_str)).as_slice() {
+        let commits = counted(bug.commits(), "commit");
+        let trunks = BTreeSet::from_iter(bug.jobs.values().filter_map(|it| it.origin.trunk()));
+        let trunks = match Vec::from_iter(trunks.into_iter().map(String::as_str)).as_slice() {
             [] => format!("not seen on {}", self.repo.default_branch),
             trunks => format!("seen on {}", trunks.join(", ")),
         };
@@ -126,29 +122,8 @@ impl Report<'_> {
                 "Open issues also hold {pasted} that these jobs did not repeat."
             )?;
         }
-        if let unread @ 1.. = results.unread_logs {
-            writeln!(
-                f,
-                "{} had expired or could not be read.",
-                counted(unread, "log")
-            )?;
-        }
-        if let unread @ 1.. = results.unread_artifacts {
-            let unread = counted(unread, "artifact");
-            writeln!(
-                f,
-                "{unread} had expired, exceeded a limit or could not be read."
-            )?;
-        }
-        if results.has_more_jobs {
-            writeln!(f, "There are more failed jobs: raise --jobs to read them.")?;
-        }
-        if let left @ 1.. = results.threads_left {
-            let left = counted(left, "issue");
-            writeln!(
-                f,
-                "The comments of {left} were not read: raise --issues to read them."
-            )?;
+        for gap in what_was_left(results) {
+            writeln!(f, "{gap}")?;
         }
         writeln!(
             f,

@@ -3,10 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use alibi_signatures::{Catalog, Finding, Fingerprint, Rules, SignatureId};
+use alibi_config::RepoConfig;
+use alibi_signatures::{Catalog, Finding, Fingerprint, SignatureId};
+use jiff::Timestamp;
 
-use crate::model::github::{Issue, Job};
-use crate::model::{Ending, IssueNumber, JobId, Sha};
+use super::passes::Passes;
+use crate::model::github::{Issue, Job, State};
+use crate::model::{
+    CiJob, Claim, Ending, IssueNumber, JobId, Mask, Origin, Sighting, Tested, WorkflowRun, job_name,
+};
 use crate::rules;
 
 #[derive(Default)]
@@ -24,6 +29,9 @@ pub struct Results {
     pub unread_logs: usize,
     pub unread_artifacts: usize,
     pub has_more_jobs: bool,
+    pub passes: Passes,
+    /// Once all logs are read: the failed jobs of every run that began after this time were.
+    pub read_back_to: Option<Timestamp>,
 }
 
 /// One signature.
@@ -31,47 +39,89 @@ pub struct Bug {
     /// Its fingerprint with the best evidence.
     pub lead: Fingerprint,
     pub near: BTreeSet<SignatureId>,
-    /// The open issues in which it was pasted, with their titles.
-    pub issues: BTreeMap<IssueNumber, String>,
-    /// The jobs that it crashed, with their addresses. The last is the newest.
-    pub jobs: BTreeMap<JobId, String>,
-    /// Those of them that passed all the same.
-    pub passed: BTreeSet<JobId>,
-    pub commits: BTreeSet<Sha>,
-    pub trunks: BTreeSet<String>,
+    /// Whether one of its crashes is of a kind in `hide_kinds`.
+    pub is_hidden: bool,
+    /// The open issues in which it was pasted.
+    pub issues: BTreeMap<IssueNumber, Issue>,
+    pub closed_issues: BTreeMap<IssueNumber, Issue>,
+    /// The jobs that it crashed. The last is the newest.
+    pub jobs: BTreeMap<JobId, Sighting>,
 }
 
 pub struct ListedJob {
     pub job: Job,
     pub ending: Ending,
-    /// The trunk that it tested, if any.
-    pub trunk: Option<String>,
+    pub run: WorkflowRun,
+    pub claim: Claim,
+}
+
+impl ListedJob {
+    fn sighting(&self, crash: &Finding, origin: Origin, specific: bool) -> Sighting {
+        let Self { job, run, .. } = self;
+        let ran = job.completed_at.zip(job.started_at);
+        let seconds = ran.map_or(0, |(end, start)| end.duration_since(start).as_secs());
+        Sighting {
+            origin,
+            commit: job.head_sha.clone(),
+            tested: Tested::Commit,
+            job: CiJob {
+                workflow: Some(run.workflow),
+                name: job_name(&job.name),
+            },
+            url: Some(job.html_url.clone()),
+            began: run.began,
+            recorded_at: run.began,
+            specific,
+            historical: true,
+            leaked_bytes: None,
+            lines: Vec::new(),
+            branch: None,
+            mask: Mask::of(crash.passed_on_retry, self.ending == Ending::Passed),
+            job_seconds: seconds.try_into().unwrap_or_default(),
+        }
+    }
 }
 
 impl Results {
-    pub fn add_paste(&mut self, issue: &Issue, crashes: &[Finding], rules: &Rules) {
+    pub fn add_paste(&mut self, issue: &Issue, crashes: &[Finding], settings: &RepoConfig) {
         for crash in crashes {
-            if let (bug, true) = self.file(crash, rules) {
-                bug.issues.insert(issue.number, issue.title.clone());
+            if let (bug, true) = self.file(crash, settings) {
+                let issues = match issue.state {
+                    State::Open => &mut bug.issues,
+                    State::Closed => &mut bug.closed_issues,
+                };
+                issues.insert(issue.number, issue.clone());
             }
         }
     }
 
-    pub fn add_job(&mut self, listed: &ListedJob, crashes: &[Finding], rules: &Rules) {
-        let ListedJob { job, ending, trunk } = listed;
-        *match ending {
+    pub fn add_job(
+        &mut self,
+        listed: &ListedJob,
+        origin: &Origin,
+        crashes: &[Finding],
+        settings: &RepoConfig,
+    ) {
+        *match listed.ending {
             Ending::Failed => &mut self.failed_jobs,
             Ending::Passed => &mut self.passed_jobs,
             Ending::Cancelled => &mut self.cancelled_jobs,
         } += 1;
+        if listed.ending == Ending::Passed {
+            self.passes.note_read(&listed.job);
+        }
         self.crashed_jobs += usize::from(!crashes.is_empty());
         for crash in crashes {
-            let (bug, _) = self.file(crash, rules);
-            bug.jobs.insert(job.id, job.html_url.clone());
-            bug.passed
-                .extend((*ending == Ending::Passed).then_some(job.id));
-            bug.commits.insert(job.head_sha.clone());
-            bug.trunks.extend(trunk.clone());
+            let (bug, is_specific) = self.file(crash, settings);
+            // A crash that failed the job outweighs one that did not.
+            if bug
+                .jobs
+                .get(&listed.job.id)
+                .is_none_or(|it| it.mask.is_some())
+            {
+                let sighting = listed.sighting(crash, origin.clone(), is_specific);
+                bug.jobs.insert(listed.job.id, sighting);
+            }
         }
     }
 
@@ -79,7 +129,7 @@ impl Results {
     pub fn seen(&self) -> Vec<(SignatureId, &Bug)> {
         let bugs = self.bugs.iter().map(|(&id, bug)| (id, bug));
         let mut seen: Vec<_> = bugs.filter(|(_, bug)| !bug.jobs.is_empty()).collect();
-        seen.sort_by_key(|(_, bug)| Reverse((bug.jobs.len(), bug.commits.len())));
+        seen.sort_by_key(|(_, bug)| Reverse((bug.jobs.len(), bug.commits())));
         seen
     }
 
@@ -88,7 +138,7 @@ impl Results {
     }
 
     /// The issues that hold a lookalike of it.
-    pub fn similar_issues<'a>(&'a self, bug: &Bug) -> BTreeMap<&'a IssueNumber, &'a String> {
+    pub fn similar_issues<'a>(&'a self, bug: &Bug) -> BTreeMap<&'a IssueNumber, &'a Issue> {
         let lookalikes = bug.near.iter().filter_map(|id| self.bugs.get(id));
         let issues = lookalikes.flat_map(|other| &other.issues);
         issues
@@ -97,25 +147,32 @@ impl Results {
     }
 
     /// Gives the crash its bug, and says whether the crash is specific.
-    fn file(&mut self, crash: &Finding, rules: &Rules) -> (&mut Bug, bool) {
-        let mut fingerprint = crash.fingerprint(rules);
+    fn file(&mut self, crash: &Finding, settings: &RepoConfig) -> (&mut Bug, bool) {
+        let mut fingerprint = crash.fingerprint(&settings.rules);
         self.catalog.learn_helpers(&mut fingerprint);
         let filed = self.catalog.file(fingerprint.clone());
         let is_specific = rules::is_specific(&fingerprint, filed.matched.ambiguous);
         let bug = self.bugs.entry(filed.signature).or_insert_with(|| Bug {
             lead: fingerprint.clone(),
             near: BTreeSet::new(),
+            is_hidden: false,
             issues: BTreeMap::new(),
+            closed_issues: BTreeMap::new(),
             jobs: BTreeMap::new(),
-            passed: BTreeSet::new(),
-            commits: BTreeSet::new(),
-            trunks: BTreeSet::new(),
         });
+        bug.is_hidden |= settings.hide_kinds.contains(&crash.crash.kind);
         if fingerprint.evidence() < bug.lead.evidence() {
             bug.lead = fingerprint;
         }
         bug.near
             .extend(filed.matched.near.iter().map(|near| near.signature));
         (bug, is_specific)
+    }
+}
+
+impl Bug {
+    /// How many it crashed on.
+    pub fn commits(&self) -> usize {
+        BTreeSet::from_iter(self.jobs.values().map(|it| it.commit.as_str())).len()
     }
 }

@@ -1,7 +1,7 @@
 //! Reads open issues and jobs, as the server would on installation, but only into memory.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use alibi_config::RepoConfig;
 use alibi_signatures::Finding;
@@ -9,27 +9,30 @@ use futures_util::{StreamExt, stream};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 
-use super::listing::{Listed, Listing};
+use super::listing::Listing;
 use super::results::{ListedJob, Results};
-use crate::clients::github::{GitHubError, RepoClient};
+use crate::clients::github::{GitHubError, Page, RepoClient};
 use crate::clients::logs::{Uploads, read_artifacts, read_log};
 use crate::model::github::{Issue, Repository};
+use crate::model::{Claim, Origin};
 use crate::rules;
 
 /// Few enough calls at once to stay clear of GitHub's secondary rate limits.
 const AT_ONCE: usize = 4;
+/// GitHub lists closed pull requests among the issues, and a large project closes thousands.
+const MOST_CLOSED_PAGES: usize = 10;
 
 pub(super) type Result<T = ()> = std::result::Result<T, GitHubError>;
 
 pub struct Survey<'a> {
     client: &'a RepoClient,
     repo: &'a Repository,
-    settings: RepoConfig,
+    settings: &'a RepoConfig,
     results: Results,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(client: &'a RepoClient, repo: &'a Repository, settings: RepoConfig) -> Self {
+    pub fn new(client: &'a RepoClient, repo: &'a Repository, settings: &'a RepoConfig) -> Self {
         Self {
             client,
             repo,
@@ -39,26 +42,55 @@ impl<'a> Survey<'a> {
     }
 
     /// Reads every open issue's description, and the comments of the `most_threads` liveliest.
-    pub async fn read_issues(&mut self, most_threads: usize) -> Result {
+    pub async fn read_open_issues(&mut self, most_threads: usize) -> Result {
+        let issues = self
+            .list(self.client.open_issues().await, usize::MAX)
+            .await?;
+        self.results.issues = issues.len();
+        self.read_pastes(issues, most_threads).await
+    }
+
+    /// The same for the closed issues that have changed since then, which tell of fixes.
+    pub async fn read_closed_issues(&mut self, since: Timestamp, most_threads: usize) -> Result {
+        let first = self.client.closed_issues(since).await;
+        let issues = self.list(first, MOST_CLOSED_PAGES).await?;
+        self.read_pastes(issues, most_threads).await
+    }
+
+    /// Oldest first, and without pull requests.
+    async fn list(&self, first: Result<Page<Issue>>, most_pages: usize) -> Result<Vec<Issue>> {
+        let Some(mut page) = unless_gone(first)? else {
+            return Ok(Vec::new());
+        };
+        let pages = most_pages.min(page.last_page.unwrap_or(1) as usize);
+        let (bar, mut issues) = (progress("Listing issues", pages), BTreeMap::new());
+        for number in 1.. {
+            let listed = page.items.into_iter().filter(|it| !it.is_pull_request());
+            issues.extend(listed.map(|issue| (issue.number, issue)));
+            bar.inc(1);
+            match &page.next {
+                Some(link) if number < most_pages => page = self.client.next_page(link).await?,
+                _ => break,
+            }
+        }
+        Ok(issues.into_values().collect())
+    }
+
+    async fn read_pastes(&mut self, mut issues: Vec<Issue>, most_threads: usize) -> Result {
         let Self {
             client,
             settings,
             results,
             ..
         } = self;
-        let mut issues = open_issues(client).await?;
-        results.issues = issues.len();
         for issue in &issues {
-            results.add_paste(
-                issue,
-                &rules::pasted_crashes(&issue.body, settings),
-                &settings.rules,
-            );
+            let crashes = rules::pasted_crashes(&issue.body, settings);
+            results.add_paste(issue, &crashes, settings);
         }
 
         issues.retain(|issue| issue.comments > 0);
         issues.sort_by_key(|issue| Reverse(issue.updated_at));
-        results.threads_left = issues.len().saturating_sub(most_threads);
+        results.threads_left += issues.len().saturating_sub(most_threads);
         issues.truncate(most_threads);
         let bar = progress("Reading comments", issues.len());
         let threads = stream::iter(&issues).map(|issue| client.comments(issue.number, None));
@@ -69,15 +101,15 @@ impl<'a> Survey<'a> {
             texts.extend(comments.iter().map(|it| (&it.user, it.body.as_str())));
             let wholes = rules::whole_reports(&texts, &settings.rules);
             for text in comments.iter().map(|it| &it.body).chain(&wholes) {
-                let crashes = rules::pasted_crashes(text, settings);
-                results.add_paste(issue, &crashes, &settings.rules);
+                results.add_paste(issue, &rules::pasted_crashes(text, settings), settings);
             }
             bar.inc(1);
         }
         Ok(())
     }
 
-    pub async fn read_jobs(&mut self, since: Timestamp, most: usize) -> Result {
+    /// `with_pulls` also asks which pull request each crashed run was for.
+    pub async fn read_jobs(&mut self, since: Timestamp, most: usize, with_pulls: bool) -> Result {
         let Self {
             client,
             repo,
@@ -89,28 +121,32 @@ impl<'a> Survey<'a> {
             repo,
             settings,
         };
-        let Listed {
-            mut failed,
-            mut passed,
-        } = listing.jobs(since, most.saturating_add(1)).await?;
-        results.has_more_jobs = failed.len() > most;
-        failed.truncate(most);
-        passed.truncate(most);
-        let jobs = Vec::from_iter(failed.into_iter().chain(passed));
+        let mut listed = listing.jobs(since, most.saturating_add(1)).await?;
+        let first_left = listed.failed.get(most).map(|it| it.run.began);
+        results.has_more_jobs = first_left.is_some();
+        results.passes = listed.passes;
+        listed.failed.truncate(most);
+        listed.passed.truncate(most);
+        let jobs = Vec::from_iter(listed.failed.into_iter().chain(listed.passed));
 
-        let bar = progress("Scanning logs", jobs.len());
+        let (bar, mut origins) = (progress("Scanning logs", jobs.len()), HashMap::new());
         let logs = stream::iter(&jobs).map(|it| crashes_of(client, it, settings));
         let mut logs = logs.buffered(AT_ONCE).zip(stream::iter(&jobs));
         while let Some((crashes, job)) = logs.next().await {
-            match crashes? {
-                Some((crashes, unread_artifacts)) => {
-                    results.add_job(job, &crashes, &settings.rules);
-                    results.unread_artifacts += unread_artifacts;
-                }
-                None => results.unread_logs += 1,
-            }
             bar.inc(1);
+            let Some((crashes, unread_artifacts)) = crashes? else {
+                results.unread_logs += 1;
+                continue;
+            };
+            let run = job.job.run_id;
+            if !crashes.is_empty() && !origins.contains_key(&run) {
+                origins.insert(run, origin_of(client, job, with_pulls).await?);
+            }
+            let origin = origins.get(&run).unwrap_or(&Origin::Other);
+            results.add_job(job, origin, &crashes, settings);
+            results.unread_artifacts += unread_artifacts;
         }
+        results.read_back_to = first_left.or(listed.cut_at).or(Some(since));
         Ok(())
     }
 
@@ -119,22 +155,21 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// Oldest first, and without pull requests.
-async fn open_issues(client: &RepoClient) -> Result<Vec<Issue>> {
-    let Some(mut page) = unless_gone(client.open_issues().await)? else {
-        return Ok(Vec::new());
-    };
-    let bar = progress("Listing open issues", page.last_page.unwrap_or(1) as usize);
-    let mut issues = BTreeMap::new();
-    loop {
-        let listed = page.items.into_iter().filter(|it| !it.is_pull_request());
-        issues.extend(listed.map(|issue| (issue.number, issue)));
-        bar.inc(1);
-        match &page.next {
-            Some(link) => page = client.next_page(link).await?,
-            None => return Ok(issues.into_values().collect()),
+async fn origin_of(client: &RepoClient, listed: &ListedJob, with_pulls: bool) -> Result<Origin> {
+    let ListedJob { job, run, .. } = listed;
+    Ok(match (&listed.claim, &run.head_owner, &run.branch) {
+        (Claim::Trunk(branch), ..) => Origin::Trunk(branch.clone()),
+        (&Claim::MergeQueue(number), ..) => Origin::MergeQueue { number, base: None },
+        (Claim::Head, Some(owner), Some(branch)) if with_pulls => {
+            let pulls = client.pulls_from(owner, branch).await?;
+            let pulls = rules::pulls_of_run(pulls, run, &job.head_sha);
+            pulls.first().map_or(Origin::Other, |pull| Origin::Pull {
+                number: pull.number,
+                base: Some(pull.base.branch.clone()),
+            })
         }
-    }
+        _ => Origin::Other,
+    })
 }
 
 /// Its crashes, and how many of its artifacts were not read.

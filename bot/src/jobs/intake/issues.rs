@@ -18,12 +18,17 @@ pub async fn issue_changed(
     action: Action,
     issue: &github::Issue,
 ) -> JobResult {
-    let is_tracker = ctx.ledger.issue(issue.number).await?.is_some();
+    let stored = ctx.ledger.issue(issue.number).await?;
+    let is_tracker = stored.is_some();
+    if stored.is_some_and(|it| it.labels != issue.label_names()) {
+        ctx.enqueue(Task::PublishIssue(issue.number));
+    }
     let is_own = ctx.is_own(&issue.user).await?;
     if !is_own {
         note_title(ctx, issue, action != Action::Deleted).await?;
     }
     match action {
+        Action::Unlabeled => return Ok(()),
         Action::Labeled if is_own => return Ok(()),
         Action::Labeled => return pasted_crashes::offer_issue(ctx, issue).await,
         Action::Created | Action::Deleted if is_own && !is_tracker => {

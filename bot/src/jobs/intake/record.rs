@@ -156,6 +156,7 @@ async fn add_sighting(
         lines,
         branch: rules::unlisted_branch(ended, origin, ctx.repo.id),
         mask: Mask::of(finding.passed_on_retry, ended.ending == Ending::Passed),
+        job_seconds: job_run.seconds(),
     };
     if let Origin::Trunk(branch) = origin {
         note_on_trunk(

@@ -121,6 +121,10 @@ pub async fn close_spare_issue(
             .signature(id)
             .await?
             .and_then(|signature| signature.tracker),
+        None if marker == marker::DIGEST => {
+            let digest = ctx.repo.weekly_digest.filter(|it| it.issue != number);
+            digest.map(|it| Tracker::Here(it.issue))
+        }
         None => ctx
             .repo
             .overflow

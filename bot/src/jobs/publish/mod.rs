@@ -16,6 +16,7 @@ mod settings;
 mod signature;
 mod summary;
 mod suspects;
+mod weekly_digest;
 mod withdrawal;
 
 pub use comments::{delete_spare_comments, reply};
@@ -25,4 +26,5 @@ pub use pull::pull;
 pub use rerun::rerun;
 pub use settings::broken_settings;
 pub use signature::signature;
+pub use weekly_digest::weekly_digest;
 pub use withdrawal::withdraw;

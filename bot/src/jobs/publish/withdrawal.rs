@@ -11,12 +11,13 @@ use super::issue_text::{show_body, show_new_title};
 use crate::clients::github::Page;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages::{self, marker};
-use crate::model::{Task, WithdrawalStep, github};
+use crate::model::{DigestReason, Task, WithdrawalStep, github};
 use crate::rules;
 
 pub async fn withdraw(ctx: &mut RepoContext<'_>, step: WithdrawalStep) -> JobResult {
     match step {
         WithdrawalStep::First { since } => {
+            ctx.enqueue(Task::PublishDigest(DigestReason::Withdrawal));
             let own = ctx.github.issues_by(ctx.own_login().await?).await;
             for issue in ctx.unless_gone(own)?.unwrap_or_default() {
                 if !hidden_in_issue(ctx, &issue).await?.is_empty() {

@@ -2,9 +2,11 @@
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{renew_if_passing, resume_deferred, silence_of, start_past_issues};
-use crate::model::{Issue, PastIssuesStep, PruneStep, Task, VerdictKind, days};
+use crate::model::{DigestReason, Issue, PastIssuesStep, PruneStep, Task, VerdictKind, days};
+use crate::rules;
 
-/// Closes the issues whose crash is gone. Once a day it also renews rates and settings, and prunes.
+/// Closes the issues whose crash is gone, and has the digest written. Once a day it also renews rates
+/// and settings, and prunes.
 pub async fn sweep(ctx: &mut RepoContext<'_>) -> JobResult {
     let is_daily = ctx.now >= ctx.repo.pruned_at + days(1);
     for issue in ctx.ledger.issues().await? {
@@ -13,6 +15,9 @@ pub async fn sweep(ctx: &mut RepoContext<'_>) -> JobResult {
         }
     }
     resume_deferred(ctx).await?;
+    if rules::is_digest_due(&ctx.repo, &ctx.settings, ctx.now) {
+        ctx.enqueue(Task::PublishDigest(DigestReason::NewWeek));
+    }
     if is_daily {
         // A day's passes have lowered the rates that these were compared with.
         for ((_, number), posted) in ctx.ledger.all_posted_verdicts().await? {

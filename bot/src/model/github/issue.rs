@@ -1,5 +1,6 @@
 //! Issues and their comments.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use jiff::Timestamp;
@@ -41,6 +42,10 @@ pub struct Issue {
 impl Issue {
     pub fn is_pull_request(&self) -> bool {
         self.pull_request.is_some()
+    }
+
+    pub fn label_names(&self) -> BTreeSet<String> {
+        self.labels.iter().map(|it| it.name.clone()).collect()
     }
 }
 

@@ -10,11 +10,15 @@ mod query;
 mod read;
 mod session;
 mod sign_in;
+mod week_query;
 
 use axum::Router;
 
+pub use self::api::WeekJson;
 pub use self::parts::counted;
+pub use self::read::Links;
 pub use self::sign_in::callback_route;
+pub use self::week_query::WeekPage;
 
 use crate::server::context::Context;
 

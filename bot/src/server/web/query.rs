@@ -119,12 +119,12 @@ impl Paging {
     }
 }
 
-fn cursor<T: FromStr>(text: Option<&str>) -> Result<Option<T>, Problem> {
+pub fn cursor<T: FromStr>(text: Option<&str>) -> Result<Option<T>, Problem> {
     let wrong = |_| Problem::bad_request("`after` must be the `next` of an earlier page.");
     text.map(str::parse).transpose().map_err(wrong)
 }
 
-fn limit(asked: Option<usize>) -> Result<usize, Problem> {
+pub fn limit(asked: Option<usize>) -> Result<usize, Problem> {
     match asked.unwrap_or(USUAL_LIMIT) {
         limit @ 1..=HIGHEST_LIMIT => Ok(limit),
         _ => Err(Problem::bad_request(format!(

@@ -40,7 +40,7 @@ pub fn jobs_for(
 fn event(name: &str, action: Action, body: &[u8]) -> Result<Option<Event>, serde_json::Error> {
     use Action::{
         Assigned, Closed, Completed, Created, Deleted, Edited, Labeled, Reopened, Synchronize,
-        Transferred, Unassigned, Unlocked,
+        Transferred, Unassigned, Unlabeled, Unlocked,
     };
     match (name, action) {
         ("check_run", Completed) => job_runs::check_run(body),
@@ -53,7 +53,7 @@ fn event(name: &str, action: Action, body: &[u8]) -> Result<Option<Event>, serde
         (
             "issues",
             Created | Edited | Deleted | Reopened | Closed | Assigned | Unassigned | Labeled
-            | Transferred,
+            | Unlabeled | Transferred,
         ) => payload::issue(action, body),
         ("issue_comment", Created | Edited | Deleted) => payload::comment(action, body),
         _ => Ok(None),

@@ -16,6 +16,7 @@ mod passing_logs;
 mod posted;
 mod prune;
 mod pulls;
+mod rates;
 mod regrouping;
 mod repo;
 mod reports;
@@ -23,6 +24,7 @@ mod schema;
 mod sightings;
 mod signatures;
 mod table;
+mod week;
 
 pub use cleaning::Cleaning;
 pub use doubts::raise_doubt;
@@ -31,6 +33,7 @@ pub use listing::{Audience, List, Order, RepoTotals, Search, SignatureState};
 pub use repo::all_repos;
 pub use schema::schema;
 pub use sightings::SightingPage;
+pub use week::MOST_IN_A_WEEK;
 
 use crate::model::RepoId;
 use crate::store::kv::{StoreError, Txn};

@@ -10,6 +10,7 @@ use super::reports::Report;
 use super::sightings::LatestSighting;
 use super::signatures::FirstCrash;
 use super::table::Row;
+use super::week::Activity;
 use crate::model::{
     CountedLog, DailyPasses, Deferred, DryRunWrite, FamilyRun, HandledComment, Head, HeldTask,
     Issue, IssueIntent, IssueTitle, Paste, PastedHalf, PendingStatus, PostedComment, PostedVerdict,
@@ -37,6 +38,7 @@ macro_rules! tables {
 }
 
 tables! {
+    Activity,
     AutoRerun,
     AwaitedPass,
     Backport,

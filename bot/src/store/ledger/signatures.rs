@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::table::Table;
 use super::{Ledger, Result};
-use crate::model::{Deferred, ReportSource, Signature, StoredFingerprint};
+use crate::model::{Deferred, FromIssue, ReportSource, Signature, StoredFingerprint};
 use crate::store::kv::Scan;
 
 impl Table for Signature {
@@ -113,6 +113,11 @@ impl Ledger {
 
     /// Stores a signature, and keeps the dashboard's index in step.
     pub async fn save_signature(&mut self, signature: &Signature) -> Result {
+        let of_issue = self.issue_of(signature).await?.map(FromIssue::of);
+        let signature = &Signature {
+            of_issue: of_issue.unwrap_or_default(),
+            ..signature.clone()
+        };
         self.update_listing(signature.id, Some(signature)).await?;
         self.put((signature.id,), signature);
         Ok(())

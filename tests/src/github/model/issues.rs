@@ -187,6 +187,13 @@ impl Repo {
         }
     }
 
+    pub fn unassign(&mut self, number: Number, by: &str, login: &str) {
+        if self.thread_mut(number).assignees.remove(login) {
+            let change = json!({"action": "unassigned", "assignee": self.site.user_json(login)});
+            self.announce_thread(number, by, change);
+        }
+    }
+
     pub fn delete_issue(&mut self, number: Number, by: &str) {
         self.thread_mut(number).fate = Fate::Deleted;
         self.announce_thread(number, by, json!({"action": "deleted"}));

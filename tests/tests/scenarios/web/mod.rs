@@ -8,6 +8,7 @@ mod hidden;
 mod pages;
 mod sign_in;
 mod triage;
+mod week;
 
 use reqwest::{Method, RequestBuilder, StatusCode};
 

@@ -30,6 +30,13 @@ impl RepoClient {
         self.session.first_page(request).await
     }
 
+    /// The closed ones that were updated since then, the latest first.
+    pub async fn closed_issues(&self, since: Timestamp) -> Result<Page<Issue>> {
+        let request = self.get("issues?state=closed&sort=updated&direction=desc");
+        let request = request.query("since", &to_the_second(since));
+        self.session.first_page(request).await
+    }
+
     /// All that were updated since then, open or not, oldest first.
     pub async fn issues_since(&self, since: Timestamp) -> Result<Vec<Issue>> {
         // In this order, an update during the listing can repeat an issue but never hide one.

@@ -4,6 +4,7 @@ mod adoption;
 mod gathering;
 mod guests;
 mod incidents;
+mod labels;
 mod state;
 
 use alibi_signatures::SignatureId;

@@ -47,11 +47,15 @@ pub async fn present_state(
     }
     let before = std::mem::replace(&mut issue.state, state);
     issue.locked = shown.locked;
-    issue.assigned = !shown.assignees.is_empty();
+    let former_labels = std::mem::take(&mut issue.labels);
+    issue.take_triage_of(&shown);
     if issue.is_open() && before != IssueState::Open {
         issue.open_since = ctx.now;
     }
     ctx.ledger.save_issue(&issue);
+    if issue.labels != former_labels {
+        super::labels::follow_labels(ctx, &issue, &former_labels).await?;
+    }
     if issue.state != before {
         changed(ctx, &issue, &before, &shown).await?;
     }

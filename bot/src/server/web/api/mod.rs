@@ -1,8 +1,10 @@
 //! The JSON API for reading. Its types are its own, so that the ledger's records can change.
 
+mod figures;
 mod repositories;
 mod sightings;
 mod signatures;
+mod week;
 
 use axum::http::StatusCode;
 use axum::routing::get;
@@ -12,6 +14,7 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{RefOr, Response};
 use utoipa::{OpenApi, ToSchema};
 
+pub use self::week::Week as WeekJson;
 use crate::server::admin;
 use crate::server::context::Context;
 use crate::server::site::Problem;
@@ -23,6 +26,7 @@ pub fn routes() -> Router<Context> {
         .route("/api/v1/openapi.json", get(async || Json(description())))
         .route("/api/v1/repositories", get(repositories::list_repositories))
         .route(REPO, get(repositories::get_repository))
+        .route(&format!("{REPO}/week"), get(week::get_week))
         .route(
             &format!("{REPO}/signatures"),
             get(signatures::list_signatures),
@@ -53,6 +57,7 @@ pub fn routes() -> Router<Context> {
         signatures::list_signatures,
         signatures::get_signature,
         sightings::list_sightings,
+        week::get_week,
     ),
     components(schemas(Problem)),
 )]

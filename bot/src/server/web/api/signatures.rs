@@ -7,8 +7,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Listing;
+use super::figures::{Issue, Rate, WeekFigures};
 use crate::model;
-use crate::model::Tracker;
 use crate::rules;
 use crate::server::site::{Problem, Refusals};
 use crate::server::web::extract::{Asked, InRepo, OfSignature};
@@ -89,22 +89,22 @@ pub(super) struct Signature {
     unfixed_on: Vec<String>,
     /// Whether only maintainers may see it.
     hidden: bool,
+    /// Its own, and those of its issue.
     labels: Vec<String>,
+    /// Those of its issue.
+    assignees: Vec<String>,
     #[schema(required)]
     issue: Option<Issue>,
     /// How many pull requests it has hit, counted up to 2,000.
     pull_requests: usize,
     sightings: u64,
+    #[schema(value_type = String, format = DateTime)]
+    first_seen: Timestamp,
     #[schema(required, value_type = Option<String>, format = DateTime)]
     last_seen: Option<Timestamp>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Issue {
-    /// The full name of the repository that has it.
-    repository: String,
-    number: u64,
-    url: String,
+    week: WeekFigures,
+    #[schema(required)]
+    rate: Option<Rate>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -146,6 +146,9 @@ struct Frame {
 
 impl Signature {
     async fn read(reader: &Reader, signature: &model::Signature) -> Result<Self, StoreError> {
+        let issue = reader.ledger.issue_of(signature).await?;
+        let rate = reader.ledger.main_rate(signature, reader.now).await?;
+        let week = rules::Week::until(reader.now);
         Ok(Self {
             id: signature.id.to_string(),
             title: signature.title.clone(),
@@ -156,29 +159,19 @@ impl Signature {
                 .map(str::to_owned)
                 .collect(),
             hidden: signature.is_hidden(),
-            labels: signature.labels.iter().cloned().collect(),
+            labels: (signature.all_labels().into_iter().map(str::to_owned)).collect(),
+            assignees: issue.map(|it| it.assignees).unwrap_or_default(),
             issue: signature
                 .tracker
                 .as_ref()
-                .map(|tracker| Issue::of(reader, tracker)),
+                .map(|tracker| Issue::of(tracker, &reader.links())),
             pull_requests: signature.totals.pulls.len(),
             sightings: signature.totals.sightings,
+            first_seen: signature.first_seen(),
             last_seen: signature.totals.last_seen,
+            week: rules::WeekFigures::of(signature, week).into(),
+            rate: rate.map(Rate::from),
         })
-    }
-}
-
-impl Issue {
-    fn of(reader: &Reader, tracker: &Tracker) -> Self {
-        let (repository, number) = match tracker {
-            Tracker::Here(number) => (&reader.repo.full_name, number),
-            Tracker::Elsewhere { repo, number } => (repo, number),
-        };
-        Self {
-            repository: repository.clone(),
-            number: number.0,
-            url: reader.links().tracker(tracker),
-        }
     }
 }
 

@@ -4,6 +4,7 @@ mod front;
 mod operator;
 mod repository;
 mod signature;
+mod week;
 
 use axum::Router;
 use axum::routing::{get, post};
@@ -14,6 +15,7 @@ pub fn routes() -> Router<Context> {
     Router::new()
         .route("/", get(front::show))
         .route("/repositories/{repository}", get(repository::show))
+        .route("/repositories/{repository}/week", get(week::show))
         .route(
             "/repositories/{repository}/signatures/{signature}",
             get(signature::show),

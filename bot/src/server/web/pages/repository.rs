@@ -100,7 +100,11 @@ impl Row {
         Ok(Self {
             badge: Badge(reader.state(&signature).await?),
             trend: Sparkline::of(&signature.totals.days, reader.now),
-            rate: reader.main_rate(&signature).await?.map(RateView::of),
+            rate: reader
+                .ledger
+                .main_rate(&signature, reader.now)
+                .await?
+                .map(RateView::of),
             signature,
         })
     }

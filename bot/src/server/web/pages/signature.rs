@@ -38,7 +38,10 @@ pub(super) async fn show(
     let lead = reader.variant(signature.lead).await?;
     let lead = lead.ok_or_else(Problem::not_found)?;
     let recent = reader.ledger.recent_sightings(&signature).await?;
-    let rates = reader.rates(&signature, &recent, MOST_RATES).await?;
+    let rates = reader
+        .ledger
+        .rates(&signature, &recent, MOST_RATES, reader.now)
+        .await?;
     let oldest = recent.list.first().map(|sighting| sighting.began);
 
     let page = SignaturePage {

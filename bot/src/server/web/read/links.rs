@@ -8,15 +8,21 @@ use crate::model::{IssueNumber, Repo, Sha, Tracker};
 #[derive(Clone, Debug)]
 pub struct Links {
     pub repo: String,
+    pub full_name: String,
     /// GitHub's own address, with a final slash.
     site: String,
 }
 
 impl Links {
     pub fn of(repo: &Repo) -> Self {
-        let address = web_address(&repo.html_url).unwrap_or_default();
-        let site = address.strip_suffix(&repo.full_name).unwrap_or_default();
+        Self::new(&repo.full_name, &repo.html_url)
+    }
+
+    pub fn new(full_name: &str, html_url: &str) -> Self {
+        let address = web_address(html_url).unwrap_or_default();
+        let site = address.strip_suffix(full_name).unwrap_or_default();
         Self {
+            full_name: full_name.to_owned(),
             site: site.to_owned(),
             repo: address,
         }

@@ -1,7 +1,6 @@
 //! What pages and the API read from the ledger, each in a bounded amount.
 
 mod links;
-mod rates;
 
 use alibi_config::RepoSettings;
 use alibi_signatures::{Finding, Fingerprint, FingerprintId, Rules};

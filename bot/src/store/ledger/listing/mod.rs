@@ -74,6 +74,7 @@ impl Ledger {
             return Ok(());
         }
 
+        self.update_activity(old, new);
         let (old_card, new_card) = (old.map(Card::of), new.map(Card::of));
         for order in Order::ALL {
             let key = |signature| (List::of(signature), order, order.place(signature));
