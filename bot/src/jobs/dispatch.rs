@@ -6,7 +6,7 @@ use super::app::App;
 use super::context::{JobResult, RepoContext};
 use super::spec::priority_of;
 use super::{commands, intake, publish, upkeep};
-use crate::jobs::shared::{follow_hide_kinds, refresh, unless_held};
+use crate::jobs::shared::{follow_hide_kinds, refresh, tracking, unless_held};
 use crate::model::{Job, RepoTarget, Task};
 use crate::store::queue::{Attempt, Handler, Priority};
 
@@ -48,12 +48,17 @@ async fn run_task(
         refresh(&mut ctx).await?;
     }
     // Before and after, since the task itself may read new settings.
-    follow_hide_kinds(&mut ctx).await?;
+    follow_settings(&mut ctx).boxed().await?;
     if let Some(task) = unless_held(&mut ctx, task) {
         carry_out(&mut ctx, target, task).await?;
     }
-    follow_hide_kinds(&mut ctx).await?;
+    follow_settings(&mut ctx).boxed().await?;
     ctx.finish().await
+}
+
+async fn follow_settings(ctx: &mut RepoContext<'_>) -> JobResult {
+    tracking::follow_dry_run(ctx).await?;
+    follow_hide_kinds(ctx).await
 }
 
 /// Each handler is boxed, since together they would not fit a thread's stack in a debug build.

@@ -60,8 +60,3 @@ pub fn signature_in(marker: &str) -> Option<SignatureId> {
         .parse()
         .ok()
 }
-
-/// What a marker says, such as `pull-request`.
-pub fn name(marker: &str) -> &str {
-    marker.trim_start_matches(START).trim_end_matches(" -->")
-}

@@ -36,7 +36,7 @@ pub use backports::{Backports, backports_comment};
 pub use claims::FixClaim;
 pub use comment::{PullView, pull_comment};
 pub use crash::CrashView;
-pub use dry_run::WriteAction;
+pub use dry_run::{WriteAction, rerun_jobs};
 pub use explanation::{Explanation, explanation};
 pub use help::help;
 pub use hidden::{

@@ -117,6 +117,7 @@ fn row_of(it: &WeekRow, site: &Site) -> String {
     let title = code(&signature.title.replace('`', ""));
     let labels = some_of(signature.all_labels().into_iter().map(code), MAX_NAMES);
     let issue = match &signature.tracker {
+        Some(Tracker::Here(number)) if number.is_imagined() => format!("#{number}"),
         Some(Tracker::Here(number)) => link(
             &format!("#{number}"),
             Some(&format!("{}/issues/{number}", site.repo_url)),

@@ -25,8 +25,6 @@ numeric_ids! {
     InstallationId;
     /// A repository. Unlike its name, this survives renames and transfers.
     RepoId;
-    /// The `N` of `#N`. Issues and pull requests share one sequence.
-    IssueNumber;
     /// An issue among all of GitHub's, whatever its number.
     IssueId;
     /// A comment on an issue or pull request.
@@ -41,6 +39,60 @@ numeric_ids! {
     WorkflowId;
     /// What an Actions job uploaded.
     ArtifactId;
+}
+
+/// The `N` of `#N`. Issues and pull requests share one sequence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct IssueNumber(pub u64);
+
+/// A dry run counts the issues and comments that it imagines from here, far above GitHub's own.
+const IMAGINED: u64 = 1 << 52;
+
+fn imagined_count(id: u64) -> Option<u32> {
+    id.checked_sub(IMAGINED)?.try_into().ok()
+}
+
+impl IssueNumber {
+    /// An imagined issue is written `#dry-run-1`, so no text can take it for one on GitHub.
+    pub const IMAGINED_PREFIX: &str = "dry-run-";
+
+    pub fn imagined(count: u32) -> Self {
+        Self(IMAGINED + u64::from(count))
+    }
+
+    /// Whether it exists only in a dry run.
+    pub fn is_imagined(self) -> bool {
+        imagined_count(self.0).is_some()
+    }
+
+    /// Reads what it is displayed as.
+    pub fn named(name: &str) -> Option<Self> {
+        match name.strip_prefix(Self::IMAGINED_PREFIX) {
+            Some(count) => count.parse().ok().map(Self::imagined),
+            None => name.parse().ok().map(Self),
+        }
+    }
+}
+
+impl fmt::Display for IssueNumber {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match imagined_count(self.0) {
+            Some(count) => write!(f, "{}{count}", Self::IMAGINED_PREFIX),
+            None => self.0.fmt(f),
+        }
+    }
+}
+
+impl CommentId {
+    pub fn imagined(count: u32) -> Self {
+        Self(IMAGINED + u64::from(count))
+    }
+
+    /// Whether it exists only in a dry run.
+    pub fn is_imagined(self) -> bool {
+        imagined_count(self.0).is_some()
+    }
 }
 
 /// A commit's hash, in lower case. It holds only hex digits, so it is safe in URLs and Markdown.

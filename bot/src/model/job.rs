@@ -127,6 +127,9 @@ pub struct Reply {
     /// The time of what it answers.
     pub after: Timestamp,
     pub command: Option<Acknowledged>,
+    /// It was worded under `dry_run`, so it may name an imagined issue and is never posted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_imagined: bool,
 }
 
 /// A comment with commands, which gets a reaction.
@@ -143,6 +146,7 @@ impl Reply {
             text: Some(text),
             after,
             command: None,
+            is_imagined: false,
         }
     }
 
@@ -155,6 +159,7 @@ impl Reply {
                 comment: command.id,
                 succeeded,
             }),
+            is_imagined: false,
         }
     }
 }
@@ -168,7 +173,8 @@ pub enum DigestReason {
     Withdrawal,
 }
 
-/// A task that waits for a broken first settings file to be mended.
+/// A task that waits for a broken first settings file to be mended, or a withdrawal that waits for
+/// the end of `dry_run`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HeldTask {
     pub task: Task,

@@ -22,13 +22,6 @@ pub struct IssueIntent {
     pub heard_of: Option<Issue>,
 }
 
-/// The latest write to one target that `dry_run` held back.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct DryRunWrite {
-    pub text: String,
-    pub at: Timestamp,
-}
-
 /// A comment whose commands were carried out, so that none is carried out twice.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HandledComment {

@@ -4,7 +4,7 @@ use alibi_signatures::{Kind, SignatureId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{InstallationId, IssueNumber, RepoId, RepoTarget, Sha, github};
+use crate::model::{DryRun, InstallationId, IssueNumber, RepoId, RepoTarget, Sha, github};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Repo {
@@ -50,6 +50,9 @@ pub struct Repo {
     pub overflow: Option<IssueNumber>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub weekly_digest: Option<WeeklyDigest>,
+    /// Set while the ledger may hold what a dry run imagined.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dry_run: Option<DryRun>,
     /// When the daily pruning last ended.
     #[serde(rename = "tidied_at")]
     pub pruned_at: Timestamp,
@@ -80,6 +83,7 @@ impl Repo {
             openings: Vec::new(),
             overflow: None,
             weekly_digest: None,
+            dry_run: None,
             pruned_at: now,
         }
     }

@@ -102,6 +102,13 @@ pub enum Tracker {
     },
 }
 
+impl Tracker {
+    /// Whether it is on GitHub, and not only in a dry run.
+    pub fn is_real(&self) -> bool {
+        !matches!(self, Self::Here(number) if number.is_imagined())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ignore {
     pub until: Option<Timestamp>,

@@ -14,6 +14,7 @@ mod claim;
 mod commands;
 mod commenting;
 mod commit_graph;
+mod dry_run;
 #[cfg(test)]
 pub mod examples;
 mod families;
@@ -71,6 +72,7 @@ pub use claim::*;
 pub use commands::*;
 pub use commenting::*;
 pub use commit_graph::*;
+pub use dry_run::*;
 pub use families::*;
 pub use fix_claims::*;
 pub use fixes::*;

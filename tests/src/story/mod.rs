@@ -2,6 +2,7 @@
 
 mod breakage;
 mod fortnight;
+pub mod trial;
 
 use alibi_bot::Clock;
 use jiff::Timestamp;
@@ -42,6 +43,7 @@ pub async fn tell(audience: &mut impl Audience) -> TestBot {
     a_maintainer_labels(&bot, audience, issue).await;
     a_maintainer_merges(&bot, audience, race).await;
     breakage::play(&bot, audience).await;
+    trial::play(&bot, audience).await;
     bot
 }
 

@@ -131,7 +131,7 @@ async fn an_earlier_releases_records_and_open_threads_are_cleaned() {
 async fn so_are_the_texts_that_a_dry_run_held_back_though_github_is_down() {
     let bot = TestBot::start().await;
     bot.configure("dry_run = true").await;
-    bot.trunk_run(LEDGER).await;
+    bot.configure("dry_run = true\nretry = maybe").await;
 
     age_the_store(&bot, &bot.export().await, |line| {
         if line["table"] == "rehearsals" {
@@ -144,6 +144,8 @@ async fn so_are_the_texts_that_a_dry_run_held_back_though_github_is_down() {
     bot.settle().await;
 
     Text(bot.export().await).has("rehearsals").lacks(SECRET);
+    let page = format!("/repositories/{}/dry-run?other=true", bot.repo.0);
+    Text(bot.admin_get(&page).await).has("and was removed");
 }
 
 /// The export of a store in which a scanned crash waits for its job's artifacts.

@@ -76,7 +76,8 @@ async fn a_file_that_is_mended_to_a_dry_run_publishes_nothing() {
     bot.configure("dry_run = true").await;
 
     assert_only_the_check_was_written(&bot);
-    Text(bot.admin_get("/operator").await).has("open an issue");
+    let path = format!("/repositories/{}/dry-run", bot.repo.0);
+    Text(bot.admin_get(&path).await).has("would have opened this issue");
 }
 
 #[tokio::test]

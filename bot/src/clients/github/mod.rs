@@ -38,7 +38,7 @@ pub use limits::RateLimit;
 pub use pacing::{Booking, LocalPacer, Pacer, Schedule, WriteKind};
 pub use page::Page;
 pub use registration::{Registration, convert_manifest};
-pub use repo::RepoClient;
+pub use repo::{Closing, RepoClient};
 pub use user::Grant;
 pub use writer::{CloseAs, FailedCheck, NewIssue, Reaction, RepoWriter};
 
@@ -119,14 +119,20 @@ impl GitHub {
     }
 
     fn new(credential: Credential, options: Options) -> anyhow::Result<Self> {
-        Ok(Self(Arc::new(Shared {
+        let transport = Transport::new(options.stall_limit)?;
+        Ok(Self::over(transport, credential, options))
+    }
+
+    /// A client with a cache and limits of its own.
+    fn over(transport: Transport, credential: Credential, options: Options) -> Self {
+        Self(Arc::new(Shared {
             credential,
-            transport: Transport::new(options.stall_limit)?,
             options,
+            transport,
             cache: Cache::default(),
             identity: OnceCell::new(),
             states: Mutex::default(),
-        })))
+        }))
     }
 
     /// Calls as an installation or, with `None`, as the App itself.

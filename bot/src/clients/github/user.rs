@@ -1,17 +1,14 @@
 //! Signing a person in through the App's client, and asking what they may see.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 
 use alibi_config::AppClient;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
-use tokio::sync::OnceCell;
 use url::Url;
 
-use super::cache::Cache;
 use super::transport::Request;
-use super::{Credential, GitHub, GitHubError, Installation, Result, Shared};
+use super::{Credential, GitHub, GitHubError, Installation, Result};
 use crate::model::{Access, Account, RepoId};
 
 /// What GitHub sent a browser back with, and what proves that Alibi had sent it there.
@@ -60,14 +57,8 @@ impl GitHub {
 
     /// It shares only the connections, so no cached answer passes between a person and the App.
     pub fn as_user(&self, token: SecretString) -> UserClient {
-        UserClient(Self(std::sync::Arc::new(Shared {
-            credential: Credential::Token(token),
-            options: self.0.options.clone(),
-            transport: self.0.transport.clone(),
-            cache: Cache::default(),
-            identity: OnceCell::new(),
-            states: Mutex::default(),
-        })))
+        let (transport, options) = (self.0.transport.clone(), self.0.options.clone());
+        UserClient(Self::over(transport, Credential::Token(token), options))
     }
 }
 

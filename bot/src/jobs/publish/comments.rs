@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::creation::CLOCK_SLACK;
 use crate::clients::github::{GitHubError, Reaction};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::messages::{self, WriteAction, marker};
+use crate::messages::{self, marker};
 use crate::model::{Acknowledged, IssueNumber, PostedComment, Reply, digest, github};
 
 /// What to do when the thread has no such comment.
@@ -30,20 +30,13 @@ pub async fn show_comment(
         return Ok(());
     }
     let known = posted.and_then(|posted| posted.comment);
-    if !ctx.settings.dry_run {
-        let unclear = PostedComment {
-            comment: known,
-            shows: None,
-            at: ctx.now,
-        };
-        ctx.ledger.save_posted_comment(thread, marker, &unclear);
-    }
-    let Some(writer) = ctx
-        .writer(WriteAction::Comment { thread, marker }, text)
-        .await?
-    else {
-        return Ok(());
+    let unclear = PostedComment {
+        comment: known,
+        shows: None,
+        at: ctx.now,
     };
+    ctx.ledger.save_posted_comment(thread, marker, &unclear);
+    let mut writer = ctx.writer().await?;
 
     let written = async {
         if let Some(id) = known {
@@ -52,7 +45,7 @@ pub async fn show_comment(
                 edited => return edited.map(Some),
             }
         }
-        let own = own_comments(ctx, thread, marker, since).await?;
+        let own = own_comments(writer.ctx(), thread, marker, since).await?;
         match own.into_iter().next() {
             Some(found) if found.body == text => Ok(Some(found)),
             Some(found) => writer.edit_comment(found.id, text).await.map(Some),
@@ -95,12 +88,7 @@ pub async fn overwrite_comment(
         ctx.ledger
             .save_posted_comment(comment.issue, marker, &unclear);
     }
-    if let Some(writer) = ctx
-        .writer(WriteAction::EditComment(comment.id), text)
-        .await?
-    {
-        writer.edit_comment(comment.id, text).await?;
-    }
+    ctx.writer().await?.edit_comment(comment.id, text).await?;
     Ok(())
 }
 
@@ -111,10 +99,8 @@ pub async fn delete_comment(
     marker: &str,
 ) -> JobResult {
     let posted = ctx.ledger.posted_comment(thread, marker).await?;
-    if let Some(id) = posted.and_then(|posted| posted.comment)
-        && let Some(writer) = ctx.writer(WriteAction::DeleteComment(id), "").await?
-    {
-        match writer.delete_comment(id).await {
+    if let Some(id) = posted.and_then(|posted| posted.comment) {
+        match ctx.writer().await?.delete_comment(id).await {
             Err(error) if is_closed_to_comments(&error) => return Ok(()),
             deleted => deleted?,
         }
@@ -143,7 +129,6 @@ async fn own_comments(
 ) -> Result<Vec<github::Comment>, GitHubError> {
     let own = ctx.own_login().await?;
     let mut comments = ctx
-        .github
         .comments(thread, since.map(|since| since - CLOCK_SLACK))
         .await?;
     comments.retain(|comment| {
@@ -164,25 +149,21 @@ pub async fn delete_spare_comments(
         return Ok(());
     };
     if let Some(kept_up) = spares.iter().find(|spare| Some(spare.id) == posted.comment) {
-        let Some(writer) = ctx
-            .writer(WriteAction::EditComment(first.id), &kept_up.body)
-            .await?
-        else {
-            return Ok(());
-        };
+        let mut writer = ctx.writer().await?;
         writer.edit_comment(first.id, &kept_up.body).await?;
         posted.comment = Some(first.id);
         ctx.ledger.save_posted_comment(thread, marker, &posted);
     }
     for spare in spares {
-        if let Some(writer) = ctx.writer(WriteAction::DeleteComment(spare.id), "").await? {
-            writer.delete_comment(spare.id).await?;
-        }
+        ctx.writer().await?.delete_comment(spare.id).await?;
     }
     Ok(())
 }
 
 pub async fn reply(ctx: &mut RepoContext<'_>, reply: Reply) -> JobResult {
+    if reply.is_imagined && !ctx.is_dry_run() {
+        return Ok(());
+    }
     if let Some(mut text) = reply.text {
         // A crash may have been hidden while the reply waited.
         let hidden = ctx
@@ -204,12 +185,11 @@ pub async fn reply(ctx: &mut RepoContext<'_>, reply: Reply) -> JobResult {
     let Some(Acknowledged { comment, succeeded }) = reply.command else {
         return Ok(());
     };
-    let (reaction, emoji) = match succeeded {
-        true => (Reaction::ThumbsUp, "👍"),
-        false => (Reaction::Confused, "😕"),
+    let reaction = match succeeded {
+        true => Reaction::ThumbsUp,
+        false => Reaction::Confused,
     };
-    if let Some(writer) = ctx.writer(WriteAction::React(comment), emoji).await? {
-        ctx.if_available(writer.react(comment, reaction).await)?;
-    }
-    Ok(())
+    let mut writer = ctx.writer().await?;
+    let reacted = writer.react(reply.thread, comment, reaction).await;
+    ctx.if_available(reacted).map(drop)
 }

@@ -5,32 +5,29 @@ use jiff::SignedDuration;
 use crate::clients::github::{GitHubError, NewIssue};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::tracking;
-use crate::messages::{WriteAction, marker};
+use crate::messages::marker;
 use crate::model::{Issue, IssueIntent, IssueKind, IssueNumber, Task, Tracker, github};
 use crate::store::queue::JobError;
 
 /// How far GitHub's clock may be behind ours.
 pub(super) const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(15);
 
-/// Opens an issue, except under `dry_run` or where issues are turned off. Call [`find_created`] with
-/// the body's marker first.
+/// Opens an issue, except where issues are turned off. Call [`find_created`] with the
+/// body's marker first.
 pub async fn create(
     ctx: &mut RepoContext<'_>,
     new: NewIssue,
     kind: IssueKind,
 ) -> JobResult<Option<Issue>> {
     let marker = marker::leading(&new.body).unwrap_or_default();
-    if !ctx.settings.dry_run && ctx.ledger.issue_intent(marker).await?.is_none() {
+    if ctx.ledger.issue_intent(marker).await?.is_none() {
         let intent = IssueIntent {
             at: ctx.now,
             heard_of: None,
         };
         ctx.ledger.save_issue_intent(marker, &intent);
     }
-    let text = format!("{}\n\n{}", new.title, new.body);
-    let Some(writer) = ctx.writer(WriteAction::OpenIssue { marker }, &text).await? else {
-        return Ok(None);
-    };
+    let mut writer = ctx.writer().await?;
     let created = match writer.create_issue(&new).await {
         // An assignee who has left the project must not keep the issue from opening.
         Err(GitHubError::Refused { status: 422, .. }) if !new.assignees.is_empty() => {
@@ -134,7 +131,7 @@ pub async fn close_spare_issue(
     let Some(original) = original else {
         return Ok(());
     };
-    let shown = ctx.unless_gone(ctx.github.issue(number).await)?;
+    let shown = ctx.unless_gone(ctx.issue(number).await)?;
     let spare = shown.map(|shown| Issue::of(&shown, IssueKind::Own));
     tracking::close_if_spare(ctx, spare, original).await
 }

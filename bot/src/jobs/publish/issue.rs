@@ -9,7 +9,7 @@ use crate::clients::github::{CloseAs, GitHubError};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{returned_at, silence_of, tracking};
 use crate::messages;
-use crate::messages::{WriteAction, marker};
+use crate::messages::marker;
 use crate::model::{
     Fixes, Issue, IssueChange, IssueId, IssueKind, IssueNumber, IssueState, Signature, Task,
     Tracker, github,
@@ -26,17 +26,15 @@ pub async fn issue(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult 
     apply_labels(ctx, &mut issue, &shown).await?;
 
     if let Some(change) = issue.pending.clone() {
-        if rules::still_applies(&change, &issue.state)
-            && change_state(ctx, &mut issue, change).await?
-        {
-            // The next pass reads the new state, and follows it up like anyone else's change.
-            ctx.enqueue(Task::PublishIssue(number));
-            issue.pending = None;
-            ctx.ledger.save_issue(&issue);
-            return Ok(());
+        let applies = rules::still_applies(&change, &issue.state);
+        if applies {
+            change_state(ctx, &mut issue, change).await?;
         }
         issue.pending = None;
         ctx.ledger.save_issue(&issue);
+        if applies {
+            return Ok(());
+        }
     }
     // A closed issue's text stays as it is, unless its crash was hidden and is no longer.
     if !issue.is_open() && has_hidden_title(&issue, &shown) {
@@ -54,18 +52,17 @@ pub async fn issue(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult 
         IssueKind::Own | IssueKind::Adopted => {
             let closing = closing_of(ctx, &issue).await?;
             show_text(ctx, &mut issue, &shown, closing.as_ref()).await?;
-            if !ctx.settings.dry_run && std::mem::take(&mut issue.quotes_too_much) {
+            // What a dry run renews is still on GitHub as it was.
+            if !ctx.is_dry_run() && std::mem::take(&mut issue.quotes_too_much) {
                 ctx.ledger.save_issue(&issue);
             }
             closing
         }
     };
-    if let Some(change) = closing
-        && change_state(ctx, &mut issue, change).await?
-    {
-        ctx.enqueue(Task::PublishIssue(number));
+    match closing {
+        Some(change) => change_state(ctx, &mut issue, change).await,
+        None => Ok(()),
     }
-    Ok(())
 }
 
 /// Why an open issue is to be closed, if it is.
@@ -99,12 +96,11 @@ async fn show_overflow(
     Ok(closing)
 }
 
-/// Returns whether it was carried out.
 async fn change_state(
     ctx: &mut RepoContext<'_>,
     issue: &mut Issue,
     change: IssueChange,
-) -> JobResult<bool> {
+) -> JobResult {
     let number = issue.number;
     let closing = match &change {
         IssueChange::ReopenReturned { .. } | IssueChange::ReopenSplit => None,
@@ -117,18 +113,10 @@ async fn change_state(
     };
     issue.reopened_for = closing.is_none().then_some(change);
     ctx.ledger.save_issue(issue);
-    let action = match closing {
-        Some(_) => WriteAction::CloseIssue(number),
-        None => WriteAction::ReopenIssue(number),
-    };
-    let Some(writer) = ctx.writer(action, "").await? else {
-        return Ok(false);
-    };
-    match closing {
-        Some(how) => writer.close_issue(number, how).await?,
-        None => writer.reopen_issue(number).await?,
-    };
-    Ok(true)
+    ctx.writer().await?.set_state(number, closing).await?;
+    // The next pass reads the new state, and follows it up like anyone else's change.
+    ctx.enqueue(Task::PublishIssue(number));
+    Ok(())
 }
 
 /// GitHub shows which issue another duplicates. Where it can't be told, a comment says so.
@@ -138,9 +126,7 @@ async fn original_id(
     original: &Tracker,
 ) -> JobResult<Option<IssueId>> {
     match original {
-        Tracker::Here(number) => Ok(ctx
-            .if_available(ctx.github.issue(*number).await)?
-            .map(|it| it.id)),
+        Tracker::Here(number) => Ok(ctx.if_available(ctx.issue(*number).await)?.map(|it| it.id)),
         Tracker::Elsewhere { .. } => {
             show_comment(
                 ctx,
@@ -173,12 +159,8 @@ async fn apply_labels(
         .filter(|label| !has(label))
         .cloned()
         .collect();
-    if !missing.is_empty()
-        && let Some(writer) = ctx
-            .writer(WriteAction::Label(number), &missing.join(", "))
-            .await?
-    {
-        match writer.add_labels(number, &missing).await {
+    if !missing.is_empty() {
+        match ctx.writer().await?.add_labels(number, &missing).await {
             // A name that GitHub won't have must not block all else on the issue.
             Err(error @ GitHubError::Refused { status: 422, .. }) => {
                 tracing::warn!(%number, "the labels were left out: {error}");
@@ -187,10 +169,8 @@ async fn apply_labels(
         }
     }
     for label in std::mem::take(&mut issue.labels_to_remove) {
-        if has(&label)
-            && let Some(writer) = ctx.writer(WriteAction::Unlabel(number), &label).await?
-        {
-            writer.remove_label(number, &label).await?;
+        if has(&label) {
+            ctx.writer().await?.remove_label(number, &label).await?;
         }
     }
     issue.labels_to_add.clear();

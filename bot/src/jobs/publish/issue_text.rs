@@ -1,7 +1,7 @@
 //! Writes the title and the body of an issue of Alibi's, if they differ from what GitHub shows.
 
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::messages::{self, WriteAction};
+use crate::messages;
 use crate::model::github;
 
 pub async fn show_new_title(
@@ -9,11 +9,8 @@ pub async fn show_new_title(
     shown: &github::Issue,
     title: &str,
 ) -> JobResult {
-    if shown.title != title
-        && let Some(writer) = ctx
-            .writer(WriteAction::RetitleIssue(shown.number), title)
-            .await?
-    {
+    if shown.title != title {
+        let mut writer = ctx.writer().await?;
         writer.retitle_issue(shown.number, title).await?;
     }
     Ok(())
@@ -26,11 +23,8 @@ pub async fn show_body(
     body: &str,
 ) -> JobResult<bool> {
     let body = &messages::with_notes_of(&shown.body, body);
-    if shown.body != *body
-        && let Some(writer) = ctx
-            .writer(WriteAction::EditIssue(shown.number), body)
-            .await?
-    {
+    if shown.body != *body {
+        let mut writer = ctx.writer().await?;
         writer.edit_issue_body(shown.number, body).await?;
         return Ok(true);
     }

@@ -82,11 +82,12 @@ async fn start(
         ctx.ledger
             .save_auto_rerun(&run.head_sha, run.workflow_id, ctx.now);
     }
-    let names: Vec<_> = jobs.iter().map(|job| job.name.as_str()).collect();
-    let Some(writer) = ctx
-        .writer(WriteAction::Rerun(run.id), &names.join("\n"))
-        .await?
-    else {
+    let action = WriteAction::Rerun {
+        run: run.id,
+        pull: request.pull,
+    };
+    let names = messages::rerun_jobs(jobs.iter().map(|job| job.name.as_str()));
+    let Some(writer) = ctx.live_writer(action, &names).await? else {
         return Ok(());
     };
     // GitHub takes one call for each attempt, so several jobs mean all that failed.

@@ -20,7 +20,10 @@ pub async fn broken_settings(ctx: &mut RepoContext<'_>, broken: BrokenSettings) 
     if ctx.github.has_own_check(&commit, SETTINGS_CHECK).await? {
         return Ok(());
     }
-    let Some(writer) = ctx.writer(WriteAction::ReportSettings, &summary).await? else {
+    let Some(writer) = ctx
+        .live_writer(WriteAction::ReportSettings, &summary)
+        .await?
+    else {
         return Ok(());
     };
     let (name, path) = (SETTINGS_CHECK.to_owned(), RepoSettings::PATH.to_owned());

@@ -121,15 +121,13 @@ async fn open_if_warranted(
     ) {
         return overflow::list(ctx, signature).await;
     }
-    if !ctx.settings.dry_run {
-        let opening = Opening {
-            signature: signature.id,
-            commit: cause.commit.clone(),
-            at: ctx.now,
-        };
-        rules::record_opening(&mut ctx.repo.openings, opening);
-        ctx.save_repo();
-    }
+    let opening = Opening {
+        signature: signature.id,
+        commit: cause.commit.clone(),
+        at: ctx.now,
+    };
+    rules::record_opening(&mut ctx.repo.openings, opening);
+    ctx.save_repo();
     open_own(ctx, signature).await
 }
 

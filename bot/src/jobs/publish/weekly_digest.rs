@@ -54,7 +54,7 @@ async fn read(
     number: Option<IssueNumber>,
 ) -> JobResult<Option<github::Issue>> {
     match number {
-        Some(number) => ctx.unless_gone(ctx.github.issue(number).await),
+        Some(number) => ctx.unless_gone(ctx.issue(number).await),
         None => Ok(None),
     }
 }

@@ -3,6 +3,8 @@
 //! Publishing keeps only open threads right, and the ledger forgets old comments. So this reads
 //! what GitHub shows, and replaces each text of Alibi's that describes a hidden crash with a notice.
 
+use std::collections::BTreeSet;
+
 use alibi_signatures::SignatureId;
 
 use super::comments::overwrite_comment;
@@ -13,6 +15,9 @@ use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages::{self, marker};
 use crate::model::{DigestReason, Task, WithdrawalStep, github};
 use crate::rules;
+use crate::store::ledger::Turn;
+
+const THREADS_A_READ: usize = 100;
 
 pub async fn withdraw(ctx: &mut RepoContext<'_>, step: WithdrawalStep) -> JobResult {
     match step {
@@ -20,10 +25,9 @@ pub async fn withdraw(ctx: &mut RepoContext<'_>, step: WithdrawalStep) -> JobRes
             ctx.enqueue(Task::PublishDigest(DigestReason::Withdrawal));
             let own = ctx.github.issues_by(ctx.own_login().await?).await;
             for issue in ctx.unless_gone(own)?.unwrap_or_default() {
-                if !hidden_in_issue(ctx, &issue).await?.is_empty() {
-                    ctx.enqueue(Task::Withdraw(WithdrawalStep::Issue(issue.number)));
-                }
+                check_issue(ctx, &issue).await?;
             }
+            search_dry_run(ctx).await?;
             let page = ctx.github.comments_since(since).await?;
             search(ctx, page).await
         }
@@ -31,11 +35,11 @@ pub async fn withdraw(ctx: &mut RepoContext<'_>, step: WithdrawalStep) -> JobRes
             let page = ctx.github.next_page(&link).await?;
             search(ctx, page).await
         }
-        WithdrawalStep::Issue(number) => match ctx.unless_gone(ctx.github.issue(number).await)? {
+        WithdrawalStep::Issue(number) => match ctx.unless_gone(ctx.issue(number).await)? {
             Some(issue) => withdraw_issue(ctx, &issue).await.map(drop),
             None => Ok(()),
         },
-        WithdrawalStep::Comment(id) => match ctx.unless_gone(ctx.github.comment(id).await)? {
+        WithdrawalStep::Comment(id) => match ctx.unless_gone(ctx.comment(id).await)? {
             Some(comment) => withdraw_comment(ctx, &comment).await,
             None => Ok(()),
         },
@@ -44,9 +48,7 @@ pub async fn withdraw(ctx: &mut RepoContext<'_>, step: WithdrawalStep) -> JobRes
 
 async fn search(ctx: &mut RepoContext<'_>, page: Page<github::Comment>) -> JobResult {
     for comment in &page.items {
-        if notice_for(ctx, comment).await?.is_some() {
-            ctx.enqueue(Task::Withdraw(WithdrawalStep::Comment(comment.id)));
-        }
+        check_comment(ctx, comment).await?;
     }
     if let Some(link) = page.next {
         ctx.enqueue(Task::Withdraw(WithdrawalStep::Comments(link)));
@@ -54,14 +56,45 @@ async fn search(ctx: &mut RepoContext<'_>, page: Page<github::Comment>) -> JobRe
     Ok(())
 }
 
+/// Goes through the texts that a dry run has imagined, which GitHub does not list.
+async fn search_dry_run(ctx: &mut RepoContext<'_>) -> JobResult {
+    let mut next = Some(Turn::First);
+    while let Some(turn) = next {
+        let page = ctx.ledger.dry_run_threads(turn, THREADS_A_READ).await?;
+        for thread in &page.rows {
+            check_issue(ctx, &thread.shown).await?;
+            for comment in ctx.ledger.dry_run_comments(thread).await? {
+                check_comment(ctx, &comment.shown).await?;
+            }
+        }
+        next = page.after.map(Turn::After);
+    }
+    Ok(())
+}
+
+async fn check_issue(ctx: &mut RepoContext<'_>, issue: &github::Issue) -> JobResult {
+    let markers = markers_of(ctx, issue).await?;
+    if !hidden_among(ctx, &markers).await?.is_empty() {
+        ctx.enqueue(Task::Withdraw(WithdrawalStep::Issue(issue.number)));
+    }
+    Ok(())
+}
+
+async fn check_comment(ctx: &mut RepoContext<'_>, comment: &github::Comment) -> JobResult {
+    if notice_for(ctx, comment).await?.is_some() {
+        ctx.enqueue(Task::Withdraw(WithdrawalStep::Comment(comment.id)));
+    }
+    Ok(())
+}
+
 /// Returns whether it changed the issue. Publishing then puts back what is not hidden.
 pub async fn withdraw_issue(ctx: &mut RepoContext<'_>, shown: &github::Issue) -> JobResult<bool> {
-    let hidden = hidden_in_issue(ctx, shown).await?;
+    let markers = markers_of(ctx, shown).await?;
+    let hidden = hidden_among(ctx, &markers).await?;
     if hidden.is_empty() {
         return Ok(false);
     }
     // The title goes first, since only the body shows that there is work left.
-    let markers = markers_of(ctx, shown).await?;
     let lead = marker::leading(&markers).and_then(marker::signature_in);
     if let Some(lead) = lead.filter(|it| hidden.contains(it)) {
         show_new_title(ctx, shown, &messages::hidden_title(lead)).await?;
@@ -73,19 +106,16 @@ pub async fn withdraw_issue(ctx: &mut RepoContext<'_>, shown: &github::Issue) ->
     Ok(has_changed)
 }
 
-async fn hidden_in_issue(
-    ctx: &RepoContext<'_>,
-    shown: &github::Issue,
-) -> JobResult<Vec<SignatureId>> {
-    if !ctx.is_own(&shown.user).await? {
-        return Ok(Vec::new());
-    }
-    let described = messages::described_in_issue(&markers_of(ctx, shown).await?);
+async fn hidden_among(ctx: &RepoContext<'_>, markers: &str) -> JobResult<Vec<SignatureId>> {
+    let described = messages::described_in_issue(markers);
     Ok(ctx.ledger.hidden_among(described).await?)
 }
 
-/// The markers of an issue's body. The ledger stands in if a person has deleted them.
+/// The markers of an issue's body, if it is Alibi's. The ledger stands in if a person has deleted them.
 async fn markers_of(ctx: &RepoContext<'_>, shown: &github::Issue) -> JobResult<String> {
+    if !ctx.is_own(&shown.user).await? {
+        return Ok(String::new());
+    }
     let mut markers = Vec::from_iter(marker::opening(&shown.body).map(str::to_owned));
     if markers.is_empty()
         && let Some(issue) = ctx.ledger.issue(shown.number).await?
@@ -113,14 +143,10 @@ async fn notice_for(ctx: &RepoContext<'_>, comment: &github::Comment) -> JobResu
     if !ctx.is_own(&comment.user).await? {
         return Ok(None);
     }
-    let hidden = ctx
-        .ledger
-        .hidden_among(messages::described_in_comment(&comment.body))
-        .await?;
-    let implied = ctx
-        .ledger
-        .hidden_among(implied_in(ctx, comment).await?)
-        .await?;
+    let named = messages::described_in_comment(&comment.body);
+    let implied = implied_in(ctx, comment, &named).await?;
+    let hidden = ctx.ledger.hidden_among(named).await?;
+    let implied = ctx.ledger.hidden_among(implied).await?;
     let notice = messages::withdrawn(&comment.body, &hidden);
     Ok((!(hidden.is_empty() && implied.is_empty()) && notice != comment.body).then_some(notice))
 }
@@ -129,10 +155,10 @@ async fn notice_for(ctx: &RepoContext<'_>, comment: &github::Comment) -> JobResu
 async fn implied_in(
     ctx: &RepoContext<'_>,
     comment: &github::Comment,
+    named: &BTreeSet<SignatureId>,
 ) -> JobResult<Vec<SignatureId>> {
-    let named = messages::described_in_comment(&comment.body);
     let mut implied = Vec::new();
-    for signature in ctx.ledger.signatures(&named).await? {
+    for signature in ctx.ledger.signatures(named).await? {
         implied.extend(rules::split_off_since(
             &signature,
             comment.updated_at - CLOCK_SLACK,

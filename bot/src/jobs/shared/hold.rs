@@ -7,22 +7,36 @@ use crate::store::queue::Priority;
 
 /// Puts the task aside if it has to wait for good settings, and else gives it back.
 pub fn unless_held(ctx: &mut RepoContext<'_>, task: Task) -> Option<Task> {
-    // What was posted before a dry run must still be taken back after it.
-    let awaits_writing = ctx.settings.dry_run && matches!(task, Task::Withdraw(_));
-    if !(awaits_writing || ctx.repo.is_on_hold() && needs_settings(&task)) {
-        return Some(task);
+    if ctx.repo.is_on_hold() && needs_settings(&task) {
+        hold(ctx, task);
+        return None;
     }
+    if awaits_writing(ctx, &task) {
+        hold(ctx, task.clone());
+    }
+    Some(task)
+}
+
+/// A dry run only imagines a withdrawal, so what was posted before must still be taken back after it.
+fn awaits_writing(ctx: &RepoContext<'_>, task: &Task) -> bool {
+    ctx.settings.dry_run && matches!(task, Task::Withdraw(_))
+}
+
+fn hold(ctx: &mut RepoContext<'_>, task: Task) {
     let at = ctx.now;
     ctx.ledger
         .hold_task(task_key(&task), &HeldTask { task, at });
-    None
 }
 
 /// Queues what was put aside, if the hold is over.
 pub(super) async fn release_held(ctx: &mut RepoContext<'_>) -> JobResult {
     if !ctx.repo.is_on_hold() {
         for held in ctx.ledger.take_held_tasks().await? {
-            ctx.enqueue(held.task);
+            match awaits_writing(ctx, &held.task) {
+                // With a new time, so that it is not pruned.
+                true => hold(ctx, held.task),
+                false => ctx.enqueue(held.task),
+            }
         }
     }
     Ok(())

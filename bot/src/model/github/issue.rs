@@ -40,6 +40,29 @@ pub struct Issue {
 }
 
 impl Issue {
+    /// An open issue with no text yet, which exists only in a dry run.
+    pub fn imagined(number: IssueNumber, user: User, now: Timestamp) -> Self {
+        Self {
+            id: IssueId(number.0),
+            number,
+            title: String::new(),
+            body: String::new(),
+            user,
+            state: State::Open,
+            state_reason: None,
+            locked: false,
+            labels: Vec::new(),
+            assignees: Vec::new(),
+            comments: 0,
+            created_at: now,
+            updated_at: now,
+            closed_at: None,
+            closed_by: None,
+            html_url: String::new(),
+            pull_request: None,
+        }
+    }
+
     pub fn is_pull_request(&self) -> bool {
         self.pull_request.is_some()
     }

@@ -33,6 +33,13 @@ pub struct User {
 }
 
 impl User {
+    pub fn named(login: &str) -> Self {
+        Self {
+            login: login.to_owned(),
+            kind: String::new(),
+        }
+    }
+
     pub fn is_bot(&self) -> bool {
         self.kind == "Bot" || self.login.ends_with("[bot]")
     }

@@ -1,5 +1,6 @@
 //! Who is asking, and what they may see.
 
+use alibi_config::RepoSettings;
 use axum::extract::FromRequestParts;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
@@ -34,6 +35,14 @@ impl Viewer {
             Some(Access::Read) => Some(Audience::Public),
             None => repo.is_public().then_some(Audience::Public),
         }
+    }
+
+    /// Whether the repository is on a dry run, and they may see what that would have posted.
+    pub fn sees_dry_run_of(&self, repo: &Repo) -> bool {
+        // Parsing compiles globs, and the operator's page asks this of every repository.
+        self.audience_in(repo) == Some(Audience::Maintainers)
+            && repo.settings.contains("dry_run")
+            && RepoSettings::parse(&repo.settings).is_ok_and(|it| it.dry_run)
     }
 
     pub fn is_visitor(&self) -> bool {

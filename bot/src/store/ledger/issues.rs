@@ -78,6 +78,10 @@ impl Ledger {
         self.put((issue.number,), issue);
     }
 
+    pub fn delete_issue(&mut self, number: IssueNumber) {
+        self.delete::<Issue>((number,));
+    }
+
     pub async fn paste(&self, issue: IssueNumber, text: PastedIn) -> Result<Option<Paste>> {
         self.get((issue, text)).await
     }

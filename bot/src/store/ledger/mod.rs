@@ -5,6 +5,7 @@
 
 mod cleaning;
 mod doubts;
+mod dry_run;
 mod filing;
 mod fixes;
 mod index;
@@ -28,6 +29,7 @@ mod week;
 
 pub use cleaning::Cleaning;
 pub use doubts::raise_doubt;
+pub use dry_run::{Turn, Turned};
 pub use filing::Filing;
 pub use listing::{Audience, List, Order, RepoTotals, Search, SignatureState};
 pub use repo::all_repos;

@@ -1,10 +1,8 @@
-//! What Alibi has written on GitHub, set out to write or held back, and the commands that it ran.
+//! What Alibi has written on GitHub or set out to write, and the commands that it ran.
 
 use super::table::Table;
 use super::{Ledger, Result};
-use crate::model::{
-    CommentId, DryRunWrite, HandledComment, IssueIntent, IssueNumber, PostedComment,
-};
+use crate::model::{CommentId, HandledComment, IssueIntent, IssueNumber, PostedComment};
 use crate::store::kv::Scan;
 
 impl Table for PostedComment {
@@ -16,12 +14,6 @@ impl Table for PostedComment {
 impl Table for IssueIntent {
     const NAME: &'static str = "intents";
     /// The issue's marker.
-    type Key = (String,);
-}
-
-impl Table for DryRunWrite {
-    const NAME: &'static str = "rehearsals";
-    /// What would have been done, such as "comment on #12".
     type Key = (String,);
 }
 
@@ -62,19 +54,6 @@ impl Ledger {
 
     pub fn delete_issue_intent(&mut self, marker: &str) {
         self.delete::<IssueIntent>((marker.to_owned(),));
-    }
-
-    /// Each with what would have been done.
-    pub async fn dry_run_writes(&self) -> Result<Vec<(String, DryRunWrite)>> {
-        let rows = self.scan::<DryRunWrite>((), Scan::all()).await?;
-        Ok(rows
-            .into_iter()
-            .map(|((action,), it)| (action, it))
-            .collect())
-    }
-
-    pub fn save_dry_run_write(&mut self, action: String, write: &DryRunWrite) {
-        self.put((action,), write);
     }
 
     pub async fn is_handled(&self, comment: CommentId) -> Result<bool> {

@@ -14,10 +14,10 @@ use super::signatures::FirstCrash;
 use super::table::Table;
 use super::{Ledger, Result};
 use crate::model::{
-    CountedLog, DailyPasses, Day, DryRunWrite, FamilyRun, HandledComment, Head, HeldTask,
-    IssueTitle, JobRun, PendingStatus, PostedComment, PruneStep, Pull, RecordedJobRun, RepoId,
-    ReportedJobRun, RerunRequest, Revert, Sighting, Signature, StoredFingerprint, TrunkCrash,
-    TrunkPush, TrunkTip, WorkflowRun,
+    CountedLog, DailyPasses, Day, DryRunThread, DryRunWrite, FamilyRun, HandledComment, Head,
+    HeldTask, IssueTitle, JobRun, PendingStatus, PostedComment, PruneStep, Pull, RecordedJobRun,
+    RepoId, ReportedJobRun, RerunRequest, Revert, Sighting, Signature, StoredFingerprint,
+    TrunkCrash, TrunkPush, TrunkTip, WorkflowRun,
 };
 use crate::rules::Retention;
 use crate::store::kv::Scan;
@@ -56,6 +56,7 @@ impl Ledger {
         pruner.remove(|_, it: &Head| it.seen_at < history).await?;
         (pruner.remove(|_, it: &Pull| !it.open && it.updated_at < history)).await?;
         pruner.remove_posted_comments(history).await?;
+        pruner.remove_dry_run_threads(runs).await?;
         pruner.remove(|_, it: &DryRunWrite| it.at < runs).await?;
         pruner.remove(|_, it: &HeldTask| it.at < runs).await?;
         pruner.remove(|_, it: &RerunRequest| it.at < passes).await?;
@@ -124,6 +125,19 @@ impl Pruner<'_> {
         for (key, posted) in self.page::<PostedComment>().await? {
             if posted.at < history && self.ledger.pull(key.0).await?.is_none() {
                 self.ledger.delete::<PostedComment>(key);
+            }
+        }
+        Ok(())
+    }
+
+    /// Tracking issues and open pull requests stay, since publishing reads them back.
+    async fn remove_dry_run_threads(&mut self, runs: Timestamp) -> Result {
+        for ((number,), thread) in self.page::<DryRunThread>().await? {
+            if thread.written_at < runs
+                && self.ledger.issue(number).await?.is_none()
+                && self.ledger.pull(number).await?.is_none_or(|it| !it.open)
+            {
+                self.ledger.forget_dry_run_thread(&thread).await?;
             }
         }
         Ok(())

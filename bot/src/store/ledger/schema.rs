@@ -1,6 +1,7 @@
 //! The list of a ledger's tables, against which an import checks each record.
 
 use super::doubts::{InstallationDoubt, RepoDoubt};
+use super::dry_run::DryRunPosition;
 use super::fixes::{AwaitedPass, Backport};
 use super::index::Postings;
 use super::job_runs::AutoRerun;
@@ -12,10 +13,11 @@ use super::signatures::FirstCrash;
 use super::table::Row;
 use super::week::Activity;
 use crate::model::{
-    CountedLog, DailyPasses, Deferred, DryRunWrite, FamilyRun, HandledComment, Head, HeldTask,
-    Issue, IssueIntent, IssueTitle, Paste, PastedHalf, PendingStatus, PostedComment, PostedVerdict,
-    Pull, RecordedJobRun, Repo, ReportedJobRun, RerunRequest, Revert, Sighting, Signature,
-    StoredFingerprint, Thread, TrunkCrash, TrunkPush, TrunkTip, WorkflowRun,
+    CountedLog, DailyPasses, Deferred, DryRunComment, DryRunThread, DryRunWrite, FamilyRun,
+    HandledComment, Head, HeldTask, Issue, IssueIntent, IssueTitle, Paste, PastedHalf,
+    PendingStatus, PostedComment, PostedVerdict, Pull, RecordedJobRun, Repo, ReportedJobRun,
+    RerunRequest, Revert, Sighting, Signature, StoredFingerprint, Thread, TrunkCrash, TrunkPush,
+    TrunkTip, WorkflowRun,
 };
 use crate::store::kv::schema::TableSchema;
 
@@ -46,6 +48,9 @@ tables! {
     CountedLog,
     DailyPasses,
     Deferred,
+    DryRunComment,
+    DryRunPosition,
+    DryRunThread,
     DryRunWrite,
     FamilyRun,
     FirstCrash,

@@ -4,6 +4,7 @@ mod access;
 mod api;
 mod browser;
 mod chromium;
+mod dry_run;
 mod hidden;
 mod pages;
 mod sign_in;

@@ -124,16 +124,14 @@ async fn a_merged_signatures_address_leads_on() {
 }
 
 #[tokio::test]
-async fn the_operator_sees_what_a_dry_run_held_back() {
+async fn the_operator_sees_the_dry_runs_and_the_rate_limit() {
     let bot = TestBot::start().await;
     bot.configure("dry_run = true").await;
     bot.trunk_run(LEDGER).await;
 
     let page = Text(bot.admin_get("/operator").await);
 
-    page.has("acme/widgets")
-        .has(LEDGER.culprit())
-        .has("of 5,000 left");
+    page.has("dry-run\">acme/widgets").has("of 5,000 left");
 }
 
 #[tokio::test]
@@ -190,7 +188,7 @@ async fn hostile_text_stays_text_under_a_strict_policy() {
         repo,
         format!("/?q={TRAP}"),
         format!("/{TRAP}"),
-        "/operator".to_owned(),
+        format!("{}/dry-run", repo_path(&bot)),
     ]);
     for path in paths {
         let request = bot.request(Method::GET, &path).await;

@@ -7,12 +7,16 @@ use serde::Deserialize;
 
 use super::{RepoClient, to_the_second};
 use crate::clients::github::transport::Request;
-use crate::clients::github::{Comment, Issue, Page, Result};
+use crate::clients::github::{Comment, GitHubError, Issue, Page, Result};
 use crate::model::github::{Label, Labelling, User};
 use crate::model::{CommentId, IssueNumber};
 
 impl RepoClient {
+    /// GitHub is never asked for one that a dry run imagined. Such an issue is gone.
     pub async fn issue(&self, number: IssueNumber) -> Result<Issue> {
+        if number.is_imagined() {
+            return Err(GitHubError::Gone);
+        }
         self.session
             .fetch(self.get(&format!("issues/{number}")))
             .await
@@ -76,6 +80,9 @@ impl RepoClient {
     }
 
     pub async fn comment(&self, id: CommentId) -> Result<Comment> {
+        if id.is_imagined() {
+            return Err(GitHubError::Gone);
+        }
         let request = self.get(&format!("issues/comments/{id}"));
         self.session.fetch(request).await
     }

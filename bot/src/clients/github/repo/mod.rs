@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+pub use self::closing::Closing;
 use super::error::optional;
 use super::session::Session;
 use super::transport::Request;

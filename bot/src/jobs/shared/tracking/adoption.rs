@@ -50,8 +50,18 @@ pub async fn release(
     adopt_next(ctx, signature).await
 }
 
-/// Looks among the stored pastes for an issue that is still open.
 pub(super) async fn adopt_next(ctx: &mut RepoContext<'_>, signature: &mut Signature) -> JobResult {
+    match next_adopter(ctx, signature).await? {
+        Some(issue) => adopt(ctx, signature, issue).await,
+        None => Ok(()),
+    }
+}
+
+/// Looks among the stored pastes for an issue that is still open.
+pub(super) async fn next_adopter(
+    ctx: &RepoContext<'_>,
+    signature: &Signature,
+) -> JobResult<Option<Issue>> {
     let mut candidates = Vec::new();
     for number in ctx.ledger.issues_with_paste_of(signature).await? {
         let stored = ctx.ledger.issue(number).await?;
@@ -61,7 +71,7 @@ pub(super) async fn adopt_next(ctx: &mut RepoContext<'_>, signature: &mut Signat
         {
             continue;
         }
-        let shown = ctx.if_available(ctx.github.issue(number).await)?;
+        let shown = ctx.if_available(ctx.issue(number).await)?;
         if let Some(shown) = shown.filter(|shown| shown.state == github::State::Open) {
             let issue = stored.unwrap_or_else(|| Issue::of(&shown, IssueKind::Adopted));
             let is_theirs = is_a_maintainers(ctx, &issue, signature, true).await?;
@@ -71,10 +81,8 @@ pub(super) async fn adopt_next(ctx: &mut RepoContext<'_>, signature: &mut Signat
             }
         }
     }
-    match candidates.into_iter().min_by_key(|(rank, _)| *rank) {
-        Some((_, issue)) => adopt(ctx, signature, issue).await,
-        None => Ok(()),
-    }
+    let first = candidates.into_iter().min_by_key(|(rank, _)| *rank);
+    Ok(first.map(|(_, issue)| issue))
 }
 
 /// Whether a maintainer has labelled the issue, or filed it for this crash. Having filed it is not

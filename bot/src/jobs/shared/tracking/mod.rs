@@ -1,6 +1,7 @@
 //! Which issue tracks which signature, and what becomes of both when people change that.
 
 mod adoption;
+mod dry_run;
 mod gathering;
 mod guests;
 mod incidents;
@@ -10,6 +11,7 @@ mod state;
 use alibi_signatures::SignatureId;
 
 pub use adoption::{adopt_if_first, release};
+pub use dry_run::follow_dry_run;
 pub use gathering::{gather_incident, join_incident, join_incident_on};
 pub use guests::list_as_guest;
 pub use incidents::{fixes_of_incidents, founders, incident_of, incidents_like, leave_incident};
@@ -27,8 +29,15 @@ use crate::rules;
 pub async fn attach(
     ctx: &mut RepoContext<'_>,
     signature: &mut Signature,
-    mut issue: Issue,
+    issue: Issue,
 ) -> JobResult {
+    let tracker = Tracker::Here(issue.number);
+    give(ctx, signature, issue);
+    set_tracker(ctx, signature, Some(tracker)).await
+}
+
+/// The issue's half of [`attach`].
+fn give(ctx: &mut RepoContext<'_>, signature: &Signature, mut issue: Issue) {
     if !issue.signatures.contains(&signature.id) {
         issue.signatures.push(signature.id);
     }
@@ -36,7 +45,6 @@ pub async fn attach(
         issue.add_labels(&signature.labels);
     }
     ctx.ledger.save_issue(&issue);
-    set_tracker(ctx, signature, Some(Tracker::Here(issue.number))).await
 }
 
 pub async fn set_tracker(

@@ -19,7 +19,7 @@ pub async fn present_state(
     let Some(mut issue) = ctx.ledger.issue(number).await? else {
         return Ok(None);
     };
-    let shown = match ctx.github.issue(number).await {
+    let shown = match ctx.issue(number).await {
         Ok(shown) => shown,
         Err(GitHubError::Moved { to }) => return issue_left(ctx, number, to).await.map(|()| None),
         Err(error @ GitHubError::NotFound)
@@ -43,7 +43,7 @@ pub async fn present_state(
         fix: fix @ None,
     } = &mut state
     {
-        *fix = fix_of(ctx, shown.number, *at).await?;
+        *fix = fix_of(ctx, &shown, *at).await?;
     }
     let before = std::mem::replace(&mut issue.state, state);
     issue.locked = shown.locked;
@@ -60,7 +60,7 @@ pub async fn present_state(
         changed(ctx, &issue, &before, &shown).await?;
     }
     if issue.state == IssueState::Duplicate && issue.pending != Some(IssueChange::ReopenSplit) {
-        follow_duplicate(ctx, &issue).await?;
+        follow_duplicate(ctx, &issue, &shown).await?;
     }
     Ok(ctx.ledger.issue(number).await?.map(|issue| (issue, shown)))
 }
@@ -84,10 +84,10 @@ pub async fn note_closing(ctx: &mut RepoContext<'_>, then: &github::Issue) -> Jo
 
 async fn fix_of(
     ctx: &RepoContext<'_>,
-    number: IssueNumber,
+    shown: &github::Issue,
     closed_at: Timestamp,
 ) -> JobResult<Option<Fix>> {
-    let Some(closing) = ctx.if_available(ctx.github.closing(number).await)? else {
+    let Some(closing) = ctx.if_available(ctx.closing(shown).await)? else {
         return Ok(None);
     };
     // Another repository's commit can close an issue too, and no code here will ever contain it.
@@ -156,12 +156,16 @@ async fn undo_merges(ctx: &mut RepoContext<'_>, issue: &Issue) -> JobResult {
 }
 
 /// A person closed the issue as a duplicate, so its signatures go where the original is.
-async fn follow_duplicate(ctx: &mut RepoContext<'_>, duplicate: &Issue) -> JobResult {
+async fn follow_duplicate(
+    ctx: &mut RepoContext<'_>,
+    duplicate: &Issue,
+    shown: &github::Issue,
+) -> JobResult {
     let tracked = ctx.ledger.tracked_by(duplicate).await?;
     if tracked.is_empty() {
         return Ok(());
     }
-    let closing = ctx.if_available(ctx.github.closing(duplicate.number).await)?;
+    let closing = ctx.if_available(ctx.closing(shown).await)?;
     let Some(original) = closing.and_then(|closing| closing.duplicate_of) else {
         return Ok(());
     };
@@ -174,7 +178,7 @@ async fn follow_duplicate(ctx: &mut RepoContext<'_>, duplicate: &Issue) -> JobRe
     {
         return move_signatures(ctx, duplicate, original).await;
     }
-    let Some(shown) = ctx.unless_gone(ctx.github.issue(original.number).await)? else {
+    let Some(shown) = ctx.unless_gone(ctx.issue(original.number).await)? else {
         return Ok(());
     };
     for mut signature in rules::leads(tracked) {

@@ -47,16 +47,17 @@ pub(super) struct Rate {
 }
 
 impl Issue {
-    pub(super) fn of(tracker: &Tracker, links: &Links) -> Self {
+    /// None for one that exists only in a dry run.
+    pub(super) fn of(tracker: &Tracker, links: &Links) -> Option<Self> {
         let (repository, number) = match tracker {
             Tracker::Here(number) => (&links.full_name, number),
             Tracker::Elsewhere { repo, number } => (repo, number),
         };
-        Self {
+        tracker.is_real().then(|| Self {
             repository: repository.clone(),
             number: number.0,
             url: links.tracker(tracker),
-        }
+        })
     }
 }
 

@@ -164,7 +164,7 @@ impl Signature {
             issue: signature
                 .tracker
                 .as_ref()
-                .map(|tracker| Issue::of(tracker, &reader.links())),
+                .and_then(|tracker| Issue::of(tracker, &reader.links())),
             pull_requests: signature.totals.pulls.len(),
             sightings: signature.totals.sightings,
             first_seen: signature.first_seen(),

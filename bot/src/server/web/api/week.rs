@@ -115,7 +115,10 @@ impl WeekItem {
             trend: row.trend.into(),
             unowned: row.is_unowned,
             hidden: signature.is_hidden(),
-            issue: signature.tracker.as_ref().map(|it| Issue::of(it, links)),
+            issue: signature
+                .tracker
+                .as_ref()
+                .and_then(|it| Issue::of(it, links)),
             labels: (signature.all_labels().into_iter().map(str::to_owned)).collect(),
             assignees: row.assignees,
             first_seen: signature.first_seen(),

@@ -1,5 +1,6 @@
 //! The dashboard's pages. Each has its template in `templates/dashboard/`.
 
+mod dry_run;
 mod front;
 mod operator;
 mod repository;
@@ -24,5 +25,6 @@ pub fn routes() -> Router<Context> {
             "/repositories/{repository}/signatures/{signature}/issue",
             post(repository::open_issue),
         )
+        .route("/repositories/{repository}/dry-run", get(dry_run::show))
         .route("/operator", get(operator::show).post(operator::replay))
 }

@@ -1,6 +1,5 @@
-//! The operator's page: the queue, the rate limits, and what `dry_run` held back.
+//! The operator's page: the queue, the rate limits, and the repositories on a dry run.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use askama::Template;
@@ -13,12 +12,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
 use crate::clients::github::RateLimit;
-use crate::model::{DryRunWrite, InstallationId, Repo};
+use crate::model::{InstallationId, Repo};
 use crate::server::context::Context;
 use crate::server::site::{Layout, Page, Problem};
 use crate::server::web::access::{Viewer, require_own_form};
 use crate::server::web::parts::{Moment, number};
-use crate::store::kv::StoreError;
 use crate::store::ledger::all_repos;
 use crate::store::queue::{ExhaustedJob, Overview};
 
@@ -34,6 +32,8 @@ pub(super) async fn show(
     let repos = all_repos(&txn).await?;
     let exhausted = context.queue.exhausted(MOST_SHOWN).await?.into_iter();
     let named = |job: ExhaustedJob| (job_name(&job.key, &repos), job);
+    let is_on_dry_run = |repo: &&Repo| repo.installed && viewer.sees_dry_run_of(repo);
+    let dry_runs = repos.iter().filter(is_on_dry_run).cloned().collect();
     Ok(Page(OperatorPage {
         layout,
         viewer,
@@ -41,7 +41,7 @@ pub(super) async fn show(
         queue: context.queue.overview().await?,
         exhausted: exhausted.map(named).collect(),
         allowances: allowances(context.metrics.rate_limits(now), &repos),
-        held_back: held_back(&context, &repos).await?,
+        dry_runs,
     }))
 }
 
@@ -73,18 +73,12 @@ pub(super) struct OperatorPage {
     /// Each with its name.
     exhausted: Vec<(String, ExhaustedJob)>,
     allowances: Vec<Allowance>,
-    held_back: Vec<HeldBack>,
+    dry_runs: Vec<Repo>,
 }
 
 struct Allowance {
     account: String,
     calls: RateLimit,
-}
-
-struct HeldBack {
-    repo: String,
-    action: String,
-    write: DryRunWrite,
 }
 
 impl OperatorPage {
@@ -116,20 +110,4 @@ fn allowances(limits: BTreeMap<InstallationId, RateLimit>, repos: &[Repo]) -> Ve
         Allowance { account, calls }
     };
     limits.into_iter().take(MOST_SHOWN).map(allowance).collect()
-}
-
-/// The newest first.
-async fn held_back(context: &Context, repos: &[Repo]) -> Result<Vec<HeldBack>, StoreError> {
-    let mut newest = Vec::new();
-    for repo in repos {
-        let writes = context.ledger(repo.id).dry_run_writes().await?;
-        newest.extend(writes.into_iter().map(|(action, write)| HeldBack {
-            repo: repo.full_name.clone(),
-            action,
-            write,
-        }));
-        newest.sort_by_key(|held| Reverse(held.write.at));
-        newest.truncate(MOST_SHOWN);
-    }
-    Ok(newest)
 }

@@ -1,6 +1,7 @@
 //! Pieces of pages. Each is a template that escapes its own text, so others may embed it as it is.
 
 mod chart;
+mod markdown;
 mod stack;
 mod text;
 
@@ -8,6 +9,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 
 pub use self::chart::{Chart, Sparkline};
+pub use self::markdown::Markdown;
 pub use self::stack::StackView;
 pub use self::text::{Moment, Title, counted, number};
 use super::read::Links;
@@ -18,6 +20,7 @@ use crate::store::ledger::SignatureState;
 impl HtmlSafe for Badge {}
 impl HtmlSafe for Chart {}
 impl HtmlSafe for IssueLink {}
+impl HtmlSafe for Markdown {}
 impl HtmlSafe for Moment {}
 impl HtmlSafe for Sparkline {}
 impl HtmlSafe for StackView {}
@@ -50,9 +53,13 @@ impl Badge {
 }
 
 #[derive(Template)]
-#[template(ext = "html", source = r#"<a href="{{ url }}">{{ name }}</a>"#)]
+#[template(
+    ext = "html",
+    source = r#"{% if let Some(url) = url %}<a href="{{ url }}">{{ name }}</a>
+    {%- else %}<span title="This issue exists only in the dry run, not on GitHub">{{ name }}</span>{% endif %}"#
+)]
 pub struct IssueLink {
-    url: String,
+    url: Option<String>,
     name: String,
 }
 
@@ -62,7 +69,7 @@ impl IssueLink {
             Tracker::Here(number) => format!("#{number}"),
             Tracker::Elsewhere { repo, number } => format!("{repo}#{number}"),
         };
-        let url = links.tracker(tracker);
+        let url = tracker.is_real().then(|| links.tracker(tracker));
         Self { url, name }
     }
 }

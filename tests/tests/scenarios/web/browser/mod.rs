@@ -1,5 +1,6 @@
 //! The pages in real Chromium. A picture of each is left in `target/tmp/screenshots`.
 
+mod dry_run;
 mod setup;
 mod sign_in;
 mod tour;

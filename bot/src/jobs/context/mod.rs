@@ -1,18 +1,24 @@
 //! What a task works with: one repository's ledger, its settings, and GitHub as seen from it.
 //!
 //! A task gets nothing else. So it cannot touch another repository's records or write there, and it
-//! cannot write to GitHub except through [`RepoContext::writer`].
+//! cannot write to GitHub except through [`RepoContext::writer`] and [`RepoContext::live_writer`].
+
+mod imagined;
+mod writer;
 
 use std::sync::{Arc, OnceLock};
 
 use alibi_config::RepoConfig;
 use jiff::Timestamp;
 
+use self::writer::Writer;
 use super::app::App;
 use crate::clients::github::{GitHubError, RepoClient, RepoWriter};
 use crate::messages::{Site, WriteAction};
 use crate::metrics::Metrics;
-use crate::model::{CheckId, DryRunWrite, EndedJobRun, Job, Repo, RepoTarget, Task, github};
+use crate::model::{
+    CheckId, DryRun, DryRunWrite, EndedJobRun, Job, Repo, RepoTarget, Task, github,
+};
 use crate::rules;
 use crate::store::ledger::Ledger;
 use crate::store::queue::{Attempt, JobError};
@@ -26,7 +32,8 @@ pub type JobResult<T = ()> = Result<T, JobError>;
 
 pub struct RepoContext<'a> {
     pub ledger: Ledger,
-    /// The client for reading from GitHub.
+    /// The client for reading from GitHub. What Alibi may have written is read with [`Self::issue`]
+    /// and its like.
     pub github: RepoClient,
     pub repo: Repo,
     pub settings: Arc<RepoConfig>,
@@ -58,29 +65,62 @@ impl<'a> RepoContext<'a> {
         }
     }
 
-    /// The means to write to GitHub. Under `dry_run` there is none, and the write is only recorded.
+    /// The means to write issues and comments. Under `dry_run` they go only to the ledger.
     ///
     /// It commits what is pending first, so the ledger must be consistent at that point.
-    pub async fn writer(
+    pub async fn writer(&mut self) -> JobResult<Writer<'_, 'a>> {
+        self.wait_if_on_hold().await?;
+        let live = self.unless_dry_run().await?;
+        Ok(Writer { ctx: self, live })
+    }
+
+    /// The means for any other write. Under `dry_run` there is none, and the write is only recorded.
+    pub async fn live_writer(
         &mut self,
-        action: WriteAction<'_>,
+        action: WriteAction,
         text: &str,
     ) -> JobResult<Option<RepoWriter>> {
-        if self.repo.is_on_hold() && !matches!(action, WriteAction::ReportSettings) {
+        if !matches!(action, WriteAction::ReportSettings) {
+            self.wait_if_on_hold().await?;
+        }
+        if self.is_dry_run() {
+            let (text, at) = (text.to_owned(), self.now);
+            (self.ledger).save_dry_run_write(action.to_string(), &DryRunWrite { text, at });
+        }
+        self.unless_dry_run().await
+    }
+
+    async fn wait_if_on_hold(&mut self) -> JobResult {
+        if self.repo.is_on_hold() {
             // The task has only just read the broken file. Its next try is put aside.
             self.checkpoint().await?;
             return Err(JobError::Wait(self.now));
         }
-        if self.writer.is_some() {
-            self.checkpoint().await?;
-        } else {
-            let (text, at) = (text.to_owned(), self.now);
-            (self.ledger).save_dry_run_write(action.to_string(), &DryRunWrite { text, at });
+        Ok(())
+    }
+
+    async fn unless_dry_run(&mut self) -> JobResult<Option<RepoWriter>> {
+        if self.is_dry_run() {
+            return Ok(None);
         }
+        self.checkpoint().await?;
         Ok(self.writer.clone())
     }
 
-    pub fn enqueue(&mut self, task: Task) {
+    /// A dry run outlasts its setting until the ledger has forgotten what it imagined.
+    pub fn is_dry_run(&self) -> bool {
+        self.settings.dry_run || self.repo.dry_run.is_some()
+    }
+
+    /// The record of the dry run, which starts now if there is none.
+    pub fn dry_run(&mut self) -> &mut DryRun {
+        self.repo.dry_run.get_or_insert(DryRun::starting(self.now))
+    }
+
+    pub fn enqueue(&mut self, mut task: Task) {
+        if let Task::Reply(reply) = &mut task {
+            reply.is_imagined |= self.is_dry_run();
+        }
         let target = self.target;
         self.attempt.enqueue(Job::Repo { target, task });
     }
