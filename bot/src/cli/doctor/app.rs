@@ -18,7 +18,7 @@ pub fn unrecognised(settings: &ServerSettings, error: &GitHubError) -> CheckResu
              in the App's settings."
                 .into()
         }
-        GitHubError::NotFound => format!(
+        GitHubError::NotFound(_) => format!(
             "Check ALIBI_APP_ID, and that {api} is the API of the App's GitHub. An Enterprise \
              Server's ends in /api/v3."
         ),

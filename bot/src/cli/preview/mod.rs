@@ -134,7 +134,7 @@ impl RepoName {
         let Self { owner, name } = self;
         let found = github.repository_named(owner, name).await;
         found.map_err(|error| match error {
-            GitHubError::NotFound => {
+            GitHubError::NotFound(_) => {
                 anyhow!("{owner}/{name} does not exist, or GITHUB_TOKEN may not read it")
             }
             error => {

@@ -199,13 +199,16 @@ async fn crashes_of(
         ran: job.started_at.unwrap_or(Timestamp::MIN)..=job.completed_at.unwrap_or(Timestamp::MAX),
         is_last_try: true,
     };
-    let (findings, unread) = read_artifacts(client, uploads, settings, console).await?;
+    let joined = read_artifacts(client, uploads, settings, console).await?;
+    let (findings, unread) = (joined.findings, joined.unread);
     Ok(Some((findings.crashes, unread.len())))
 }
 
 pub(super) fn unless_gone<T>(answer: Result<T>) -> Result<Option<T>> {
     match answer {
-        Err(GitHubError::NotFound | GitHubError::Gone | GitHubError::Moved { .. }) => Ok(None),
+        Err(GitHubError::NotFound(_) | GitHubError::Gone(_) | GitHubError::Moved { .. }) => {
+            Ok(None)
+        }
         answer => answer.map(Some),
     }
 }

@@ -119,6 +119,7 @@ mod tests {
         let cache = Cache::default();
         let fetch = |path: &str| {
             let answer = Answer {
+                call: Request::get(path).call(),
                 status: StatusCode::OK,
                 headers: [(header::ETAG, HeaderValue::from(1))].into_iter().collect(),
                 body: vec![0; LARGEST_ANSWER].into(),

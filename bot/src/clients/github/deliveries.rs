@@ -56,7 +56,7 @@ impl GitHub {
             let request = Request::new(Method::POST, format!("app/hook/deliveries/{id}/attempts"));
             match self.session(None).call(&request).await {
                 Ok(_) => asked += 1,
-                Err(error @ (GitHubError::NotFound | GitHubError::Refused { .. })) => {
+                Err(error @ (GitHubError::NotFound(_) | GitHubError::Refused { .. })) => {
                     tracing::warn!(id, %error, "a missed delivery can't be recovered");
                 }
                 Err(error) => return Err(error),

@@ -48,6 +48,7 @@ use crate::model::github::*;
 use crate::model::{InstallationId, RepoId};
 use app::AppKey;
 use cache::Cache;
+use error::Call;
 use session::{InstallationState, Session};
 use transport::Transport;
 

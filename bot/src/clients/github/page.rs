@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::session::Session;
-use super::transport::{Answer, Request, unreadable};
+use super::transport::{Answer, Request};
 use super::{GitHubError, PageLink, Result};
 
 const PAGE_SIZE: usize = 100;
@@ -75,7 +75,7 @@ impl Session {
             }
         }
         let why = format!("a listing has over {MOST_PAGES} pages");
-        Err(GitHubError::Unavailable(why))
+        Err(Request::get(&first.0).call().unavailable(why))
     }
 }
 
@@ -88,7 +88,7 @@ impl<T: DeserializeOwned> Page<T> {
         let path = asked.0.split('?').next().unwrap_or_default();
         let links = answer.header(http::header::LINK).unwrap_or_default();
         Ok(Self {
-            items: serde_json::from_value(body).map_err(unreadable)?,
+            items: serde_json::from_value(body).map_err(|why| answer.call.unreadable(why))?,
             next: linked_query(links, "next").map(|query| PageLink(format!("{path}?{query}"))),
             last_page: linked_query(links, "last").and_then(|query| number_in(query, "page")),
         })

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::transport::Answer;
-use super::{GitHubError, Result};
+use super::{Call, GitHubError, Result};
 use crate::clients::outbound::{self, escape};
 
 /// An App that has just been made.
@@ -23,11 +23,11 @@ pub struct Registration {
 
 /// A code works once, within an hour. It is as secret as the key that it fetches.
 pub async fn convert_manifest(api_url: &Url, code: &str) -> Result<Registration> {
+    let call = Call::new(&http::Method::POST, "app-manifests/{code}/conversions");
     if code.trim_matches('.').is_empty() {
-        return Err(GitHubError::NotFound);
+        return Err(GitHubError::NotFound(call));
     }
-    let http = outbound::client(outbound::STALL_LIMIT)
-        .map_err(|error| GitHubError::Unavailable(error.to_string()))?;
+    let http = outbound::client(outbound::STALL_LIMIT).map_err(|error| call.unavailable(error))?;
     let request = http
         .post(format!(
             "{api_url}app-manifests/{}/conversions",
@@ -36,5 +36,5 @@ pub async fn convert_manifest(api_url: &Url, code: &str) -> Result<Registration>
         .header(http::header::ACCEPT, "application/vnd.github+json")
         .header(http::header::CONTENT_LENGTH, 0)
         .timeout(2 * outbound::STALL_LIMIT);
-    Answer::to(request).await?.json()
+    Answer::to(call, request).await?.json()
 }

@@ -92,7 +92,10 @@ impl Session {
                 if request.path.contains("/issues/") =>
             {
                 let to = self.new_home(&answer).await?;
-                Err(GitHubError::Moved { to })
+                Err(GitHubError::Moved {
+                    call: answer.call,
+                    to,
+                })
             }
             _ => Err(answer.error()),
         }
@@ -102,7 +105,7 @@ impl Session {
     pub async fn download(&self, request: &Request) -> Result<LogStream> {
         let answer = self.send(request).await?;
         match redirect(&self.shared.options.api_url, answer.status, &answer.headers) {
-            Some(url) => self.shared.transport.download(url).await,
+            Some(url) => self.shared.transport.download(answer.call, url).await,
             None => Err(answer.error()),
         }
     }
@@ -126,7 +129,7 @@ impl Session {
     async fn send(&self, request: &Request) -> Result<Answer> {
         self.state.gate.pass(self.shared.options.clock.now())?;
         if let Some(kind) = request.write {
-            self.await_turn(kind).await?;
+            self.await_turn(request, kind).await?;
         }
         let _slot = self.state.slots.acquire().await;
         match (&self.shared.credential, self.installation) {
@@ -136,10 +139,11 @@ impl Session {
         }
     }
 
-    async fn await_turn(&self, kind: WriteKind) -> Result<()> {
+    async fn await_turn(&self, request: &Request, kind: WriteKind) -> Result<()> {
         let (Credential::App(_), Some(installation)) = (&self.shared.credential, self.installation)
         else {
             return Err(GitHubError::Refused {
+                call: request.call(),
                 status: StatusCode::FORBIDDEN.as_u16(),
                 message: "Alibi never writes with a personal token".into(),
             });
@@ -147,7 +151,7 @@ impl Session {
         match self.shared.options.pacer.book(installation, kind).await {
             Ok(Booking::After(wait)) => tokio::time::sleep(wait).await,
             Ok(Booking::NotBefore(until)) => return Err(GitHubError::RateLimited { until }),
-            Err(error) => return Err(GitHubError::Unavailable(format!("pacing: {error:#}"))),
+            Err(error) => return Err(request.call().unavailable(format!("pacing: {error:#}"))),
         }
         Ok(())
     }
@@ -168,7 +172,7 @@ impl Session {
             }
             rejected = Some(token);
         }
-        Err(GitHubError::Unavailable("it rejected a new token".into()))
+        Err(request.call().unavailable("it rejected a new token"))
     }
 
     /// The lock is held while renewing, so that calls side by side ask for one token.
@@ -194,9 +198,11 @@ impl Session {
             return Ok(current.insert(answer.json()?).secret.clone());
         }
         Err(match answer.error() {
-            GitHubError::NotFound | GitHubError::NoAccess => GitHubError::NoAccess,
+            GitHubError::NotFound(call) | GitHubError::NoAccess(call) => {
+                GitHubError::NoAccess(call)
+            }
             // A revoked key is the operator's to mend. It says nothing about the call itself.
-            _ => GitHubError::Unavailable(format!(
+            _ => answer.call.unavailable(format!(
                 "no token for the installation ({}: {}); try `alibi doctor`",
                 answer.status.as_u16(),
                 answer.message()
@@ -207,12 +213,12 @@ impl Session {
     async fn exchange(&self, request: &Request, token: &SecretString) -> Result<Answer> {
         let Shared { options, cache, .. } = &*self.shared;
         self.state.gate.pass(options.clock.now())?;
-        let cached = cache.get(request);
+        let (call, cached) = (request.call(), cache.get(request));
         let outgoing = request
             .to_http(&options.api_url, token, cached.as_ref().map(Cached::etag))
-            .map_err(|error| GitHubError::Unavailable(format!("bad request: {error}")))?;
+            .map_err(|error| call.unavailable(format!("bad request: {error}")))?;
 
-        let answer = self.shared.transport.send(outgoing).await;
+        let answer = self.shared.transport.send(&call, outgoing).await;
         self.report(request, answer.as_ref().ok());
         let answer = answer?;
         self.state.gate.learn(&answer, options.clock.now())?;

@@ -3,9 +3,11 @@
 //! Octocrab's retries, redirects and token cache stay off: they repeat writes, turn a redirected
 //! write into a read, and renew tokens without regard to the rate limit.
 
+use std::io;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::TryStreamExt;
 use http::header::{self, AsHeaderName};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use http_body_util::BodyExt;
@@ -16,7 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use super::{GitHubError, Result, WriteKind};
+use super::{Call, GitHubError, Result, WriteKind};
 use crate::clients::outbound::{self, LogStream, describe, escape};
 
 const API_VERSION: &str = "2022-11-28";
@@ -40,6 +42,8 @@ pub struct Request {
 }
 
 pub struct Answer {
+    /// What it answers.
+    pub call: Call,
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Bytes,
@@ -61,11 +65,12 @@ impl Transport {
         })
     }
 
-    pub async fn send(&self, request: http::Request<String>) -> Result<Answer> {
+    pub async fn send(&self, call: &Call, request: http::Request<String>) -> Result<Answer> {
         let exchange = async {
             let response = self.octocrab.send(request.map(Into::into)).await;
             let (head, body) = response.map_err(|error| describe(&error))?.into_parts();
             Ok(Answer {
+                call: call.clone(),
                 status: head.status,
                 headers: head.headers,
                 body: outbound::collect(body.into_data_stream()).await?,
@@ -74,29 +79,39 @@ impl Transport {
         };
         (tokio::time::timeout(self.call_limit, exchange).await)
             .unwrap_or_else(|_| Err("the answer took too long".to_owned()))
-            .map_err(GitHubError::Unavailable)
+            .map_err(|why| call.unavailable(why))
     }
 
     /// Posts secrets to GitHub's web host. Only a success is an answer.
-    pub async fn post_form(&self, url: &str, form: &[(&str, &str)]) -> Result<Answer> {
+    pub async fn post_form(
+        &self,
+        web_url: &Url,
+        path: &str,
+        form: &[(&str, &str)],
+    ) -> Result<Answer> {
         let request = self
             .http
-            .post(url)
+            .post(format!("{web_url}{path}"))
             .header(header::ACCEPT, "application/json");
-        Answer::to(request.form(form).timeout(self.call_limit)).await
+        let request = request.form(form).timeout(self.call_limit);
+        Answer::to(Call::new(&Method::POST, path), request).await
     }
 
     /// Fetches a signed link to a log. Its host rejects credentials, and must not see them.
-    pub async fn download(&self, mut url: Url) -> Result<LogStream> {
-        let unavailable = |why| GitHubError::Unavailable(format!("the log's host: {why}"));
+    /// The link is a secret, so errors name `call`, which gave it.
+    pub async fn download(&self, call: Call, mut url: Url) -> Result<LogStream> {
+        let unavailable = |why| call.unavailable(format!("the log's host: {why}"));
         for _ in 0..=outbound::MOST_REDIRECTS {
             let request = self.http.get(url.clone()).timeout(outbound::DOWNLOAD_LIMIT);
             let response = (request.send().await).map_err(|error| unavailable(describe(&error)))?;
             let next = outbound::redirect(&url, response.status(), response.headers());
             url = match (response.status(), next) {
-                (StatusCode::OK, _) => return Ok(outbound::log_stream(response)),
-                (StatusCode::NOT_FOUND, _) => return Err(GitHubError::NotFound),
-                (StatusCode::GONE, _) => return Err(GitHubError::Gone),
+                (StatusCode::OK, _) => {
+                    let named = move |error| io::Error::other(format!("{call}: {error}"));
+                    return Ok(Box::pin(outbound::log_stream(response).map_err(named)));
+                }
+                (StatusCode::NOT_FOUND, _) => return Err(GitHubError::NotFound(call)),
+                (StatusCode::GONE, _) => return Err(GitHubError::Gone(call)),
                 (_, Some(next)) => next,
                 (status, None) => return Err(unavailable(status.to_string())),
             };
@@ -129,6 +144,10 @@ impl Request {
     pub fn json(mut self, body: Value) -> Self {
         self.body = Some(body);
         self
+    }
+
+    pub fn call(&self) -> Call {
+        Call::new(&self.method, &self.path)
     }
 
     pub fn url(&self, api_url: &Url) -> String {
@@ -166,15 +185,16 @@ impl Request {
 
 impl Answer {
     /// For a request that holds a secret, and so avoids octocrab, which logs those that fail.
-    pub async fn to(request: reqwest::RequestBuilder) -> Result<Self> {
+    pub async fn to(call: Call, request: reqwest::RequestBuilder) -> Result<Self> {
         let response =
-            (request.send().await).map_err(|error| GitHubError::Unavailable(describe(&error)))?;
+            (request.send().await).map_err(|error| call.unavailable(describe(&error)))?;
         let answer = Self {
             status: response.status(),
             headers: response.headers().clone(),
             body: (outbound::collect(response.bytes_stream()).await)
-                .map_err(GitHubError::Unavailable)?,
+                .map_err(|why| call.unavailable(why))?,
             from_cache: false,
+            call,
         };
         match answer.status.is_success() {
             true => Ok(answer),
@@ -183,7 +203,7 @@ impl Answer {
     }
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_slice(&self.body).map_err(unreadable)
+        serde_json::from_slice(&self.body).map_err(|why| self.call.unreadable(why))
     }
 
     pub fn header(&self, name: impl AsHeaderName) -> Option<&str> {
@@ -205,21 +225,19 @@ impl Answer {
 
     /// What an answer that is neither a success nor a rate limit means.
     pub fn error(&self) -> GitHubError {
-        let message = self.message();
+        let (call, message) = (self.call.clone(), self.message());
         let says = |words| message.to_ascii_lowercase().contains(words);
         match self.status.as_u16() {
-            403 if says("suspended") => GitHubError::NoAccess,
-            404 => GitHubError::NotFound,
+            403 if says("suspended") => GitHubError::NoAccess(call),
+            404 => GitHubError::NotFound(call),
             // A retired API version answers 410 to everything, which must not read as "deleted".
-            410 if !says("version") => GitHubError::Gone,
-            status @ 400..500 if !matches!(status, 407 | 408 | 410) => {
-                GitHubError::Refused { status, message }
-            }
-            status => GitHubError::Unavailable(format!("{status} {message}")),
+            410 if !says("version") => GitHubError::Gone(call),
+            status @ 400..500 if !matches!(status, 407 | 408 | 410) => GitHubError::Refused {
+                call,
+                status,
+                message,
+            },
+            status => call.unavailable(format!("{status} {message}")),
         }
     }
-}
-
-pub fn unreadable(error: impl std::fmt::Display) -> GitHubError {
-    GitHubError::Unavailable(format!("unreadable answer: {error}"))
 }

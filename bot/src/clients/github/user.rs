@@ -43,13 +43,15 @@ impl GitHub {
             ("code_verifier", grant.verifier),
             ("redirect_uri", grant.redirect_uri),
         ];
-        let url = format!("{web_url}login/oauth/access_token");
+        let path = "login/oauth/access_token";
+        let answer = self.0.transport.post_form(web_url, path, &form).await?;
         let Exchanged {
             access_token,
             error,
-        } = self.0.transport.post_form(&url, &form).await?.json()?;
+        } = answer.json()?;
         // GitHub's refusals come with the status 200.
         access_token.ok_or(GitHubError::Refused {
+            call: answer.call,
             status: 200,
             message: error,
         })
@@ -86,8 +88,8 @@ impl UserClient {
                 // As when an organisation wants a single sign-on first. That must not shut the others.
                 Err(
                     GitHubError::Refused { status: 403, .. }
-                    | GitHubError::NotFound
-                    | GitHubError::NoAccess,
+                    | GitHubError::NotFound(_)
+                    | GitHubError::NoAccess(_),
                 ) => continue,
                 listed => listed?,
             };

@@ -246,7 +246,7 @@ impl From<GitHubError> for Stop {
 /// Turns "there is no such thing" into the asker's mistake.
 fn found<T>(answer: Result<T, GitHubError>, otherwise: Refusal) -> Result<T, Stop> {
     match answer {
-        Err(GitHubError::NotFound | GitHubError::Gone | GitHubError::Moved { .. }) => {
+        Err(GitHubError::NotFound(_) | GitHubError::Gone(_) | GitHubError::Moved { .. }) => {
             Err(otherwise.into())
         }
         answer => Ok(answer?),

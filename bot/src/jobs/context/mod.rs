@@ -216,8 +216,8 @@ impl RepoContext<'_> {
         match answer {
             Ok(value) => Ok(Some(value)),
             Err(
-                GitHubError::NotFound
-                | GitHubError::Gone
+                GitHubError::NotFound(_)
+                | GitHubError::Gone(_)
                 | GitHubError::Moved { .. }
                 | GitHubError::Refused { .. },
             ) => Ok(None),
@@ -235,8 +235,8 @@ impl RepoContext<'_> {
     pub fn unless_gone<T>(&self, answer: Result<T, GitHubError>) -> JobResult<Option<T>> {
         match answer {
             Ok(value) => Ok(Some(value)),
-            Err(GitHubError::Gone | GitHubError::Moved { .. }) => Ok(None),
-            Err(GitHubError::NotFound) if self.believes_missing() => Ok(None),
+            Err(GitHubError::Gone(_) | GitHubError::Moved { .. }) => Ok(None),
+            Err(GitHubError::NotFound(_)) if self.believes_missing() => Ok(None),
             Err(error) => Err(error.into()),
         }
     }
@@ -257,11 +257,11 @@ impl From<GitHubError> for JobError {
         match error {
             GitHubError::RateLimited { until } => Self::Wait(until),
             // What is not found may only not have reached every server of GitHub's yet.
-            GitHubError::Unavailable(_) | GitHubError::NotFound => Self::Retry(error.into()),
-            GitHubError::Gone
+            GitHubError::Unavailable(_) | GitHubError::NotFound(_) => Self::Retry(error.into()),
+            GitHubError::Gone(_)
             | GitHubError::Moved { .. }
             | GitHubError::Refused { .. }
-            | GitHubError::NoAccess => Self::GiveUp(error.into()),
+            | GitHubError::NoAccess(_) => Self::GiveUp(error.into()),
         }
     }
 }

@@ -5,7 +5,7 @@ use anyhow::anyhow;
 
 use super::hand_in::{add_findings, hand_in};
 use super::rate_limit::require_spare_calls;
-use crate::clients::github::RepoClient;
+use crate::clients::github::{GitHubError, RepoClient};
 use crate::clients::logs::{Uploads, read_artifacts};
 use crate::jobs::app::App;
 use crate::jobs::context::JobResult;
@@ -30,7 +30,11 @@ pub async fn scan_artifacts(
     scanned.clean(&app.settings_of(&repo).rules);
     let github = app.client_for(&repo);
     let is_last_try = attempt.has_failed(TRIES);
-    let mut result = join(app, &github, &repo, &mut scanned, ids, runs, is_last_try).await;
+    let (mut result, failure) =
+        match join(app, &github, &repo, &mut scanned, ids, runs, is_last_try).await {
+            Ok(failure) => (Ok(()), failure),
+            Err(error) => (Err(error), None),
+        };
     let is_overdue = rules::has_waited_too_long(&scanned.ended, app.clock.now());
     match result {
         Ok(()) => {}
@@ -44,9 +48,14 @@ pub async fn scan_artifacts(
     }
     if (scanned.unread_artifacts.iter()).any(|it| it.why == ArtifactGap::Unavailable) {
         // The job stays exhausted, and so is tried again.
-        result = Err(JobError::GiveUp(anyhow!(
-            "an artifact could not be fetched"
-        )));
+        let cause = match (result, failure) {
+            (Err(JobError::Retry(error) | JobError::GiveUp(error)), _) => error,
+            (_, Some(error)) => error.into(),
+            (_, None) => anyhow!("the server's log has the cause"),
+        };
+        result = Err(JobError::GiveUp(
+            cause.context("an artifact could not be fetched"),
+        ));
     }
     for UnreadArtifact { name, why } in &scanned.unread_artifacts {
         let job = &scanned.ended.job_run.job.name;
@@ -63,6 +72,7 @@ pub async fn scan_artifacts(
     result
 }
 
+/// Gives the failed call that left an artifact unread, if there was one.
 async fn join(
     app: &App,
     github: &RepoClient,
@@ -71,10 +81,10 @@ async fn join(
     ids: &[ArtifactId],
     runs: TestRuns,
     is_last_try: bool,
-) -> JobResult {
+) -> JobResult<Option<GitHubError>> {
     let job_run = &scanned.ended.job_run;
     let Some((run, _)) = job_run.actions else {
-        return Ok(());
+        return Ok(None);
     };
     require_spare_calls(github)?;
     let uploads = Uploads {
@@ -87,10 +97,10 @@ async fn join(
     console.crashes = Vec::from_iter(scanned.crashes.iter().map(|it| it.finding.clone()));
     console.runs = runs;
     console.failed_tests = scanned.failed_tests.clone();
-    let (joined, unread) = read_artifacts(github, uploads, &app.settings_of(repo), console).await?;
+    let joined = read_artifacts(github, uploads, &app.settings_of(repo), console).await?;
 
     (scanned.crashes, scanned.failed_tests) = Default::default();
-    scanned.unread_artifacts = unread;
-    add_findings(app, scanned, joined, None);
-    Ok(())
+    scanned.unread_artifacts = joined.unread;
+    add_findings(app, scanned, joined.findings, None);
+    Ok(joined.failure)
 }

@@ -90,7 +90,7 @@ pub async fn ask_timeout(
     let github = app.client_for(&repo);
     require_spare_calls(&github)?;
     let annotations = match github.annotations(check).await {
-        Err(GitHubError::NotFound | GitHubError::Gone) => Vec::new(),
+        Err(GitHubError::NotFound(_) | GitHubError::Gone(_)) => Vec::new(),
         answer => answer?,
     };
     if annotations.iter().any(|it| rules::says_timed_out(it)) {

@@ -66,7 +66,7 @@ pub(super) async fn describe(
                 let reported = ReportedJobRun::of_job(&found).unwrap_or(reported);
                 of_actions(ctx, reported, found.run_id, job, timing).await
             }
-            Ok(_) | Err(GitHubError::NotFound) => {
+            Ok(_) | Err(GitHubError::NotFound(_)) => {
                 Ok(Some(of_external(ctx, reported, otherwise).await?))
             }
             Err(error) => Err(error.into()),

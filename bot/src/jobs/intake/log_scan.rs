@@ -68,8 +68,8 @@ impl<'a> LogScan<'a> {
         let gap = match self.scanned.ended.log.clone() {
             LogSource::Actions(job) => match github.job_log(job).await {
                 Ok(stream) => return self.scan_log(stream, None).await,
-                Err(GitHubError::Gone) => LogGap::Expired,
-                Err(GitHubError::NotFound) if believes_missing => LogGap::Expired,
+                Err(GitHubError::Gone(_)) => LogGap::Expired,
+                Err(GitHubError::NotFound(_)) if believes_missing => LogGap::Expired,
                 Err(error) => return Err(error.into()),
             },
             LogSource::External { link, .. } => match link {

@@ -67,7 +67,7 @@ async fn open_issues(
         None => ctx.github.open_issues().await,
     };
     let mut page = match page {
-        Err(GitHubError::Gone) => return Ok(None),
+        Err(GitHubError::Gone(_)) => return Ok(None),
         page => page?,
     };
     page.items.retain(|issue| !issue.is_pull_request());
@@ -128,7 +128,9 @@ async fn read_next_thread(ctx: &mut RepoContext<'_>) -> JobResult<Option<PastIss
 
 async fn read_thread(ctx: &mut RepoContext<'_>, thread: &Thread) -> JobResult {
     let comments = match ctx.github.comments(thread.number, None).await {
-        Err(GitHubError::NotFound | GitHubError::Gone | GitHubError::Moved { .. }) => return Ok(()),
+        Err(GitHubError::NotFound(_) | GitHubError::Gone(_) | GitHubError::Moved { .. }) => {
+            return Ok(());
+        }
         comments => comments?,
     };
     for comment in &comments {

@@ -49,7 +49,9 @@ pub async fn open_repo<'a>(
 /// The repository, if GitHub lists it among the installation's.
 async fn listed(app: &App, target: RepoTarget) -> JobResult<Option<github::Repository>> {
     match app.github.repositories(target.installation).await {
-        Err(GitHubError::NoAccess) if !app.has_installation(target.installation).await? => Ok(None),
+        Err(GitHubError::NoAccess(_)) if !app.has_installation(target.installation).await? => {
+            Ok(None)
+        }
         listed => Ok(listed?.into_iter().find(|it| it.id == target.repo)),
     }
 }

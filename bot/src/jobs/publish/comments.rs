@@ -41,7 +41,7 @@ pub async fn show_comment(
     let written = async {
         if let Some(id) = known {
             match writer.edit_comment(id, text).await {
-                Err(GitHubError::NotFound) => {}
+                Err(GitHubError::NotFound(_)) => {}
                 edited => return edited.map(Some),
             }
         }
@@ -112,7 +112,7 @@ pub async fn delete_comment(
 /// Whether the thread is deleted, transferred, locked or full.
 fn is_closed_to_comments(error: &GitHubError) -> bool {
     match error {
-        GitHubError::Gone | GitHubError::Moved { .. } => true,
+        GitHubError::Gone(_) | GitHubError::Moved { .. } => true,
         GitHubError::Refused { message, .. } => ["locked", "disabled", "archived"]
             .iter()
             .any(|word| message.contains(word)),

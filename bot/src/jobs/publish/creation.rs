@@ -43,7 +43,7 @@ pub async fn create(
     ctx.ledger.delete_issue_intent(marker);
     match created {
         Ok(created) => Ok(Some(Issue::of(&created, kind))),
-        Err(GitHubError::Gone) => {
+        Err(GitHubError::Gone(_)) => {
             ctx.enqueue(Task::Refresh);
             Ok(None)
         }
@@ -65,7 +65,7 @@ pub async fn find_created(
         return Ok(Some(Issue { kind, ..issue }));
     }
     let listed = match ctx.github.issues_since(intent.at - CLOCK_SLACK).await {
-        Err(GitHubError::Gone) => Vec::new(),
+        Err(GitHubError::Gone(_)) => Vec::new(),
         listed => listed?,
     };
     ctx.ledger.delete_issue_intent(marker);

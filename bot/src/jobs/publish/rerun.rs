@@ -96,8 +96,10 @@ async fn start(
         _ => writer.rerun_failed_jobs(run.id).await,
     };
     match (started, request.requester) {
-        (Err(GitHubError::Refused { message, .. }), _) if message.contains("already running") => {
-            Err(JobError::Retry(anyhow::anyhow!(message)))
+        (Err(ref error @ GitHubError::Refused { ref message, .. }), _)
+            if message.contains("already running") =>
+        {
+            Err(JobError::Retry(error.clone().into()))
         }
         (Err(GitHubError::Refused { message, .. }), Requester::Command(command)) => {
             reply(ctx, request, messages::rerun_refused(command, &message));

@@ -81,7 +81,7 @@ impl<'a> PullFacts<'a> {
         if self.base_commits.is_none() {
             let since = rules::reverts_count_from(ctx.now);
             self.base_commits = match ctx.github.recent_commits(&self.pull.base, since).await {
-                Err(GitHubError::NotFound) => Some(Vec::new()),
+                Err(GitHubError::NotFound(_)) => Some(Vec::new()),
                 page => Some(page?.items),
             };
         }

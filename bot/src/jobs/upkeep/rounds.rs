@@ -50,12 +50,12 @@ pub async fn sync_installation(
 ) -> JobResult {
     let listed = match app.github.repositories(installation).await {
         // Suspended: it hears of no change, so its repositories are hidden until it is back.
-        Err(GitHubError::NoAccess) if app.has_installation(installation).await? => {
+        Err(GitHubError::NoAccess(_)) if app.has_installation(installation).await? => {
             let doubted = Doubted::Installation(installation);
             raise_doubt(&mut attempt.txn, doubted, app.clock.now());
             return Ok(());
         }
-        Err(GitHubError::NoAccess) => Vec::new(),
+        Err(GitHubError::NoAccess(_)) => Vec::new(),
         listed => listed?,
     };
     let mut stored = all_repos(&attempt.txn).await?;

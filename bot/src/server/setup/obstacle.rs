@@ -69,7 +69,9 @@ impl From<StoreError> for Obstacle {
 impl From<GitHubError> for Obstacle {
     fn from(error: GitHubError) -> Self {
         match error {
-            GitHubError::NotFound | GitHubError::Refused { status: 422, .. } => Self::CodeRefused,
+            GitHubError::NotFound(_) | GitHubError::Refused { status: 422, .. } => {
+                Self::CodeRefused
+            }
             other => Self::GitHubDown(other),
         }
     }

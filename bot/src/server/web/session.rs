@@ -101,5 +101,5 @@ pub async fn in_time<T>(
     calls: impl Future<Output = Result<T, GitHubError>>,
 ) -> Result<T, GitHubError> {
     let answer = tokio::time::timeout(PATIENCE, calls).await;
-    answer.unwrap_or_else(|_| Err(GitHubError::Unavailable("it took too long".into())))
+    answer.unwrap_or_else(|_| Err(GitHubError::Unavailable("GitHub took too long".into())))
 }

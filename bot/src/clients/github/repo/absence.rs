@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::RepoClient;
 use super::code::escape_each;
 use crate::clients::github::error::optional;
-use crate::clients::github::transport::unreadable;
 use crate::clients::github::{GitHubError, Result};
 
 #[derive(Deserialize)]
@@ -39,8 +38,11 @@ impl RepoClient {
 
     async fn entries(&self, folder: &str) -> Result<Option<Vec<Entry>>> {
         let request = self.get(&format!("contents/{}", escape_each(folder)));
+        let call = request.call();
         match optional(self.session.fetch(request).await)? {
-            Some(list @ Value::Array(_)) => serde_json::from_value(list).map_err(unreadable),
+            Some(list @ Value::Array(_)) => {
+                serde_json::from_value(list).map_err(|why| call.unreadable(why))
+            }
             // A file, a link or a submodule.
             Some(_) => Ok(Some(Vec::new())),
             None => Ok(None),

@@ -38,7 +38,7 @@ impl RepoClient {
         }
         let present_name = self.repository().await?.full_name;
         let closing = self.closing_in(&present_name, number).await?;
-        closing.ok_or(GitHubError::NotFound)
+        closing.ok_or_else(|| GitHubError::NotFound(graphql().call()))
     }
 
     /// GraphQL goes by name. `None` if the name is no longer this repository's.
@@ -53,8 +53,7 @@ impl RepoClient {
         let is_absence =
             |error: &Value| error["type"] == "NOT_FOUND" || error["type"] == "FORBIDDEN";
         if let Some(error) = errors.find(|error| !is_absence(error)) {
-            let why = format!("GraphQL: {}", error["message"]);
-            return Err(GitHubError::Unavailable(why));
+            return Err(graphql().call().unavailable(&error["message"]));
         }
 
         let repository = &answer["data"]["repository"];
@@ -62,7 +61,7 @@ impl RepoClient {
             return Ok(None);
         }
         match &repository["issue"] {
-            Value::Null => Err(GitHubError::NotFound),
+            Value::Null => Err(GitHubError::NotFound(graphql().call())),
             issue => Ok(Some(Closing::from_event(
                 &issue["timelineItems"]["nodes"][0],
             ))),
@@ -75,9 +74,12 @@ impl RepoClient {
             "query": QUERY.replace("DUPLICATE_OF", duplicate_of),
             "variables": { "owner": owner, "name": name, "number": number },
         });
-        let request = Request::new(Method::POST, "graphql").json(body);
-        self.session.fetch(request).await
+        self.session.fetch(graphql().json(body)).await
     }
+}
+
+fn graphql() -> Request {
+    Request::new(Method::POST, "graphql")
 }
 
 impl Closing {

@@ -7,7 +7,6 @@ use serde_json::Value;
 
 use super::{RepoClient, to_the_second};
 use crate::clients::github::error::optional;
-use crate::clients::github::transport::unreadable;
 use crate::clients::github::{Commit, Comparison, GitHubError, Page, Result};
 use crate::clients::outbound::escape;
 use crate::model::Sha;
@@ -24,7 +23,7 @@ impl RepoClient {
         let bytes = match (entry["encoding"].as_str(), entry["content"].as_str()) {
             (Some("base64"), Some(content)) => {
                 let decoded = BASE64_STANDARD.decode(content.replace('\n', ""));
-                decoded.map_err(unreadable)?
+                decoded.map_err(|why| answer.call.unreadable(why))?
             }
             // Above 1 MB the content is left out, which must not pass for an empty file.
             (Some(_), _) => {
@@ -117,8 +116,10 @@ impl RepoClient {
 fn no_commit_is_not_found<T>(result: Result<T>) -> Result<T> {
     result.map_err(|error| match error {
         GitHubError::Refused {
-            status: 409 | 422, ..
-        } => GitHubError::NotFound,
+            call,
+            status: 409 | 422,
+            ..
+        } => GitHubError::NotFound(call),
         other => other,
     })
 }

@@ -81,7 +81,7 @@ async fn a_transferred_issue_says_where_it_went_and_is_not_written_to() {
     );
     world.server.json(&format!("GET {home}"), issue(30));
 
-    let Err(GitHubError::Moved { to }) = world.writer.create_comment(ONE, "Hello").await else {
+    let Err(GitHubError::Moved { to, .. }) = world.writer.create_comment(ONE, "Hello").await else {
         panic!("the redirect went unnoticed");
     };
     assert_eq!(to.unwrap().to_string(), "acme/core#30");

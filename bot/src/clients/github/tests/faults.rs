@@ -116,7 +116,13 @@ async fn a_suspended_or_removed_installation_has_no_access() {
         (404, "Not Found"),
     ] {
         world.server.once(NEW_TOKEN, refusal(status, message));
-        assert_eq!(world.repo.issue(ONE).await, Err(GitHubError::NoAccess));
+        let error = world.repo.issue(ONE).await.unwrap_err();
+        assert!(matches!(error, GitHubError::NoAccess(_)));
+        assert!(
+            error
+                .to_string()
+                .starts_with("POST /app/installations/1/access_tokens: ")
+        );
     }
 }
 
@@ -149,11 +155,12 @@ async fn refusals_are_told_apart() {
         world.writer.create_comment(ONE, "Hello").await.unwrap_err()
     };
     let locked = comment(403, "Issue is locked").await;
-    assert_eq!(locked.to_string(), "GitHub refused (403): Issue is locked");
     assert_eq!(
-        comment(410, "This issue was deleted").await,
-        GitHubError::Gone
+        locked.to_string(),
+        "POST /repositories/7/issues/1/comments: GitHub refused (403): Issue is locked"
     );
+    let deleted = comment(410, "This issue was deleted").await;
+    assert!(matches!(deleted, GitHubError::Gone(_)));
     let retired = comment(410, "This API version is no longer supported").await;
     assert!(matches!(retired, GitHubError::Unavailable(_)));
 }
@@ -170,15 +177,17 @@ async fn a_log_comes_without_credentials_and_whole_or_not_at_all() {
         });
     let read = async || outbound::collect(world.repo.job_log(JobId(5)).await.unwrap()).await;
 
+    let missing = world.repo.job_log(JobId(5)).await.err().unwrap();
     assert_eq!(
-        world.repo.job_log(JobId(5)).await.err(),
-        Some(GitHubError::NotFound)
+        missing.to_string(),
+        "GET /repositories/7/actions/jobs/5/logs: not found on GitHub"
     );
     blobs.once("GET /log", "Aborted");
     assert_eq!(read().await.unwrap(), "Aborted");
     for broken in [cut_short(), stalled()] {
         blobs.once("GET /log", broken);
-        assert!(!read().await.unwrap_err().contains("hunter2"));
+        let error = read().await.unwrap_err();
+        assert!(error.contains("/jobs/5/logs") && !error.contains("hunter2"));
     }
     assert!(
         blobs

@@ -39,18 +39,32 @@ pub struct Uploads<'a> {
     pub is_last_try: bool,
 }
 
-/// The job's findings, and the artifacts that were not read whole. An error is one that may pass.
+/// A job's findings, with what its artifacts added.
+pub struct Joined {
+    pub findings: Findings,
+    /// The artifacts that were not read whole.
+    pub unread: Vec<UnreadArtifact>,
+    /// The last call that left one of them unavailable.
+    pub failure: Option<GitHubError>,
+}
+
+/// An error is one that may pass.
 pub async fn read_artifacts(
     github: &RepoClient,
     uploads: Uploads<'_>,
     config: &RepoConfig,
     console: Findings,
-) -> Result<(Findings, Vec<UnreadArtifact>)> {
+) -> Result<Joined> {
+    let mut failure = None;
     let named = match list(github, &uploads).await {
         Ok(named) => named,
         Err(error) => {
-            let why = uploads.gap_after(error)?;
-            return Ok((console, UnreadArtifact::unlisted(uploads.ids, why)));
+            let why = uploads.gap_after(error, &mut failure)?;
+            return Ok(Joined {
+                findings: console,
+                unread: UnreadArtifact::unlisted(uploads.ids, why),
+                failure,
+            });
         }
     };
 
@@ -61,7 +75,11 @@ pub async fn read_artifacts(
             let joined;
             (joined, contents) = off_the_async_threads(|| (contents.joined(), contents)).await?;
             if !rules::needs_artifacts(&joined) {
-                return Ok((joined, unread));
+                return Ok(Joined {
+                    findings: joined,
+                    unread,
+                    failure,
+                });
             }
         }
         if gap.is_none() {
@@ -75,7 +93,9 @@ pub async fn read_artifacts(
                     })
                     .await?
                 }
-                Err(NoCopy::GitHub(error)) => (contents, Some(uploads.gap_after(error)?)),
+                Err(NoCopy::GitHub(error)) => {
+                    (contents, Some(uploads.gap_after(error, &mut failure)?))
+                }
                 Err(NoCopy::TooLarge) => (contents, Some(ArtifactGap::TooLarge)),
                 Err(NoCopy::Disk(error)) => {
                     tracing::warn!("cannot copy an artifact to the temporary folder: {error}");
@@ -86,17 +106,28 @@ pub async fn read_artifacts(
         unread.extend(gap.map(|why| UnreadArtifact::new(&artifact.name, why)));
     }
     let findings = off_the_async_threads(move || contents.joined()).await?;
-    Ok((findings, unread))
+    Ok(Joined {
+        findings,
+        unread,
+        failure,
+    })
 }
 
 impl Uploads<'_> {
     /// Why an artifact stays unread, unless it is worth another try.
-    fn gap_after(&self, error: GitHubError) -> Result<ArtifactGap> {
+    fn gap_after(
+        &self,
+        error: GitHubError,
+        failure: &mut Option<GitHubError>,
+    ) -> Result<ArtifactGap> {
         match error {
-            GitHubError::Gone => Ok(ArtifactGap::Expired),
-            GitHubError::RateLimited { .. } | GitHubError::NoAccess => Err(error),
+            GitHubError::Gone(_) => Ok(ArtifactGap::Expired),
+            GitHubError::RateLimited { .. } | GitHubError::NoAccess(_) => Err(error),
             GitHubError::Unavailable(_) if !self.is_last_try => Err(error),
-            _ => Ok(ArtifactGap::Unavailable),
+            _ => {
+                *failure = Some(error);
+                Ok(ArtifactGap::Unavailable)
+            }
         }
     }
 }

@@ -21,13 +21,15 @@ pub async fn present_state(
     };
     let shown = match ctx.issue(number).await {
         Ok(shown) => shown,
-        Err(GitHubError::Moved { to }) => return issue_left(ctx, number, to).await.map(|()| None),
-        Err(error @ GitHubError::NotFound)
+        Err(GitHubError::Moved { to, .. }) => {
+            return issue_left(ctx, number, to).await.map(|()| None);
+        }
+        Err(error @ GitHubError::NotFound(_))
             if issue.state != IssueState::Gone && !ctx.believes_missing() =>
         {
             return Err(error.into());
         }
-        Err(GitHubError::Gone | GitHubError::NotFound) => {
+        Err(GitHubError::Gone(_) | GitHubError::NotFound(_)) => {
             // With issues turned off, every issue answers like a deleted one.
             if issue.state != IssueState::Gone && ctx.github.repository().await?.has_issues {
                 issue_left(ctx, number, None).await?;
@@ -94,7 +96,7 @@ async fn fix_of(
     if let Some(commit) = closing.commit
         && !matches!(
             ctx.github.commit(commit.as_str()).await,
-            Err(GitHubError::NotFound)
+            Err(GitHubError::NotFound(_))
         )
     {
         return Ok(Some(Fix::Commit(commit)));
