@@ -12,7 +12,8 @@ use url::Url;
 
 use crate::clients::outbound;
 use crate::clock::Clock;
-use crate::server::operator::Operator;
+use crate::server::admin;
+use crate::server::operator::{JobList, Operator};
 use crate::store::kv::{Existing, Store, StoreError};
 use crate::store::queue::Queue;
 
@@ -59,25 +60,17 @@ impl AccessFlags {
         settings: &ServerSettings,
         open: impl Future<Output = Result<Store, StoreError>>,
     ) -> anyhow::Result<Access> {
-        let (url, client) = match &self.server {
-            Some(url) => (url.clone(), Client::builder()),
-            None => match open.await {
-                Err(StoreError::InUse(_)) => {
-                    let url = outbound::local_url(settings.listen);
-                    (url.parse()?, Client::builder().no_proxy())
-                }
-                store => {
-                    let store = store?;
-                    let queue = Queue::new(store.clone(), Clock::system());
-                    return Ok(Access::Direct(Operator { store, queue }));
-                }
-            },
-        };
-        let token = settings.admin_token.clone().context(
-            "a running server is reached through its admin API: \
-             set ALIBI_ADMIN_TOKEN for the server and for this command",
-        )?;
-        AdminClient::new(url, token, client).map(Access::Remote)
+        if let Some(url) = &self.server {
+            return AdminClient::new(url.clone(), settings, Client::builder()).map(Access::Remote);
+        }
+        match open.await {
+            Err(StoreError::InUse(_)) => AdminClient::local(settings).map(Access::Remote),
+            store => {
+                let store = store?;
+                let queue = Queue::new(store.clone(), Clock::system());
+                Ok(Access::Direct(Operator { store, queue }))
+            }
+        }
     }
 }
 
@@ -102,12 +95,27 @@ struct ErrorBody {
 }
 
 impl AdminClient {
-    fn new(url: Url, token: SecretString, client: ClientBuilder) -> anyhow::Result<Self> {
+    fn new(url: Url, settings: &ServerSettings, client: ClientBuilder) -> anyhow::Result<Self> {
+        let token = settings.admin_token.clone().context(
+            "a running server is reached through its admin API: \
+             set ALIBI_ADMIN_TOKEN for the server and for this command",
+        )?;
         let client = client
             .connect_timeout(Duration::from_secs(10))
             .redirect(redirect::Policy::none())
             .build()?;
         Ok(Self { client, url, token })
+    }
+
+    /// For the server on this machine, which no proxy stands before.
+    pub fn local(settings: &ServerSettings) -> anyhow::Result<Self> {
+        let url = outbound::local_url(settings.listen).parse()?;
+        Self::new(url, settings, Client::builder().no_proxy())
+    }
+
+    pub async fn jobs(&self) -> anyhow::Result<JobList> {
+        let request = self.request(Method::GET, admin::JOBS);
+        Ok(self.send(request).await?.json().await?)
     }
 
     pub fn request(&self, method: Method, route: &str) -> RequestBuilder {

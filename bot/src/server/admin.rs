@@ -63,7 +63,7 @@ async fn admit(State(context): State<Context>, request: Request, next: Next) -> 
     next.run(request).await
 }
 
-/// The queue's size and its exhausted jobs.
+/// The queue's size, its exhausted jobs, and how the last day's replays went.
 #[utoipa::path(
     get,
     path = JOBS,
@@ -71,7 +71,11 @@ async fn admit(State(context): State<Context>, request: Request, next: Next) -> 
     security(("admin_token" = [])),
 )]
 async fn list_jobs(State(context): State<Context>) -> Result<Json<JobList>, Problem> {
-    operator(&context).jobs().await.map(Json).map_err(problem)
+    Operator::of(&context)
+        .jobs()
+        .await
+        .map(Json)
+        .map_err(problem)
 }
 
 /// Gives exhausted jobs all their attempts again.
@@ -87,7 +91,7 @@ async fn replay_jobs(
     replay: Result<Json<Replay>, JsonRejection>,
 ) -> Result<Json<Replayed>, Problem> {
     let Json(replay) = replay.map_err(|it| Problem::bad_request(it.body_text()))?;
-    let replayed = operator(&context).replay(replay).await;
+    let replayed = Operator::of(&context).replay(replay).await;
     replayed.map(Json).map_err(problem)
 }
 
@@ -119,7 +123,7 @@ async fn import(
 ) -> Result<Json<Total>, Problem> {
     let Query(options) = options.map_err(|it| Problem::bad_request(it.body_text()))?;
     let mut input = StreamReader::new(body.into_data_stream().map_err(io::Error::other));
-    let result = (operator(&context).import(&mut input, options.existing())).await;
+    let result = (Operator::of(&context).import(&mut input, options.existing())).await;
     // A client that is still sending would miss the answer.
     _ = tokio::io::copy_buf(&mut input, &mut tokio::io::sink()).await;
     let total = result.map_err(problem)?;
@@ -134,13 +138,6 @@ impl ImportOptions {
             true => Existing::Replace,
             false => Existing::Refuse,
         }
-    }
-}
-
-fn operator(context: &Context) -> Operator {
-    Operator {
-        store: context.store.clone(),
-        queue: context.queue.clone(),
     }
 }
 

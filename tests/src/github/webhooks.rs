@@ -21,6 +21,7 @@ pub struct Webhook {
 pub struct Delivery {
     pub id: u64,
     pub webhook: Webhook,
+    pub url: String,
     /// `None` when the App didn't answer.
     pub status: Option<StatusCode>,
     pub is_redelivery: bool,
@@ -52,6 +53,7 @@ impl GitHub {
         let mut waiting = std::mem::take(&mut world.site.outbox.lock().waiting);
         waiting.retain(|webhook| {
             webhook.event.starts_with("installation")
+                || webhook.event == "ping"
                 || world.app.events.iter().any(|event| event == webhook.event)
         });
         waiting
@@ -83,13 +85,15 @@ impl GitHub {
     }
 
     fn record(&self, webhook: &Webhook, status: Option<StatusCode>) {
-        let site = &self.world().site;
+        let world = self.world();
+        let site = &world.site;
         let deliveries = &mut site.outbox.lock().deliveries;
         let is_redelivery = deliveries.iter().any(|it| it.webhook.guid == webhook.guid);
         deliveries.push(Delivery {
             // Nineteen digits, which a float would round.
             id: 3_800_000_000_000_000_000 + site.next_id(),
             webhook: webhook.clone(),
+            url: world.app.webhook_url.clone(),
             status,
             is_redelivery,
             at: site.now(),

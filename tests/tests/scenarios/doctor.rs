@@ -78,6 +78,7 @@ async fn failing_deliveries_are_traced_to_the_secret() {
     doctor(&bot)
         .await
         .has("ALIBI_WEBHOOK_SECRET")
+        .has(format!("to {}/webhook, failed", bot.url().await))
         .lacks(&secret);
 
     bot.github.world().app.webhook_secret = secret;
@@ -86,6 +87,18 @@ async fn failing_deliveries_are_traced_to_the_secret() {
         .await
         .has("They arrive again")
         .has("No faults.");
+}
+
+#[tokio::test]
+async fn a_repository_on_hold_is_named_with_a_server_and_without() {
+    let bot = running().await;
+    bot.configure("dryrun = true").await;
+    bot.github.forget_calls();
+
+    doctor(&bot).await.has("acme/widgets is on hold");
+    assert_eq!(bot.github.calls(Route("GET /app/installations")).len(), 1);
+    bot.stop().await;
+    doctor(&bot).await.has("acme/widgets is on hold");
 }
 
 #[tokio::test]

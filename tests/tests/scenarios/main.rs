@@ -21,6 +21,7 @@ mod data_folder;
 mod deaths_on_purpose;
 mod deliveries;
 mod doctor;
+mod exhausted_jobs;
 mod families;
 mod faults;
 mod fix_claims;

@@ -4,6 +4,7 @@ use alibi_config::ServerSettings;
 
 use super::result::CheckResult;
 use crate::clients::github::{GitHub, GitHubError, Identity, Installation};
+use crate::model::github::Repository;
 use crate::server::setup::manifest::{self, EVENTS, Permission};
 
 /// Why GitHub didn't say which App this is.
@@ -65,7 +66,12 @@ pub fn events(app: &Identity) -> CheckResult {
     .mend("Tick them under \"Permissions & events\" in the App's settings.")
 }
 
-pub async fn installations(github: &GitHub, app: &Identity) -> Vec<CheckResult> {
+/// Adds the repositories that it lists on the way to `listed`.
+pub async fn installations(
+    github: &GitHub,
+    app: &Identity,
+    listed: &mut Vec<Repository>,
+) -> Vec<CheckResult> {
     const SUBJECT: &str = "Installations";
     let install = format!("{}/installations/new", app.html_url);
     let installations = match github.installations().await {
@@ -81,12 +87,16 @@ pub async fn installations(github: &GitHub, app: &Identity) -> Vec<CheckResult> 
         format!("add repositories at {install}"),
     )];
     for installation in &installations {
-        results.push(examine_installation(github, installation).await);
+        results.push(examine_installation(github, installation, listed).await);
     }
     results
 }
 
-async fn examine_installation(github: &GitHub, installation: &Installation) -> CheckResult {
+async fn examine_installation(
+    github: &GitHub,
+    installation: &Installation,
+    listed: &mut Vec<Repository>,
+) -> CheckResult {
     const SUBJECT: &str = "Installation";
     let Installation {
         id,
@@ -100,12 +110,14 @@ async fn examine_installation(github: &GitHub, installation: &Installation) -> C
     if installation.suspended_at.is_some() {
         return fault("suspended").mend(format!("Unsuspend it at {html_url}"));
     }
+    let repositories = github.repositories(*id).await;
+    listed.extend(repositories.iter().flatten().cloned());
     let lacking = manifest::lacking(&installation.permissions);
     if !lacking.is_empty() {
         return fault(&format!("has not granted {}", list(&lacking)))
             .mend(format!("Accept the App's permissions at {html_url}"));
     }
-    let repositories = match github.repositories(*id).await {
+    let repositories = match repositories {
         Ok(repositories) => repositories,
         Err(error) => return CheckResult::unchecked(SUBJECT, format!("{owner}: {error}")),
     };

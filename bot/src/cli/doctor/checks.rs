@@ -3,20 +3,27 @@
 use alibi_config::{ServerConfig, ServerSettings};
 
 use super::result::CheckResult;
-use super::{app, ci_tokens, local, sign_in, webhooks};
+use super::{app, ci_tokens, holds, local, sign_in, webhooks};
 use crate::clients::github::{GitHub, Options};
 use crate::clock::Clock;
 use crate::server::setup::CredentialStore;
+use crate::server::setup::deliveries::Deliveries;
 use crate::store::kv::Store;
 
 /// Reports each result as it is made, since a host that is down takes a while to show.
 pub async fn examine(settings: &ServerConfig, mut report: impl FnMut(CheckResult)) {
-    let (result, store) = local::store(settings).await;
+    let (result, mut store) = local::store(settings).await;
     report(result);
+    let holds = holds::examine(settings, store.as_ref()).await;
+    // Holding sled would keep a server from starting. A shared store has the App's credentials.
+    if let Some(sled) = store.take_if(|store| !store.is_shared()) {
+        sled.close();
+    }
     match connect(settings, store.as_ref()).await {
         Ok(github) => examine_app(settings, store.as_ref(), &github, &mut report).await,
         Err(result) => report(result),
     }
+    holds.into_iter().for_each(&mut report);
     local::ci_hosts(settings).await.into_iter().for_each(report);
     if let Some(store) = store {
         store.close();
@@ -63,12 +70,9 @@ async fn examine_app(
     report(app::events(identity));
     report(sign_in::examine(settings, store, identity).await);
     report(webhooks::url(settings, github.webhook_url().await));
-    report(webhooks::deliveries(
-        github.recent_deliveries().await.map(|page| page.items),
-    ));
-    app::installations(github, identity)
-        .await
-        .into_iter()
-        .chain(ci_tokens::examine(settings, github).await)
-        .for_each(report);
+    report(webhooks::deliveries(Deliveries::ask(github).await));
+    let mut repositories = Vec::new();
+    let installations = app::installations(github, identity, &mut repositories).await;
+    let ci_tokens = ci_tokens::examine(settings, &repositories);
+    installations.into_iter().chain(ci_tokens).for_each(report);
 }

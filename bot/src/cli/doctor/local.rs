@@ -13,7 +13,7 @@ use crate::store::kv::{Store, StoreError};
 const STORE: &str = "Store";
 const CI_HOST: &str = "CI host";
 
-/// Also gives the store if it is shared, since it then holds the App's credentials.
+/// Also gives the store, if it could be opened.
 pub async fn store(settings: &ServerSettings) -> (CheckResult, Option<Store>) {
     if Store::is_missing(settings) {
         return (unmade_store(&settings.data_dir), None);
@@ -49,12 +49,7 @@ pub async fn store(settings: &ServerSettings) -> (CheckResult, Option<Store>) {
         Err(error @ StoreError::Damaged { .. }) => CheckResult::faulty(STORE, error.to_string()),
         Err(error) => CheckResult::faulty(STORE, error.to_string()).mend(mend),
     };
-    if store.is_shared() {
-        return (result, Some(store));
-    }
-    // Holding it would keep a server from starting.
-    store.close();
-    (result, None)
+    (result, Some(store))
 }
 
 /// Sled lets in one process, so the server that has it is asked.

@@ -3,6 +3,7 @@
 mod app;
 mod checks;
 mod ci_tokens;
+mod holds;
 mod local;
 mod result;
 mod sign_in;

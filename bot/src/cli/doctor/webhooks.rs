@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use alibi_config::ServerSettings;
 
 use super::result::CheckResult;
-use crate::clients::github::DeliveryAttempt;
 use crate::clients::github::GitHubError;
+use crate::server::setup::deliveries::{Deliveries, advice};
 use crate::server::setup::manifest::webhook_url;
 
 pub fn url(
@@ -33,11 +33,13 @@ pub fn url(
     }
 }
 
-/// Takes the latest attempts, newest first.
-pub fn deliveries(attempts: Result<Vec<DeliveryAttempt>, GitHubError>) -> CheckResult {
+pub fn deliveries(deliveries: Result<Deliveries, GitHubError>) -> CheckResult {
     const SUBJECT: &str = "Deliveries";
-    let attempts = match attempts {
-        Ok(attempts) => attempts,
+    let Deliveries {
+        attempts,
+        tried_url,
+    } = match deliveries {
+        Ok(deliveries) => deliveries,
         Err(error) => return CheckResult::unchecked(SUBJECT, error),
     };
     let Some(latest) = attempts.first() else {
@@ -57,23 +59,15 @@ pub fn deliveries(attempts: Result<Vec<DeliveryAttempt>, GitHubError>) -> CheckR
     );
 
     if !latest.succeeded() {
-        let text = format!("{counts}; the latest attempt failed: {}", latest.status);
-        return CheckResult::faulty(SUBJECT, text).mend(mend_for(latest.status_code));
+        let to = tried_url
+            .map(|url| format!(", to {url},"))
+            .unwrap_or_default();
+        let text = format!("{counts}; the latest attempt{to} failed: {}", latest.status);
+        return CheckResult::faulty(SUBJECT, text).mend(advice(latest));
     }
     match missed {
         0 => CheckResult::good(SUBJECT, counts),
         _ => CheckResult::doubtful(SUBJECT, counts)
             .mend("They arrive again now. Alibi asks for missed ones at its start and hourly."),
-    }
-}
-
-fn mend_for(status: Option<u16>) -> &'static str {
-    match status.unwrap_or_default() {
-        401 => "Give ALIBI_WEBHOOK_SECRET and the webhook secret in the App's settings one value.",
-        301..=308 => "GitHub follows no redirect: give the App the URL that this one leads to.",
-        403..=405 => "Something else answered: the URL must lead to this server's /webhook.",
-        413 => "Let the proxy in front of Alibi accept bodies of 25 MB.",
-        503 => "Check that the server runs and can write to its store; its log has the cause.",
-        _ => "Check that the server runs, and that the webhook URL reaches it from outside.",
     }
 }

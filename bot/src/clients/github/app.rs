@@ -19,6 +19,9 @@ use crate::model::InstallationId;
 pub struct Identity {
     pub id: u64,
     pub slug: String,
+    #[serde(default)]
+    pub name: String,
+    pub owner: Option<User>,
     /// The author of all that the App writes, such as `alibi[bot]`.
     #[serde(skip)]
     pub login: String,

@@ -26,6 +26,8 @@ pub struct DeliveryAttempt {
     pub delivered_at: Timestamp,
     #[serde(default)]
     redelivery: bool,
+    #[serde(default)]
+    event: String,
     /// `OK`, or what went wrong.
     pub status: String,
     pub status_code: Option<u16>,
@@ -34,6 +36,11 @@ pub struct DeliveryAttempt {
 impl DeliveryAttempt {
     pub fn succeeded(&self) -> bool {
         self.status == "OK" || matches!(self.status_code, Some(200..300))
+    }
+
+    /// Whether it is GitHub's first try at greeting a new webhook.
+    pub fn is_first_ping(&self) -> bool {
+        self.event == "ping" && !self.redelivery
     }
 }
 
@@ -44,20 +51,37 @@ impl GitHub {
         self.session(None).first_page(request).await
     }
 
+    /// The address that GitHub tried, which its list leaves out.
+    pub async fn url_of_attempt(&self, attempt: &DeliveryAttempt) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Details {
+            url: String,
+        }
+
+        let request = Request::get(format!("app/hook/deliveries/{}", attempt.id));
+        Ok(self.session(None).fetch::<Details>(request).await?.url)
+    }
+
+    /// Has GitHub make the delivery once more, to the App's present webhook URL.
+    pub async fn redeliver(&self, attempt: &DeliveryAttempt) -> Result<()> {
+        let path = format!("app/hook/deliveries/{}/attempts", attempt.id);
+        let request = Request::new(Method::POST, path);
+        self.session(None).call(&request).await.map(drop)
+    }
+
     /// Asks again for each delivery that has failed since `since` and never succeeded, oldest
     /// first, and returns how many. After an error, call it again with the same `since`.
     pub async fn redeliver_missed(&self, since: Timestamp) -> Result<usize> {
-        let missed = self.history(since).await?.missed();
+        let history = self.history(since).await?;
         let mut asked = 0;
-        for id in missed {
+        for attempt in history.missed() {
             if asked >= BURST {
                 tokio::time::sleep(PAUSE).await;
             }
-            let request = Request::new(Method::POST, format!("app/hook/deliveries/{id}/attempts"));
-            match self.session(None).call(&request).await {
-                Ok(_) => asked += 1,
+            match self.redeliver(attempt).await {
+                Ok(()) => asked += 1,
                 Err(error @ (GitHubError::NotFound(_) | GitHubError::Refused { .. })) => {
-                    tracing::warn!(id, %error, "a missed delivery can't be recovered");
+                    tracing::warn!(%error, "a missed delivery can't be recovered");
                 }
                 Err(error) => return Err(error),
             }
@@ -121,10 +145,10 @@ impl History {
     }
 
     /// A delivery whose first attempt GitHub has forgotten is too old to try again.
-    fn missed(&self) -> Vec<u64> {
+    fn missed(&self) -> Vec<&DeliveryAttempt> {
         let mut missed: Vec<_> = self.unsettled().filter(|it| !it.redelivery).collect();
         missed.sort_by_key(|attempt| (attempt.delivered_at, attempt.id));
-        missed.into_iter().map(|attempt| attempt.id).collect()
+        missed
     }
 
     fn unsettled(&self) -> impl Iterator<Item = &DeliveryAttempt> {

@@ -5,19 +5,16 @@ use serde::Deserialize;
 use url::Url;
 
 use super::transport::Answer;
-use super::{Call, GitHubError, Result};
+use super::{Call, GitHubError, Identity, Result};
 use crate::clients::outbound::{self, escape};
 
 /// An App that has just been made.
 #[derive(Deserialize)]
 pub struct Registration {
-    pub id: u64,
-    pub slug: String,
-    pub name: String,
-    pub html_url: String,
+    #[serde(flatten)]
+    pub app: Identity,
     pub pem: SecretString,
     pub webhook_secret: Option<SecretString>,
-    pub client_id: Option<String>,
     pub client_secret: Option<SecretString>,
 }
 
@@ -27,7 +24,9 @@ pub async fn convert_manifest(api_url: &Url, code: &str) -> Result<Registration>
     if code.trim_matches('.').is_empty() {
         return Err(GitHubError::NotFound(call));
     }
-    let http = outbound::client(outbound::STALL_LIMIT).map_err(|error| call.unavailable(error))?;
+    // Giving up may lose the key, so it waits through a longer silence than other calls.
+    let limit = 2 * outbound::STALL_LIMIT;
+    let http = outbound::client(limit).map_err(|error| call.unavailable(error))?;
     let request = http
         .post(format!(
             "{api_url}app-manifests/{}/conversions",
@@ -35,6 +34,6 @@ pub async fn convert_manifest(api_url: &Url, code: &str) -> Result<Registration>
         ))
         .header(http::header::ACCEPT, "application/vnd.github+json")
         .header(http::header::CONTENT_LENGTH, 0)
-        .timeout(2 * outbound::STALL_LIMIT);
+        .timeout(limit);
     Answer::to(call, request).await?.json()
 }

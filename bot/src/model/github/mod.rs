@@ -40,6 +40,10 @@ impl User {
         }
     }
 
+    pub fn is_organization(&self) -> bool {
+        self.kind == "Organization"
+    }
+
     pub fn is_bot(&self) -> bool {
         self.kind == "Bot" || self.login.ends_with("[bot]")
     }

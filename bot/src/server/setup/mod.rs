@@ -1,6 +1,10 @@
 //! The first start: a page that makes the GitHub App, for whoever holds the link that was printed.
 
+mod arrivals;
+mod conversion;
 mod credentials;
+pub mod deliveries;
+mod done;
 mod form;
 mod invitation;
 pub mod manifest;
@@ -15,12 +19,16 @@ use std::time::Duration;
 use alibi_config::{AppCredentials, ServerSettings};
 use axum::Router;
 use secrecy::{ExposeSecret, SecretString};
-use tokio::sync::watch;
+use tokio::sync::{OnceCell, watch};
 
 pub use credentials::CredentialStore;
+pub use done::Reader;
 
+use arrivals::Arrivals;
+use conversion::Conversions;
 use invitation::Invitations;
 
+use crate::clients::github::GitHub;
 use crate::clients::outbound;
 use crate::clock::Clock;
 use crate::store::kv::Store;
@@ -36,7 +44,12 @@ struct Inner {
     settings: ServerSettings,
     store: Store,
     credential_store: CredentialStore,
+    clock: Clock,
     invitations: Invitations,
+    conversions: Conversions,
+    arrivals: Arrivals,
+    /// Made when step 3 first needs it.
+    github: OnceCell<GitHub>,
     /// `None` if there was nothing to set up at the start.
     token: Option<SecretString>,
     credentials: watch::Sender<Option<AppCredentials>>,
@@ -54,15 +67,26 @@ impl Setup {
             None => credential_store.load_and_share().await?,
         };
         let invitations = Invitations::new(store, clock);
+        let conversions = Conversions {
+            store: store.clone(),
+            clock: clock.clone(),
+        };
         let token = match credentials {
             Some(_) => None,
-            None => Some(invitations.issue().await?),
+            None => {
+                conversions.tidy().await?;
+                Some(invitations.issue().await?)
+            }
         };
         Ok(Self(Arc::new(Inner {
             settings: settings.clone(),
             store: store.clone(),
             credential_store,
+            clock: clock.clone(),
             invitations,
+            conversions,
+            arrivals: Arrivals::new(store, clock),
+            github: OnceCell::new(),
             token,
             credentials: watch::Sender::new(credentials),
         })))
@@ -70,6 +94,11 @@ impl Setup {
 
     pub fn routes<S>(&self) -> Router<S> {
         pages::routes().with_state(self.clone())
+    }
+
+    /// A delivery with the App's signature has come.
+    pub fn note_arrival(&self) {
+        self.0.arrivals.note();
     }
 
     /// The link to print, if there is something to set up. Whoever has it can choose the App.

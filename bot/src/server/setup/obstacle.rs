@@ -1,24 +1,26 @@
-//! What can stop the set-up, each with what to do about it. None of them has stored anything.
+//! What can stop the set-up, each with what to do about it.
 
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 
-use crate::clients::github::GitHubError;
+use super::conversion::Failure;
 use crate::server::site::{Layout, Page};
 use crate::store::kv::StoreError;
 
-#[derive(Debug)]
 pub enum Obstacle {
+    /// For somebody who has shown nothing that opens step 3.
     AlreadySetUp,
+    /// Step 1 or 2 after the App was made, with a token that still opens step 3.
+    LinkUsed(String),
+    /// GitHub came back with another App than the one of this name, which the server has.
+    SecondApp(String),
     WrongToken,
     WrongState,
-    /// GitHub doesn't know the code: it is wrong, used or too old.
-    CodeRefused,
-    GitHubDown(GitHubError),
     StoreDown(anyhow::Error),
-    /// The code is spent, and the App exists without its key.
-    NotStored(anyhow::Error),
+    Failed(Failure),
+    /// Why GitHub did not take the request to repeat a delivery.
+    NotSentAgain(String),
 }
 
 #[derive(Template)]
@@ -30,7 +32,7 @@ struct ObstaclePage {
 
 impl Obstacle {
     pub fn page(self, layout: Layout) -> Response {
-        if let Self::StoreDown(error) | Self::NotStored(error) = &self {
+        if let Self::StoreDown(error) = &self {
             tracing::error!("the set-up failed: {error:#}");
         }
         let obstacle = self;
@@ -39,23 +41,33 @@ impl Obstacle {
 
     fn status(&self) -> StatusCode {
         match self {
-            Self::AlreadySetUp | Self::WrongToken | Self::WrongState => StatusCode::FORBIDDEN,
-            Self::CodeRefused => StatusCode::BAD_REQUEST,
-            Self::GitHubDown(_) => StatusCode::BAD_GATEWAY,
+            Self::AlreadySetUp
+            | Self::LinkUsed(_)
+            | Self::SecondApp(_)
+            | Self::WrongToken
+            | Self::WrongState => StatusCode::FORBIDDEN,
             Self::StoreDown(_) => StatusCode::SERVICE_UNAVAILABLE,
-            Self::NotStored(_) => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::Failed(Failure::CodeRefused) => StatusCode::BAD_REQUEST,
+            Self::Failed(Failure::GitHubDown(_)) | Self::NotSentAgain(_) => StatusCode::BAD_GATEWAY,
+            Self::Failed(Failure::NotStored | Failure::Interrupted) => {
+                StatusCode::INTERNAL_SERVER_ERROR
+            }
         }
     }
 
     fn heading(&self) -> &'static str {
         match self {
-            Self::AlreadySetUp => "Alibi is already set up",
+            Self::AlreadySetUp | Self::LinkUsed(_) | Self::SecondApp(_) => {
+                "Alibi is already set up"
+            }
             Self::WrongToken => "This page needs the setup link",
             Self::WrongState => "This set-up didn't start here",
-            Self::CodeRefused => "GitHub didn't hand over the App",
-            Self::GitHubDown(_) => "GitHub didn't answer",
-            Self::StoreDown(_) => "Alibi can't write to its store",
-            Self::NotStored(_) => "The App's key couldn't be kept",
+            Self::StoreDown(_) => "Alibi can't use its store",
+            Self::Failed(Failure::CodeRefused) => "GitHub didn't hand over the App",
+            Self::Failed(Failure::GitHubDown(_)) => "GitHub didn't answer",
+            Self::NotSentAgain(_) => "GitHub didn't take the request",
+            Self::Failed(Failure::NotStored) => "The App's key couldn't be kept",
+            Self::Failed(Failure::Interrupted) => "The set-up was interrupted",
         }
     }
 }
@@ -63,16 +75,5 @@ impl Obstacle {
 impl From<StoreError> for Obstacle {
     fn from(error: StoreError) -> Self {
         Self::StoreDown(error.into())
-    }
-}
-
-impl From<GitHubError> for Obstacle {
-    fn from(error: GitHubError) -> Self {
-        match error {
-            GitHubError::NotFound(_) | GitHubError::Refused { status: 422, .. } => {
-                Self::CodeRefused
-            }
-            other => Self::GitHubDown(other),
-        }
     }
 }

@@ -27,8 +27,12 @@ pub async fn secure(mut response: Response) -> Response {
     response
 }
 
-/// The header for a page whose form leads to another site.
+/// The header for a page whose form leads to another site. That may pass the browser on to any
+/// other, as for a single sign-on, and Chromium holds such redirects to the same policy.
 pub fn policy_with_forms_to(site: &Url) -> [(HeaderName, String); 1] {
-    let origin = site.origin().ascii_serialization();
-    [(CONTENT_SECURITY_POLICY, format!("{POLICY} {origin}"))]
+    let (origin, scheme) = (site.origin().ascii_serialization(), site.scheme());
+    [(
+        CONTENT_SECURITY_POLICY,
+        format!("{POLICY} {origin} {scheme}:"),
+    )]
 }

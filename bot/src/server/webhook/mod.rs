@@ -107,6 +107,7 @@ impl Receiver {
         let key = &active.ok_or(WebhookError::NoApp)?.webhook_key;
         verify(key, headers, &upload.blocks)?;
         let _protection = connection.protect();
+        self.context.setup.note_arrival();
 
         let event = header(headers, "X-GitHub-Event")?;
         let delivery = header(headers, "X-GitHub-Delivery")?;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::entry::{Entry, Request};
 use super::lease::Lease;
 use super::tables::Exhausted;
-use super::{Core, JobError, Work, tables};
+use super::{Core, JobError, Work, replays, tables};
 use crate::store::kv::{Scan, StoreError, Txn};
 
 /// What a job has written and queued so far. Nobody else sees it before it is committed.
@@ -125,8 +125,16 @@ impl<W: Work> Attempt<W> {
         let mut txn = self.txn.clone();
         let renewed = self.lease.fence(&mut txn);
         if let Stage::End(job_error) = stage {
+            let has_succeeded = job_error.is_none();
+            if has_succeeded {
+                replays::record(&mut txn, &self.entry, Some(core.clock.now()));
+            }
             tables::update(&mut txn, own_key, |entry| {
-                entry?.settled(self.entry.generation, job_error, core.moment())
+                // It stays in the queue if it was asked for again meanwhile, but not as this replay.
+                let mut entry = entry?;
+                (entry.replayed_at)
+                    .take_if(|at| has_succeeded && Some(*at) == self.entry.replayed_at);
+                entry.settled(self.entry.generation, job_error, core.moment())
             })
             .await?;
         }

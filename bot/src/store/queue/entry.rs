@@ -28,6 +28,9 @@ pub struct Entry {
     pub queued_at: Timestamp,
     pub due: Due,
     pub failure: Option<Failure>,
+    /// Set from an operator's replay until the job succeeds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replayed_at: Option<Timestamp>,
 }
 
 impl Record for Entry {
@@ -42,6 +45,15 @@ pub enum Due {
     Now,
     At(Timestamp),
     Never,
+}
+
+impl Due {
+    pub fn time(self) -> Option<Timestamp> {
+        match self {
+            Self::At(time) => Some(time),
+            Self::Now | Self::Never => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -164,6 +176,7 @@ impl Request {
             queued_at: self.due.max(moment.now),
             due: if is_due { Due::Now } else { Due::At(self.due) },
             failure: None,
+            replayed_at: None,
         };
         let Some(queued) = queued else {
             return fresh;
@@ -182,6 +195,7 @@ impl Request {
             arrival: place.arrival,
             queued_at: place.queued_at,
             due: queued.due.min(fresh.due),
+            replayed_at: queued.replayed_at,
             ..fresh
         }
     }

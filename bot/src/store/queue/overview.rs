@@ -34,6 +34,10 @@ pub struct ExhaustedJob {
     /// When it is tried again by itself, if ever.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub next_try: Option<Timestamp>,
+    /// When it was last replayed, if that has not cured it.
+    #[serde(default)]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub replayed_at: Option<Timestamp>,
 }
 
 impl<W: Work> Queue<W> {
@@ -49,35 +53,32 @@ impl<W: Work> Queue<W> {
         })
     }
 
-    /// The most recent failure comes first.
-    pub async fn exhausted(&self, limit: usize) -> Result<Vec<ExhaustedJob>, StoreError> {
+    /// The most recent failure comes first, each with its job if this version can read that.
+    pub async fn exhausted(
+        &self,
+        limit: usize,
+    ) -> Result<Vec<(Option<W>, ExhaustedJob)>, StoreError> {
         let (txn, now) = (self.core.store.txn(), self.core.clock.now());
         let mut jobs = Vec::new();
         for ((_, key), Exhausted) in txn.scan::<Exhausted>(&(), Scan::last(limit)).await? {
-            let entry = txn.get::<Entry>(&key).await?;
-            jobs.extend(entry.and_then(|entry| describe(entry, now)));
+            if let Some(entry) = txn.get::<Entry>(&key).await? {
+                let work = serde_json::from_str(entry.work.get()).ok();
+                jobs.extend(describe(entry, now).map(|job| (work, job)));
+            }
         }
         Ok(jobs)
     }
 
-    /// Gives an exhausted job all its attempts again. Returns whether there was one of that key.
-    pub async fn replay(&self, key: &str) -> Result<bool, StoreError> {
-        self.change_exhausted(key, |mut entry| {
-            entry.generation += 1;
-            Some(entry.started_afresh(self.core.moment()))
-        })
-        .await
-    }
-
-    /// Drops the exhausted jobs that nobody has replayed for a month.
+    /// Drops the exhausted jobs that nobody has replayed for a month, and the old replays.
     pub async fn prune_exhausted(&self) -> Result<(), StoreError> {
         let oldest = self.core.clock.now() - KEPT_FOR;
         let old = Scan::last(usize::MAX).after(&(oldest,));
         for ((_, key), Exhausted) in self.core.store.txn().scan::<Exhausted>(&(), old).await? {
-            let keep_if_due = |entry: Entry| (entry.due != Due::Never).then_some(entry);
+            let keep_if_due =
+                |entry: Entry, _: &mut Txn| (entry.due != Due::Never).then_some(entry);
             self.change_exhausted(&key, keep_if_due).await?;
         }
-        Ok(())
+        self.prune_replays().await
     }
 
     /// Waits until no job is running or due. Returns when the next pending one will be due.
@@ -100,19 +101,20 @@ impl<W: Work> Queue<W> {
         }
     }
 
-    async fn change_exhausted(
+    pub(super) async fn change_exhausted(
         &self,
         key: &str,
-        change: impl Fn(Entry) -> Option<Entry>,
+        change: impl Fn(Entry, &mut Txn) -> Option<Entry>,
     ) -> Result<bool, StoreError> {
         let key = key.to_owned();
         let try_once = || async {
             let mut txn = self.core.store.txn();
             let entry = txn.watch::<Entry>(&key).await?;
-            if !entry.is_some_and(|entry| entry.is_exhausted()) {
+            let Some(entry) = entry.filter(Entry::is_exhausted) else {
                 return Ok(false);
-            }
-            tables::update(&mut txn, &key, |entry| change(entry?)).await?;
+            };
+            let changed = change(entry, &mut txn);
+            tables::update(&mut txn, &key, |_| changed).await?;
             txn.commit_durably().await.map(|()| true)
         };
         self.core.transact(try_once).await
@@ -126,6 +128,7 @@ fn describe(entry: Entry, now: Timestamp) -> Option<ExhaustedJob> {
         attempts: failure.count,
         error: failure.error,
         failed_at: failure.at,
+        replayed_at: entry.replayed_at,
         next_try: match entry.due {
             Due::Now => Some(now),
             Due::At(time) => Some(time),

@@ -252,7 +252,7 @@ async fn a_failing_job_backs_off_and_then_is_exhausted_but_not_lost(store: Store
     }
     assert_eq!(bench.drained().await.concat(), "abaaaaaa");
     assert_eq!(bench.pending_and_exhausted().await, [0, 1]);
-    let exhausted = &bench.queue.exhausted(9).await.unwrap()[0];
+    let (_, exhausted) = &bench.queue.exhausted(9).await.unwrap()[0];
     assert_eq!((exhausted.attempts, &*exhausted.error), (7, "broken"));
     assert_eq!(exhausted.next_try, Some(exhausted.failed_at + HOUR / 30));
 
@@ -305,7 +305,7 @@ async fn a_panic_harms_no_other_job(store: Store) {
     }
     assert_eq!([bench.effects("a").await, bench.effects("b").await], [0, 1]);
     let exhausted = bench.queue.exhausted(9).await.unwrap();
-    assert_eq!(exhausted[0].error, "the job panicked: on purpose");
+    assert_eq!(exhausted[0].1.error, "the job panicked: on purpose");
 }
 
 async fn only_checkpointed_effects_survive_a_failure(store: Store) {

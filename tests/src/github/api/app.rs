@@ -77,6 +77,16 @@ pub fn deliveries(world: &World, request: &Request) -> Answer {
     Ok(request.page(kept.map(delivery_json)))
 }
 
+/// Unlike the list, it has the address.
+pub fn delivery(world: &World, id: &str) -> Answer {
+    let (id, outbox) = (number(id)?, world.site.outbox.lock());
+    let delivery = outbox.deliveries.iter().find(|delivery| delivery.id == id);
+    let delivery = delivery.ok_or_else(Reply::not_found)?;
+    let mut json = delivery_json(delivery);
+    json["url"] = json!(delivery.url);
+    Ok(Reply::ok(json))
+}
+
 pub fn redeliver(world: &World, id: &str) -> Answer {
     let id = number(id)?;
     let mut outbox = world.site.outbox.lock();
@@ -102,7 +112,8 @@ pub fn convert_manifest(world: &mut World, code: &str) -> Answer {
 
     let mut registration = world.app_json();
     registration["pem"] = json!(world.app.private_key());
-    registration["webhook_secret"] = json!(world.app.webhook_secret);
+    registration["webhook_secret"] =
+        json!((world.app.converts_with_secret).then_some(&world.app.webhook_secret));
     registration["client_secret"] = json!(CLIENT_SECRET);
     Ok(Reply::created(registration))
 }

@@ -42,6 +42,7 @@ fn as_app(world: &mut World, request: &Request, method: &str, path: &[&str]) -> 
         ("POST", ["installations", id, "access_tokens"]) => app::new_token(world, id),
         ("GET", ["hook", "config"]) => app::hook_config(world),
         ("GET", ["hook", "deliveries"]) => app::deliveries(world, request),
+        ("GET", ["hook", "deliveries", id]) => app::delivery(world, id),
         ("POST", ["hook", "deliveries", id, "attempts"]) => app::redeliver(world, id),
         _ => Err(Reply::unknown_route()),
     }

@@ -35,6 +35,10 @@ pub struct App {
     pub events: Vec<String>,
     /// Manifests that a browser has posted, by the code that redeems them.
     pub manifests: BTreeMap<String, Value>,
+    /// Where a browser that posts a manifest is sent to sign in. None once its user has.
+    pub sign_in_page: Option<String>,
+    /// GitHub's description allows a conversion to give none.
+    pub converts_with_secret: bool,
     pub tokens: BTreeMap<String, Token>,
 }
 
@@ -69,6 +73,8 @@ impl Default for App {
                 .into(),
             events: events.map(String::from).into(),
             manifests: BTreeMap::new(),
+            sign_in_page: None,
+            converts_with_secret: true,
             tokens: BTreeMap::new(),
         }
     }

@@ -74,6 +74,14 @@ impl Browser {
         self.client.goto(url).await.expect(url);
     }
 
+    pub async fn back(&self) {
+        self.client.back().await.expect("cannot go back");
+    }
+
+    pub async fn reload(&self) {
+        self.client.refresh().await.expect("cannot reload");
+    }
+
     /// Clicks the link or button that says this, once there is one.
     pub async fn click(&self, text: &str) {
         let xpath = format!("(//a|//button)[contains(., '{text}')]");

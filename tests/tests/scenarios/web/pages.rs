@@ -135,24 +135,6 @@ async fn the_operator_sees_the_dry_runs_and_the_rate_limit() {
 }
 
 #[tokio::test]
-async fn the_operator_replays_an_exhausted_job() {
-    let bot = TestBot::start().await;
-    bot.github
-        .inject(Fault::Forbidden.on(Route::CREATE_ISSUE).always());
-    bot.trunk_run(LEDGER).await;
-    bot.github.recover();
-
-    let page = Text(bot.admin_get("/operator").await);
-    page.has("acme/widgets: publish");
-    let key = &all(r#"name="key" value="(.*?)""#, page.has("GitHub refused"))[0];
-    let request = bot.request(Method::POST, "/operator").await;
-    Answer::to(request.bearer_auth(ADMIN_TOKEN).form(&[("key", key)])).await;
-    bot.settle().await;
-
-    assert_eq!((bot.issues().len(), bot.exhausted_jobs().await), (1, 0));
-}
-
-#[tokio::test]
 async fn hostile_text_stays_text_under_a_strict_policy() {
     const TRAP: &str = r#"'"><marquee onstart=trap>"#;
     let hostile = |bug: Bug| {

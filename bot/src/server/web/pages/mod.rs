@@ -1,6 +1,7 @@
 //! The dashboard's pages. Each has its template in `templates/dashboard/`.
 
 mod dry_run;
+mod exhausted_jobs;
 mod front;
 mod operator;
 mod repository;
@@ -26,5 +27,12 @@ pub fn routes() -> Router<Context> {
             post(repository::open_issue),
         )
         .route("/repositories/{repository}/dry-run", get(dry_run::show))
-        .route("/operator", get(operator::show).post(operator::replay))
+        .route(
+            "/operator",
+            get(operator::show).post(exhausted_jobs::replay),
+        )
+        .route(
+            "/operator/setup",
+            get(operator::setup).post(operator::setup),
+        )
 }

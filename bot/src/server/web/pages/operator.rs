@@ -3,22 +3,22 @@
 use std::collections::BTreeMap;
 
 use askama::Template;
-use axum::Form;
 use axum::extract::State;
-use axum::extract::rejection::FormRejection;
-use axum::http::HeaderMap;
-use axum::response::Redirect;
+use axum::http::Method;
+use axum::http::request::Parts;
+use axum::response::Response;
 use jiff::{SignedDuration, Timestamp};
-use serde::Deserialize;
 
+use super::exhausted_jobs::ExhaustedJobs;
 use crate::clients::github::RateLimit;
 use crate::model::{InstallationId, Repo};
 use crate::server::context::Context;
+use crate::server::setup::Reader;
 use crate::server::site::{Layout, Page, Problem};
 use crate::server::web::access::{Viewer, require_own_form};
 use crate::server::web::parts::{Moment, number};
 use crate::store::ledger::all_repos;
-use crate::store::queue::{ExhaustedJob, Overview};
+use crate::store::queue::Overview;
 
 const MOST_SHOWN: usize = 50;
 
@@ -30,8 +30,6 @@ pub(super) async fn show(
     viewer.require_operator()?;
     let (txn, now) = (context.store.txn(), context.clock.now());
     let repos = all_repos(&txn).await?;
-    let exhausted = context.queue.exhausted(MOST_SHOWN).await?.into_iter();
-    let named = |job: ExhaustedJob| (job_name(&job.key, &repos), job);
     let is_on_dry_run = |repo: &&Repo| repo.installed && viewer.sees_dry_run_of(repo);
     let dry_runs = repos.iter().filter(is_on_dry_run).cloned().collect();
     Ok(Page(OperatorPage {
@@ -39,28 +37,24 @@ pub(super) async fn show(
         viewer,
         now,
         queue: context.queue.overview().await?,
-        exhausted: exhausted.map(named).collect(),
+        exhausted: ExhaustedJobs::read(&context).await?,
         allowances: allowances(context.metrics.rate_limits(now), &repos),
         dry_runs,
     }))
 }
 
-#[derive(Deserialize)]
-pub(super) struct Replay {
-    key: String,
-}
-
-pub(super) async fn replay(
+/// Step 3 of the set-up, which says whether GitHub's deliveries arrive.
+pub(super) async fn setup(
     State(context): State<Context>,
     viewer: Viewer,
-    headers: HeaderMap,
-    form: Result<Form<Replay>, FormRejection>,
-) -> Result<Redirect, Problem> {
+    request: Parts,
+) -> Result<Response, Problem> {
     viewer.require_operator()?;
-    require_own_form(&headers)?;
-    let Form(Replay { key }) = form?;
-    context.queue.replay(&key).await?;
-    Ok(Redirect::to("operator"))
+    if request.method == Method::POST {
+        require_own_form(&request.headers)?;
+    }
+    let page = (context.setup).step_three(Reader::Operator, &request.method, &request.uri);
+    Ok(page.await)
 }
 
 #[derive(Template)]
@@ -70,8 +64,7 @@ pub(super) struct OperatorPage {
     viewer: Viewer,
     now: Timestamp,
     queue: Overview,
-    /// Each with its name.
-    exhausted: Vec<(String, ExhaustedJob)>,
+    exhausted: ExhaustedJobs,
     allowances: Vec<Allowance>,
     dry_runs: Vec<Repo>,
 }
@@ -86,15 +79,6 @@ impl OperatorPage {
         let age = self.queue.oldest_age_seconds.cast_signed();
         Moment::new(self.now - SignedDuration::from_secs(age), self.now)
     }
-}
-
-/// Its key, with the repository's name in place of the id.
-fn job_name(key: &str, repos: &[Repo]) -> String {
-    let within = |repo: &Repo| {
-        let task = key.strip_prefix(&format!("repo {} ", repo.id))?;
-        Some(format!("{}: {task}", repo.full_name))
-    };
-    repos.iter().find_map(within).unwrap_or(key.to_owned())
 }
 
 /// The lowest first.

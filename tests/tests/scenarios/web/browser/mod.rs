@@ -1,6 +1,7 @@
 //! The pages in real Chromium. A picture of each is left in `target/tmp/screenshots`.
 
 mod dry_run;
+mod exhausted_jobs;
 mod setup;
 mod sign_in;
 mod tour;

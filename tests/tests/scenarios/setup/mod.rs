@@ -1,5 +1,8 @@
 //! From an empty data folder to a working App, by the setup page.
 
+mod conversion;
+mod step_three;
+
 use alibi_bot::{Clock, Server};
 use regex::Regex;
 use reqwest::{RequestBuilder, StatusCode};
@@ -61,7 +64,11 @@ impl Visitor {
 
     /// Fills in the form and confirms on GitHub. Gives the address that GitHub sends back to.
     async fn create_app(&self) -> String {
-        let review = self.answer(PUBLIC_URL, "acme").await;
+        self.create_app_at(PUBLIC_URL).await
+    }
+
+    async fn create_app_at(&self, public_url: &str) -> String {
+        let review = self.answer(public_url, "acme").await;
         let to_github = loopback_client().post(review.attribute("action"));
         let to_github = to_github.form(&[("manifest", review.attribute("value"))]);
         let answer = to_github.send().await.expect("GitHub did not answer");
@@ -101,6 +108,11 @@ async fn open(url: &str) -> Page {
     Page::of(loopback_client().get(url)).await
 }
 
+/// With its query.
+fn path_of(address: &str) -> &str {
+    &address[address.find("/setup").expect("no setup page")..]
+}
+
 /// Installs the App with its webhooks going to `server`, and waits for that server's work.
 async fn assert_at_work(bot: &TestBot, server: &Server) {
     bot.github.world().app.webhook_url = format!("http://{}/webhook", server.address());
@@ -113,24 +125,6 @@ async fn assert_at_work(bot: &TestBot, server: &Server) {
     }
     server.drain().await.unwrap();
     assert!(!bot.github.calls(Route::NEW_TOKEN).is_empty());
-}
-
-#[tokio::test]
-async fn a_slow_conversion_holds_up_no_other_page() {
-    let visitor = Visitor::arrive().await;
-    let back = Url::parse(&visitor.create_app().await).unwrap();
-    let back = visitor.url(&back[url::Position::BeforePath..]);
-    let github = &visitor.bot.github;
-    github.inject(Fault::Stall.on(CONVERSION));
-
-    let meanwhile = async {
-        github.stalled().await;
-        assert_eq!(open(&visitor.url("/")).await.status, StatusCode::OK);
-        github.end_stalls();
-    };
-    let (done, ()) = tokio::join!(open(&back), meanwhile);
-
-    assert_eq!(done.status, StatusCode::OK);
 }
 
 #[tokio::test]
@@ -175,7 +169,7 @@ async fn the_manifest_is_the_one_in_deploy() {
 
     let posted = visitor.answer(PUBLIC_URL, "").await.attribute("value");
     let posted: Value = posted.parse().unwrap();
-    let committed: Value = include_str!("../../../deploy/app-manifest.json")
+    let committed: Value = include_str!("../../../../deploy/app-manifest.json")
         .parse()
         .unwrap();
     assert!(
@@ -198,6 +192,30 @@ async fn the_app_is_made_for_a_user_or_an_organisation() {
         assert_eq!(Url::parse(&action).unwrap().path(), path);
         assert!(!action.contains(&visitor.token));
     }
+}
+
+#[tokio::test]
+async fn the_browser_returns_the_way_that_it_came_whatever_the_public_url() {
+    let visitor = Visitor::arrive().await;
+    let query = [
+        ("token", &*visitor.token),
+        ("public_url", "https://mistyped.example.org"),
+    ];
+    let review = Url::parse_with_params(&visitor.url("/setup/review"), query).unwrap();
+    let through_proxy = (loopback_client().get(review))
+        .header("x-forwarded-for", "192.0.2.1")
+        .header("referer", "https://ci.example.org/alibi/setup?token=x");
+
+    let manifest: Value = Page::of(through_proxy)
+        .await
+        .attribute("value")
+        .parse()
+        .unwrap();
+
+    assert_eq!(
+        manifest["redirect_url"],
+        "https://ci.example.org/alibi/setup/callback"
+    );
 }
 
 #[tokio::test]
@@ -264,7 +282,9 @@ async fn one_replicas_link_works_on_another_and_the_app_reaches_both() {
     let mut second = Visitor::at_new_server(first.bot.clone()).await;
     second.token = first.token.clone();
 
-    open(&second.create_app().await).await.is(StatusCode::OK);
+    let back = second.create_app().await;
+    open(&back).await.is(StatusCode::OK);
+    open(&first.url(path_of(&back))).await.is(StatusCode::OK);
     assert_at_work(&first.bot, &first.server).await;
 }
 

@@ -1,14 +1,19 @@
 //! What an operator can do to a store, the same through the admin API and without a server.
 
+mod descriptions;
+mod purpose;
+
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncBufRead;
 use utoipa::ToSchema;
 
-use crate::model::Job;
+pub use self::purpose::Purpose;
+use crate::model::{Job, Repo};
+use crate::server::context::Context;
 use crate::store::kv::schema::TableSchema;
 use crate::store::kv::{Existing, Store, StoreError, Total};
-use crate::store::ledger;
-use crate::store::queue::{self, ExhaustedJob, Overview, Queue};
+use crate::store::ledger::{self, all_repos};
+use crate::store::queue::{self, ExhaustedJob, Overview, Queue, ReplayedJob};
 
 const MOST_JOBS_LISTED: usize = 1000;
 
@@ -22,7 +27,29 @@ pub struct JobList {
     #[serde(flatten)]
     pub overview: Overview,
     /// The thousand exhausted jobs that failed last, the latest first.
-    pub jobs: Vec<ExhaustedJob>,
+    pub jobs: Vec<Exhausted>,
+    /// The last day's replays, up to a thousand, the latest first.
+    #[serde(default)]
+    pub replays: Vec<ReplayReport>,
+    /// The repositories in which Alibi posts nothing until their first settings file is mended.
+    #[serde(default)]
+    pub on_hold: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Exhausted {
+    #[serde(flatten)]
+    pub job: ExhaustedJob,
+    #[serde(flatten)]
+    pub purpose: Purpose,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct ReplayReport {
+    #[serde(flatten)]
+    pub replay: ReplayedJob,
+    #[serde(flatten)]
+    pub purpose: Purpose,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -43,17 +70,47 @@ pub struct Replayed {
 }
 
 impl Operator {
+    pub fn of(context: &Context) -> Self {
+        Self {
+            store: context.store.clone(),
+            queue: context.queue.clone(),
+        }
+    }
+
     pub async fn jobs(&self) -> Result<JobList, StoreError> {
+        self.latest_jobs(MOST_JOBS_LISTED).await
+    }
+
+    /// Lists up to `limit` exhausted jobs, and as many replays.
+    pub async fn latest_jobs(&self, limit: usize) -> Result<JobList, StoreError> {
+        let txn = self.store.txn();
+        let repos = all_repos(&txn).await?;
+        // Replays first: one that fails meanwhile is then listed twice, rather than not at all.
+        let (mut replays, mut jobs) = (Vec::new(), Vec::new());
+        for (work, replay) in self.queue.replays(limit).await? {
+            let purpose = Purpose::of(work.as_ref(), &repos, &txn).await?;
+            replays.push(ReplayReport { replay, purpose });
+        }
+        for (work, job) in self.queue.exhausted(limit).await? {
+            let purpose = Purpose::of(work.as_ref(), &repos, &txn).await?;
+            jobs.push(Exhausted { job, purpose });
+        }
         Ok(JobList {
             overview: self.queue.overview().await?,
-            jobs: self.queue.exhausted(MOST_JOBS_LISTED).await?,
+            jobs,
+            replays,
+            on_hold: on_hold(&repos),
         })
     }
 
     pub async fn replay(&self, Replay { all, mut keys }: Replay) -> Result<Replayed, StoreError> {
         if all {
             let exhausted = self.queue.exhausted(usize::MAX).await?;
-            keys = exhausted.into_iter().rev().map(|job| job.key).collect();
+            keys = exhausted
+                .into_iter()
+                .rev()
+                .map(|(_, job)| job.key)
+                .collect();
         }
         let mut result = Replayed::default();
         for key in keys {
@@ -77,6 +134,12 @@ impl Operator {
         }
         self.store.import(input, &tables(), existing).await
     }
+}
+
+/// The names of those that wait for a broken first settings file to be mended.
+pub fn on_hold(repos: &[Repo]) -> Vec<String> {
+    let held = repos.iter().filter(|it| it.installed && it.is_on_hold());
+    held.map(|repo| repo.full_name.clone()).collect()
 }
 
 /// Every table that an export may hold.
