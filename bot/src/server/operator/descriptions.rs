@@ -57,6 +57,7 @@ fn of_task(task: &Task) -> (String, Subject) {
         Task::CheckBreakage(id) => crash("See whether the trunk has recovered from", id),
         Task::PublishIssue(number) => thread("Update issue", *number),
         Task::PublishPull(number) => pull("Write the comment on", *number),
+        Task::PublishDigest(_) => in_repository("Update the weekly digest", "/issues"),
         Task::Reply(reply) => match reply.command {
             Some(command) => {
                 let (number, comment) = (reply.thread, command.comment);
