@@ -47,6 +47,11 @@ impl Call {
         Self(format!("{method} /{path}"))
     }
 
+    /// Stands for a call that a dry run answers itself, and never sends.
+    pub fn imagined() -> Self {
+        Self("a call that dry_run imagined".to_owned())
+    }
+
     pub(super) fn unavailable(&self, why: impl fmt::Display) -> GitHubError {
         GitHubError::Unavailable(format!("{self}: GitHub is unavailable: {why}"))
     }

@@ -32,7 +32,7 @@ use url::Url;
 
 pub use app::{Identity, Installation, check_key};
 pub use deliveries::DeliveryAttempt;
-pub use error::GitHubError;
+pub use error::{Call, GitHubError};
 pub use limits::RateLimit;
 
 pub use pacing::{Booking, LocalPacer, Pacer, Schedule, WriteKind};
@@ -48,7 +48,6 @@ use crate::model::github::*;
 use crate::model::{InstallationId, RepoId};
 use app::AppKey;
 use cache::Cache;
-use error::Call;
 use session::{InstallationState, Session};
 use transport::Transport;
 

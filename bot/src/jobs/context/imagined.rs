@@ -7,7 +7,7 @@ use alibi_signatures::redact;
 use jiff::Timestamp;
 
 use super::RepoContext;
-use crate::clients::github::{CloseAs, Closing, GitHubError, NewIssue};
+use crate::clients::github::{Call, CloseAs, Closing, GitHubError, NewIssue};
 use crate::model::github::{Comment, Issue, Label, State, StateReason, User};
 use crate::model::{CommentId, DryRunComment, DryRunPost, DryRunThread, IssueNumber};
 use crate::rules;
@@ -43,7 +43,7 @@ impl RepoContext<'_> {
 
     pub async fn comment(&self, id: CommentId) -> Result<Comment> {
         match self.imagined_comment(id).await? {
-            Some(comment) if comment.is_deleted => Err(GitHubError::Gone),
+            Some(comment) if comment.is_deleted => Err(GitHubError::Gone(Call::imagined())),
             Some(comment) => Ok(comment.shown),
             None => self.github.comment(id).await,
         }
@@ -150,7 +150,7 @@ pub(super) async fn edit_comment(
     body: &str,
 ) -> Result<Comment> {
     let mut comment = ctx.comment(id).await.map_err(|error| match error {
-        GitHubError::Gone => GitHubError::NotFound,
+        GitHubError::Gone(call) => GitHubError::NotFound(call),
         error => error,
     })?;
     (comment.body, comment.updated_at) = (body.to_owned(), ctx.now);
@@ -159,7 +159,7 @@ pub(super) async fn edit_comment(
 
 pub(super) async fn delete_comment(ctx: &mut RepoContext<'_>, id: CommentId) -> Result {
     match ctx.comment(id).await {
-        Err(GitHubError::Gone | GitHubError::NotFound) => Ok(()),
+        Err(GitHubError::Gone(_) | GitHubError::NotFound(_)) => Ok(()),
         comment => save_comment(ctx, comment?, true).await.map(drop),
     }
 }
@@ -177,7 +177,11 @@ async fn save_comment(
     let post = DryRunPost::Comment(shown.id);
     if thread.shown.locked && shown.id.is_imagined() && !thread.posts.contains(&post) {
         let (status, message) = (403, "the thread is locked".to_owned());
-        return Err(GitHubError::Refused { status, message });
+        return Err(GitHubError::Refused {
+            call: Call::imagined(),
+            status,
+            message,
+        });
     }
     thread.add(post);
     save(ctx, &thread);
@@ -190,7 +194,7 @@ async fn save_comment(
 async fn thread_to_write(ctx: &mut RepoContext<'_>, number: IssueNumber) -> Result<DryRunThread> {
     let (known, written_at) = (ctx.imagined_thread(number).await?, ctx.now);
     if number.is_imagined() {
-        let thread = known.ok_or(GitHubError::Gone)?;
+        let thread = known.ok_or_else(|| GitHubError::Gone(Call::imagined()))?;
         return Ok(DryRunThread {
             written_at,
             ..thread

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{RepoClient, to_the_second};
 use crate::clients::github::transport::Request;
-use crate::clients::github::{Comment, GitHubError, Issue, Page, Result};
+use crate::clients::github::{Call, Comment, GitHubError, Issue, Page, Result};
 use crate::model::github::{Label, Labelling, User};
 use crate::model::{CommentId, IssueNumber};
 
@@ -15,7 +15,7 @@ impl RepoClient {
     /// GitHub is never asked for one that a dry run imagined. Such an issue is gone.
     pub async fn issue(&self, number: IssueNumber) -> Result<Issue> {
         if number.is_imagined() {
-            return Err(GitHubError::Gone);
+            return Err(GitHubError::Gone(Call::imagined()));
         }
         self.session
             .fetch(self.get(&format!("issues/{number}")))
@@ -81,7 +81,7 @@ impl RepoClient {
 
     pub async fn comment(&self, id: CommentId) -> Result<Comment> {
         if id.is_imagined() {
-            return Err(GitHubError::Gone);
+            return Err(GitHubError::Gone(Call::imagined()));
         }
         let request = self.get(&format!("issues/comments/{id}"));
         self.session.fetch(request).await
