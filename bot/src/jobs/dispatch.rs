@@ -81,6 +81,7 @@ fn carry_out<'a>(
         Task::PublishSignature(id) => publish::signature(ctx, id).boxed(),
         Task::OpenIssue(id) => commands::open_from_dashboard(ctx, id).boxed(),
         Task::CheckBreakage(id) => upkeep::check_breakage(ctx, id).boxed(),
+        Task::FindOutcomes(verdicts) => upkeep::find_outcomes(ctx, verdicts).boxed(),
         Task::PublishIssue(number) => publish::issue(ctx, number).boxed(),
         Task::PublishPull(number) => publish::pull(ctx, number).boxed(),
         Task::PublishDigest(reason) => publish::weekly_digest(ctx, reason).boxed(),

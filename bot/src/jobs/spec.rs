@@ -4,7 +4,7 @@
 
 use crate::model::{
     EndedJobRun, Event, InstallationId, Job, PastIssuesStep, PastRunsStep, Reply, Task, Timing,
-    digest,
+    VerdictsOf, digest,
 };
 use crate::rules;
 use crate::store::queue::{Lane, Priority, Spec, Work};
@@ -87,9 +87,11 @@ pub(super) fn priority_of(task: &Task) -> Priority {
         Task::Reply(_) => Priority::Reply,
         // After publishing, which has better texts for what is still open.
         Task::Withdraw(_) => Priority::Reply,
-        Task::PastIssues(_) | Task::PastRuns(_) | Task::Sweep | Task::Prune(_) => {
-            Priority::Background
-        }
+        Task::PastIssues(_)
+        | Task::PastRuns(_)
+        | Task::FindOutcomes(_)
+        | Task::Sweep
+        | Task::Prune(_) => Priority::Background,
     }
 }
 
@@ -103,6 +105,8 @@ pub(super) fn task_key(task: &Task) -> String {
         Task::PublishSignature(id) => format!("publish signature {id}"),
         Task::OpenIssue(id) => format!("open issue {id}"),
         Task::CheckBreakage(id) => format!("check breakage {id}"),
+        Task::FindOutcomes(VerdictsOf::Pull(number)) => format!("outcomes of pull {number}"),
+        Task::FindOutcomes(VerdictsOf::Signature(id)) => format!("outcomes of signature {id}"),
         Task::PublishIssue(number) => format!("publish issue {number}"),
         Task::PublishPull(number) => format!("publish pull {number}"),
         Task::PublishDigest(reason) => format!("publish digest {reason:?}"),

@@ -6,7 +6,7 @@ use alibi_signatures::SignatureId;
 use super::crash::CrashView;
 use super::markdown::{code, folded};
 use super::phrases::{Site, bullets, issue_link, job_run_link, paragraphs, some_of};
-use crate::model::{Fix, JobRun, Mask, Pull, Recovery, Repo, Tracker};
+use crate::model::{Fix, JobRun, JudgedCrash, Mask, Pull, Recovery, Repo, Tracker};
 use crate::rules::{self, Counted, Doubt, FixAdvice, FollowUp, Objection, Rate, Verdict, Witness};
 
 const MAX_JOBS: usize = 3;
@@ -28,6 +28,8 @@ pub struct CrashVerdict {
     pub view: CrashView,
     /// At least one.
     pub jobs: Vec<JobRun>,
+    /// The crashes that have this verdict, starting with the one in `view`.
+    pub judged: Vec<JudgedCrash>,
     pub in_merge_queue: bool,
     /// Other entries may have been ahead of it there.
     pub was_behind_others: bool,

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::model::{
     ArtifactId, CheckId, CommentId, EndedJobRun, Event, InstallationId, IssueNumber, RepoId, RunId,
-    ScannedJobRun, Thread, WithdrawalStep, github,
+    ScannedJobRun, Thread, VerdictsOf, WithdrawalStep, github,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -87,6 +87,8 @@ pub enum Task {
     OpenIssue(SignatureId),
     /// Sees whether the signature's breakage has ended.
     CheckBreakage(SignatureId),
+    /// Works out what has become of these verdicts, for the track record.
+    FindOutcomes(VerdictsOf),
     PublishIssue(IssueNumber),
     PublishPull(IssueNumber),
     PublishDigest(DigestReason),

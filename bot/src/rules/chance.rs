@@ -26,6 +26,26 @@ pub fn chance_of(here: Tally, usual: Tally) -> f64 {
     chances[most as usize]
 }
 
+/// The chance that at least so many of all the crashes fall among the runs `after`, if one rate
+/// holds throughout. This is Fisher's exact test, one-sided.
+pub fn chance_of_rise(before: Tally, after: Tally) -> f64 {
+    let crashes = before.crashes + after.crashes;
+    let ln_ratio = |above: u32, below: u32| (f64::from(above) / f64::from(below)).ln();
+    let ln_choose = |all, some| (0..some).map(|i| ln_ratio(all - i, i + 1)).sum::<f64>();
+    // In logarithms, since the chance of the first outcome may be too small for a float.
+    let mut ln_chance = ln_choose(after.runs, after.crashes)
+        + ln_choose(before.runs, before.crashes)
+        - ln_choose(before.runs + after.runs, crashes);
+    let mut chance = ln_chance.exp();
+    for late in after.crashes..crashes.min(after.runs) {
+        let early = crashes - late;
+        ln_chance +=
+            ln_ratio(after.runs - late, late + 1) + ln_ratio(early, before.runs - early + 1);
+        chance += ln_chance.exp();
+    }
+    chance
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -43,6 +63,18 @@ mod tests {
         assert_eq!(at_one_in_two(0, 3), 1.0);
         assert_eq!(at_one_in_two(2, 3), 0.5);
         assert_eq!(at_one_in_two(3, 3), 0.125);
+    }
+
+    #[test]
+    fn a_rise_has_the_chance_that_fishers_test_gives() {
+        let is_near = |before: (u32, u32), after: (u32, u32), expected: f64| {
+            let [before, after] = [before, after].map(|(crashes, runs)| Tally { crashes, runs });
+            (chance_of_rise(before, after) - expected).abs() < 1e-6
+        };
+        assert!(is_near((1, 4), (3, 4), 17.0 / 70.0));
+        assert!(is_near((0, 4), (4, 4), 1.0 / 70.0));
+        assert!(is_near((0, 0), (9, 9), 1.0));
+        assert!(is_near((2000, 2000), (0, 50_000), 1.0));
     }
 
     #[test]

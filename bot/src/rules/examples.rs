@@ -7,10 +7,10 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use crate::model::{
-    Authorship, CiJob, DailyPasses, Day, Fix, Issue, IssueKind, IssueNumber, IssueState, JobId,
-    JobRun, JobRunResult, LogSummary, Origin, PassingRun, Paste, Pasted, Pull, RecordedJobRun,
-    RepoId, RunId, Scope, SeenCrash, Sha, Sighting, Signature, Tested, Tracker, WorkflowId,
-    WorkflowRun, days, github,
+    Aftermath, Authorship, CiJob, DailyPasses, Day, Fix, Issue, IssueKind, IssueNumber, IssueState,
+    JobId, JobRun, JobRunResult, JudgedCrash, LogSummary, Origin, PassingRun, Paste, Pasted, Pull,
+    RecordedJobRun, RecordedVerdict, RepoId, RunId, Scope, SeenCrash, Sha, Sighting, Signature,
+    Tested, Tracker, VerdictKind, WorkflowId, WorkflowRun, days, github,
 };
 use crate::rules::{
     Ancestry, CommitGraph, ComparedCrash, CrashGroup, JobStats, PullCrashes, innermost_lines,
@@ -184,6 +184,29 @@ pub fn passed(id: u64) -> RecordedJobRun {
     RecordedJobRun {
         result: JobRunResult::Passed,
         ..failed(id, &[])
+    }
+}
+
+/// Given a day ago to the head of [`pull`], on fingerprint 1. An excuse's witness had fingerprint 2.
+pub fn recorded_verdict(verdict: VerdictKind) -> RecordedVerdict {
+    RecordedVerdict {
+        pull: IssueNumber(1),
+        ordinal: 0,
+        head: sha(1),
+        verdict,
+        told_at: days_ago(1),
+        crash: FingerprintId(1),
+        judged: vec![JudgedCrash {
+            fingerprint: FingerprintId(1),
+            witness: verdict.is_excuse().then_some(FingerprintId(2)),
+        }],
+        commits: [sha(1)].into(),
+        job: ci_job(),
+        job_url: None,
+        is_dry_run: false,
+        is_hidden: false,
+        can_be_withdrawn: verdict.is_excuse(),
+        since: Aftermath::default(),
     }
 }
 

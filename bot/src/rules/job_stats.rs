@@ -9,6 +9,7 @@ use std::iter::Sum;
 
 use jiff::Timestamp;
 
+pub use crate::model::Tally;
 use crate::model::{
     CiJob, DailyPasses, Day, Mask, PassingRun, Scope, Sha, Sighting, Sightings, Signature,
 };
@@ -37,13 +38,6 @@ pub struct JobStats {
     pub complete_from: Option<Day>,
     /// The runs before this time have been dropped.
     start: Option<Timestamp>,
-}
-
-/// So many of so many runs crashed.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tally {
-    pub crashes: u32,
-    pub runs: u32,
 }
 
 impl Sum for Tally {

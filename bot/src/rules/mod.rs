@@ -1,6 +1,7 @@
 //! The decisions, as pure functions: no store, no network, no clock.
 
 mod adoption;
+mod after_merge;
 mod agreement;
 mod alibi_run;
 mod ancestry;
@@ -33,6 +34,7 @@ mod merging;
 mod namesakes;
 mod opening;
 mod origin;
+mod outcomes;
 mod overflow;
 mod pastes;
 mod permissions;
@@ -44,6 +46,7 @@ mod references;
 mod relands;
 mod reopening;
 mod repeats;
+mod repetition;
 mod reports;
 mod results;
 mod retention;
@@ -59,6 +62,7 @@ mod weekly_digest;
 mod witness;
 
 pub use adoption::*;
+pub use after_merge::*;
 pub use agreement::*;
 pub use alibi_run::*;
 pub use ancestry::*;
@@ -89,6 +93,7 @@ pub use merging::*;
 pub use namesakes::*;
 pub use opening::*;
 pub use origin::*;
+pub use outcomes::*;
 pub use overflow::*;
 pub use pastes::*;
 pub use permissions::*;
@@ -100,6 +105,7 @@ pub use references::*;
 pub use relands::*;
 pub use reopening::*;
 pub use repeats::*;
+pub use repetition::*;
 pub use reports::*;
 pub use results::*;
 pub use retention::*;

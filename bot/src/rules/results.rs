@@ -16,7 +16,7 @@ pub fn standing_runs(job_runs: &[RecordedJobRun]) -> impl Iterator<Item = &Recor
 
 /// Jobs of one name that ran side by side are a matrix, not a re-run. And the run for a branch's
 /// push tests other code than the run for its pull request.
-fn replaces(new: &JobRun, old: &JobRun) -> bool {
+pub(super) fn replaces(new: &JobRun, old: &JobRun) -> bool {
     new.started_at > old.started_at
         && new.started_at >= old.completed_at
         && new.job == old.job

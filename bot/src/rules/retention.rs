@@ -2,7 +2,10 @@
 
 use jiff::Timestamp;
 
-use crate::model::{FamilyRun, Origin, RecordedJobRun, Scope, Sighting, Signature, days};
+use crate::model::{Day, FamilyRun, Origin, RecordedJobRun, Scope, Sighting, Signature, days};
+
+/// How many days of verdicts the track record covers, today included.
+pub const TRACK_RECORD_DAYS: i64 = 90;
 
 /// The times before which records may be forgotten.
 #[derive(Clone, Copy)]
@@ -17,6 +20,8 @@ pub struct Retention {
     pub retries: Timestamp,
     /// For cherry-picks, which matter as long as a release branch lives.
     pub backports: Timestamp,
+    /// The first day of the track record.
+    pub verdicts: Day,
 }
 
 impl Retention {
@@ -27,6 +32,7 @@ impl Retention {
             passes: now - days(7),
             retries: now - days(30),
             backports: now - days(730),
+            verdicts: Day::of(now - days(TRACK_RECORD_DAYS - 1)),
         }
     }
 

@@ -124,6 +124,13 @@ impl WitnessCandidates {
         (self.objection(witness, pull, now)).is_none_or(Objection::is_independent)
     }
 
+    /// The fingerprint that a witness showed. Of several in one job run, `ours` comes first.
+    pub fn crash_of(&self, witness: &Witness, ours: FingerprintId) -> Option<FingerprintId> {
+        let shown = self.list.iter().filter(|(it, _)| it == witness);
+        let ids = shown.filter_map(|(_, crash)| Some(crash.as_ref()?.id));
+        ids.min_by_key(|&id| id != ours)
+    }
+
     /// Prefers one that agrees, then a trunk, then the closest, then the first given.
     fn best(
         &self,

@@ -2,6 +2,7 @@
 
 mod breakage;
 mod fortnight;
+mod track_record;
 pub mod trial;
 
 use alibi_bot::Clock;
@@ -43,6 +44,7 @@ pub async fn tell(audience: &mut impl Audience) -> TestBot {
     a_maintainer_labels(&bot, audience, issue).await;
     a_maintainer_merges(&bot, audience, race).await;
     breakage::play(&bot, audience).await;
+    track_record::play(&bot, audience).await;
     trial::play(&bot, audience).await;
     bot
 }

@@ -108,6 +108,25 @@ async fn an_export_of_format_1_is_imported_whole() {
 }
 
 #[tokio::test]
+async fn a_verdict_from_format_1_does_not_join_the_track_record_when_it_is_repeated() {
+    let (bot, _) = after_the_history().await;
+    let export = format!("{FORMAT_1}/export.jsonl");
+    alibi(bot.deployment(), &["import", &export]).await;
+    bot.start_server().await;
+    let of_alice = |it: &&Thread| it.author == "alice";
+    let pull = bot.with_repo(|repo| repo.present_threads().find(of_alice).unwrap().number);
+    let path = format!("/api/v1/repositories/{}/track-record", bot.repo.0);
+
+    bot.run_jobs(pull, [("other", LEDGER.into())]).await;
+    assert_eq!(bot.verdicts(pull), [Known]);
+    assert_eq!(bot.admin_json(&path).await["excuses"]["total"], 0);
+
+    bot.push_to(pull).await;
+    bot.run(pull, LEDGER).await;
+    assert_eq!(bot.admin_json(&path).await["excuses"]["total"], 1);
+}
+
+#[tokio::test]
 async fn a_store_of_a_newer_format_is_refused_untouched() {
     let bot = TestBot::stopped(alibi_bot::Clock::system()).await;
     let (deployment, data_dir) = (bot.deployment(), bot.deployment().data_dir());

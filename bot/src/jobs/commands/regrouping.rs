@@ -4,7 +4,7 @@ use alibi_signatures::{FingerprintId, SignatureId};
 
 use super::{Answer, Request, Stop, found, named, only_signature_on, signatures_on};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::jobs::shared::{announce, crashes_on, tracking};
+use crate::jobs::shared::{announce, crashes_on, note_split, tracking};
 use crate::messages;
 use crate::model::{
     Issue, IssueKind, IssueNumber, MergeTarget, Refusal, Signature, SignatureChange, Tracker,
@@ -153,6 +153,7 @@ pub async fn split_signature(
     if members.len() == 1 || signature.id != id {
         return Err(Refusal::NotMerged(id).into());
     }
+    note_split(ctx, &signature, &members).await?;
     tracking::leave_incident(ctx, signature, members, request.by).await?;
     Ok(None)
 }
@@ -175,6 +176,7 @@ pub async fn split_fingerprint(
         .ledger
         .take_out(id, stored, &mut holder, ctx.now)
         .await?;
+    note_split(ctx, &taken, std::slice::from_ref(&holder)).await?;
     taken.note(
         ctx.now,
         Some(request.by),

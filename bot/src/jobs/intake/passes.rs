@@ -3,7 +3,9 @@
 use super::passing_logs::{has_a_log, is_to_be_read};
 use super::{families, pulls};
 use crate::jobs::context::{JobResult, RepoContext};
-use crate::model::{Claim, EndedJobRun, JobRun, JobRunResult, RecordedJobRun, Scope};
+use crate::model::{
+    Claim, EndedJobRun, JobRun, JobRunResult, Pull, RecordedJobRun, Scope, Task, VerdictsOf,
+};
 use crate::rules;
 
 pub async fn job_passed(ctx: &mut RepoContext<'_>, ended: EndedJobRun) -> JobResult {
@@ -52,7 +54,11 @@ pub async fn pass_was_scanned(
     let earlier = siblings.iter().find(|it| it.job_run.id == ended.job_run.id);
     let scope = match earlier {
         Some(earlier) if earlier.was_read() => return Ok(()),
-        Some(_) => scope_of(ctx, ended).await?,
+        Some(_) => {
+            let headed = ctx.ledger.pulls_headed_by(&ended.job_run.commit).await?;
+            find_outcomes(ctx, ended, &headed, siblings);
+            rules::scope_of_pass(ended, !headed.is_empty())
+        }
         None => count(ctx, ended, siblings).await?,
     };
     match scope.filter(|_| was_read) {
@@ -67,7 +73,9 @@ async fn count(
     siblings: &[RecordedJobRun],
 ) -> JobResult<Option<Scope>> {
     let EndedJobRun { job_run, claim, .. } = ended;
-    let scope = scope_of(ctx, ended).await?;
+    let headed = ctx.ledger.pulls_headed_by(&job_run.commit).await?;
+    find_outcomes(ctx, ended, &headed, siblings);
+    let scope = rules::scope_of_pass(ended, !headed.is_empty());
     if let Some(scope) = scope.clone() {
         families::job_passed(ctx, scope, job_run).await?;
     }
@@ -78,7 +86,20 @@ async fn count(
     Ok(scope)
 }
 
-async fn scope_of(ctx: &RepoContext<'_>, ended: &EndedJobRun) -> JobResult<Option<Scope>> {
-    let pulls = ctx.ledger.pulls_headed_by(&ended.job_run.commit).await?;
-    Ok(rules::scope_of_pass(ended, !pulls.is_empty()))
+/// A pass bears on a verdict only if its job had crashed, or if a change is suspected of a crash.
+fn find_outcomes(
+    ctx: &mut RepoContext<'_>,
+    ended: &EndedJobRun,
+    headed: &[Pull],
+    siblings: &[RecordedJobRun],
+) {
+    let had_crashed = siblings.iter().any(|it| !it.crashes().is_empty());
+    if had_crashed && let Claim::MergeQueue(number) = ended.claim {
+        ctx.enqueue(Task::FindOutcomes(VerdictsOf::Pull(number)));
+    }
+    for pull in headed {
+        if had_crashed || !pull.suspected.is_empty() {
+            pulls::find_outcomes_on(ctx, pull);
+        }
+    }
 }

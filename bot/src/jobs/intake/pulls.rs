@@ -3,13 +3,14 @@
 use super::pushes::{backported, landed};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{claimed_fixes, read_authorship, remember_pull};
-use crate::model::{CherryPick, Claim, JobRun, Pull, QueueEntry, Sha, Task, github};
+use crate::model::{CherryPick, Claim, JobRun, Pull, QueueEntry, Sha, Task, VerdictsOf, github};
 use crate::rules;
 
 pub async fn pull_changed(ctx: &mut RepoContext<'_>, seen: &github::Pull) -> JobResult {
     let mut pull = remember_pull(ctx, seen).await?;
     if let Some(commit) = seen.merged_as() {
         merged(ctx, &mut pull, commit).await?;
+        find_outcomes_on(ctx, &pull);
     }
     // A branch's own CI may have crashed before the pull request was opened.
     let job_runs = ctx.ledger.job_runs_on(&seen.head.sha).await?;
@@ -85,9 +86,17 @@ pub async fn republish_pulls_of(
         }
     };
     for pull in pulls {
+        find_outcomes_on(ctx, &pull);
         if crashed || (pull.open && pull.judged.is_some()) {
             ctx.enqueue(Task::PublishPull(pull.number));
         }
     }
     Ok(())
+}
+
+/// Has the track record follow what has happened to a pull request, open or closed.
+pub fn find_outcomes_on(ctx: &mut RepoContext<'_>, pull: &Pull) {
+    if pull.judged.is_some() {
+        ctx.enqueue(Task::FindOutcomes(VerdictsOf::Pull(pull.number)));
+    }
 }

@@ -10,7 +10,7 @@ use crate::jobs::shared::{hide_for_kind, republish_new, republish_pulls};
 use crate::model::{
     Claim, EndedJobRun, Ending, JobRun, JobRunResult, LogGap, LogSummary, LoggedCrash, Mask,
     Origin, RecordedJobRun, ReportId, ScannedJobRun, SeenCrash, Sha, Sighting, Signature,
-    SourceLine, Task, Tested, Timing, TrunkCrash,
+    SourceLine, Task, Tested, Timing, TrunkCrash, VerdictsOf,
 };
 use crate::rules::{self, LogOwner};
 use crate::store::ledger::Filing;
@@ -171,6 +171,7 @@ async fn add_sighting(
         // The past comes in any order, and an older crash may show that it is flaky.
         signature.recovery.take_if(|_| sighting.historical);
         ctx.enqueue(Task::CheckBreakage(signature.id));
+        ctx.enqueue(Task::FindOutcomes(VerdictsOf::Signature(signature.id)));
     }
     (ctx.ledger
         .note_source(filing.fingerprint, finding, &sighting))

@@ -16,6 +16,7 @@ mod settings;
 mod signature;
 mod summary;
 mod suspects;
+mod track_record;
 mod weekly_digest;
 mod withdrawal;
 

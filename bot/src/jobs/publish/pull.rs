@@ -7,6 +7,7 @@ use alibi_signatures::SignatureId;
 use super::claims::claims_of;
 use super::comments::{IfAbsent, show_comment};
 use super::rerun;
+use super::track_record::record_verdicts;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{
     PullFacts, crashes_on, grouped, read_authorship, remember_pull, tracking, verdict_on,
@@ -51,6 +52,16 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
     verdicts.sort_by_key(|it| it.verdict.kind());
     let judged: Vec<_> = verdicts.iter().map(|it| it.signature).collect();
     let earlier = earlier_crashes(ctx, &mut facts, &judged).await?;
+    // Once there is a comment it shows every verdict: leaving out a new crash would excuse it.
+    let kinds = verdicts.iter().chain(&earlier).map(|it| it.verdict.kind());
+    let if_absent = if claims.iter().any(FixClaim::is_public)
+        || rules::warrants_comment(kinds, ctx.settings.comment_on_new)
+    {
+        IfAbsent::Create
+    } else {
+        IfAbsent::StaySilent
+    };
+    record_verdicts(ctx, &pull, &verdicts, &earlier, if_absent).await?;
     note_verdicts(ctx, &mut pull, &crashes, &verdicts, &earlier, &claims).await?;
 
     let tolerated = verdicts.iter().filter(|it| it.is_tolerated);
@@ -70,15 +81,6 @@ pub async fn pull(ctx: &mut RepoContext<'_>, number: IssueNumber) -> JobResult {
         rerun::request_unasked(ctx, &pull, &crashes, &verdicts).await?;
     }
     let text = messages::pull_comment(&view);
-    // Once there is a comment it shows every verdict: leaving out a new crash would excuse it.
-    let kinds = verdicts.iter().chain(&earlier).map(|it| it.verdict.kind());
-    let if_absent = if claims.iter().any(FixClaim::is_public)
-        || rules::warrants_comment(kinds, ctx.settings.comment_on_new)
-    {
-        IfAbsent::Create
-    } else {
-        IfAbsent::StaySilent
-    };
     show_comment(ctx, number, &text, None, if_absent).await
 }
 

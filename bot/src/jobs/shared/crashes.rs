@@ -17,10 +17,7 @@ pub async fn crashes_on(ctx: &RepoContext<'_>, pull: &Pull) -> JobResult<PullCra
 }
 
 /// Without the jobs that the settings ignore.
-pub(super) async fn job_runs_on(
-    ctx: &RepoContext<'_>,
-    commits: &[Sha],
-) -> JobResult<Vec<RecordedJobRun>> {
+pub async fn job_runs_on(ctx: &RepoContext<'_>, commits: &[Sha]) -> JobResult<Vec<RecordedJobRun>> {
     let mut job_runs = Vec::new();
     for commit in commits {
         job_runs.extend(ctx.ledger.job_runs_on(commit).await?);

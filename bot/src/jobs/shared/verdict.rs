@@ -10,7 +10,7 @@ use super::witnesses::{with_linked, witness_candidates};
 use super::{PullFacts, job_stats_of, suspect_pulls, tracking, with_commit_graph};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages::{CrashVerdict, CrashView};
-use crate::model::{Fixes, IssueState, JobRun, Signature, Tracker, VerdictKind};
+use crate::model::{Fixes, IssueState, JobRun, JudgedCrash, Signature, Tracker, VerdictKind};
 use crate::rules;
 use crate::rules::{
     Case, CommitGraph, CrashGroup, Doubt, FixAdvice, FollowUp, Hit, JobStats, OwnRuns, Period,
@@ -34,6 +34,7 @@ struct Shared {
 /// One of the signature's crashes, judged by itself.
 struct Judged {
     verdict: Verdict,
+    crash: JudgedCrash,
     view: CrashView,
     hits: Vec<Hit>,
     changed_file: Option<String>,
@@ -65,12 +66,10 @@ pub async fn verdict_on(
     }
     all.sort_by_key(Judged::rank);
     let worst = all.first().map(|it| it.verdict.kind());
-    let hits = all
-        .iter()
-        .filter(|it| Some(it.verdict.kind()) == worst)
-        .flat_map(|it| &it.hits);
+    all.retain(|it| Some(it.verdict.kind()) == worst);
+    let judged = all.iter().map(|it| it.crash).collect();
     let mut jobs: Vec<JobRun> = Vec::new();
-    for hit in hits {
+    for hit in all.iter().flat_map(|it| &it.hits) {
         if jobs.iter().all(|job| job.id != hit.job_run.id) {
             jobs.push(hit.job_run.clone());
         }
@@ -100,6 +99,7 @@ pub async fn verdict_on(
             .iter()
             .all(|job| shared.seen.was_behind_others(&job.commit)),
         jobs,
+        judged,
         mask: group.mask(),
         is_tolerated: false,
         crashed_again: shared.own_runs.crashed_again(),
@@ -226,8 +226,17 @@ impl Shared {
             Verdict::Possible(..) => {}
             _ => case.relands = facts.relands(ctx).await?,
         }
+        let verdict = rules::verdict(&case);
+        let witness = match &verdict {
+            Verdict::Known(it, _) | Verdict::Fixed(it, _) => self.seen.crash_of(it, crash.id),
+            _ => None,
+        };
         Ok(Judged {
-            verdict: rules::verdict(&case),
+            verdict,
+            crash: JudgedCrash {
+                fingerprint: crash.id,
+                witness,
+            },
             changed_file: rules::changed_file(crash.lines.iter(), ours.changed.unwrap_or_default()),
             view,
             hits,

@@ -18,6 +18,7 @@ pub async fn sweep(ctx: &mut RepoContext<'_>) -> JobResult {
     if rules::is_digest_due(&ctx.repo, &ctx.settings, ctx.now) {
         ctx.enqueue(Task::PublishDigest(DigestReason::NewWeek));
     }
+    super::outcomes::watch_merges(ctx).await?;
     if is_daily {
         // A day's passes have lowered the rates that these were compared with.
         for ((_, number), posted) in ctx.ledger.all_posted_verdicts().await? {

@@ -55,6 +55,7 @@ fn of_task(task: &Task) -> (String, Subject) {
         Task::PublishSignature(id) => crash("Open or reopen the issue for", id),
         Task::OpenIssue(id) => crash("Open the requested issue for", id),
         Task::CheckBreakage(id) => crash("See whether the trunk has recovered from", id),
+        Task::FindOutcomes(_) => in_repository("Bring the track record up to date", ""),
         Task::PublishIssue(number) => thread("Update issue", *number),
         Task::PublishPull(number) => pull("Write the comment on", *number),
         Task::PublishDigest(_) => in_repository("Update the weekly digest", "/issues"),

@@ -38,6 +38,11 @@ const ASSETS: &[Asset] = &[
         text: include_str!("../../../assets/dry-run.css"),
     },
     Asset {
+        name: "track-record.css",
+        media_type: "text/css; charset=utf-8",
+        text: include_str!("../../../assets/track-record.css"),
+    },
+    Asset {
         name: "icon.svg",
         media_type: "image/svg+xml",
         text: include_str!("../../../assets/icon.svg"),

@@ -25,6 +25,8 @@ mod schema;
 mod sightings;
 mod signatures;
 mod table;
+mod track_record;
+mod verdicts;
 mod week;
 
 pub use cleaning::Cleaning;
@@ -35,6 +37,7 @@ pub use listing::{Audience, List, Order, RepoTotals, Search, SignatureState};
 pub use repo::all_repos;
 pub use schema::schema;
 pub use sightings::SightingPage;
+pub use track_record::{OutcomeCounts, TrackRecord, VerdictList, VerdictPlace, VerdictSearch};
 pub use week::MOST_IN_A_WEEK;
 
 use crate::model::RepoId;

@@ -14,10 +14,10 @@ use super::signatures::FirstCrash;
 use super::table::Table;
 use super::{Ledger, Result};
 use crate::model::{
-    CountedLog, DailyPasses, Day, DryRunThread, DryRunWrite, FamilyRun, HandledComment, Head,
-    HeldTask, IssueTitle, JobRun, PendingStatus, PostedComment, PruneStep, Pull, RecordedJobRun,
-    RepoId, ReportedJobRun, RerunRequest, Revert, Sighting, Signature, StoredFingerprint,
-    TrunkCrash, TrunkPush, TrunkTip, WorkflowRun,
+    CountedLog, CountedVerdict, DailyPasses, Day, DryRunThread, DryRunWrite, FamilyRun,
+    HandledComment, Head, HeldTask, IssueTitle, JobRun, PendingStatus, PostedComment, PruneStep,
+    Pull, RecordedJobRun, RepoId, ReportedJobRun, RerunRequest, Revert, Sighting, Signature,
+    StoredFingerprint, TrunkCrash, TrunkPush, TrunkTip, WorkflowRun,
 };
 use crate::rules::Retention;
 use crate::store::kv::Scan;
@@ -34,6 +34,7 @@ impl Ledger {
             passes,
             retries,
             backports,
+            verdicts,
         } = kept;
         let mut pruner = Pruner {
             ledger: self,
@@ -77,6 +78,7 @@ impl Ledger {
         (pruner.remove::<Sample>(|(.., day), _| Day(*day) < Day::of(passes))).await?;
         pruner.remove(|_, RetriedCrash(at)| *at < retries).await?;
         pruner.remove(|_, PassedWith(at)| *at < passes).await?;
+        pruner.remove_verdicts(verdicts).await?;
         pruner.remove_signatures(kept).await?;
         Ok(pruner.paused)
     }
@@ -138,6 +140,15 @@ impl Pruner<'_> {
                 && self.ledger.pull(number).await?.is_none_or(|it| !it.open)
             {
                 self.ledger.forget_dry_run_thread(&thread).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn remove_verdicts(&mut self, first_kept: Day) -> Result {
+        for (_, verdict) in self.page::<CountedVerdict>().await? {
+            if Day::of(verdict.recorded.told_at) < first_kept {
+                self.ledger.forget_verdict(&verdict).await?;
             }
         }
         Ok(())

@@ -11,10 +11,12 @@ use super::reports::Report;
 use super::sightings::LatestSighting;
 use super::signatures::FirstCrash;
 use super::table::Row;
+use super::track_record::{ListedVerdict, OutcomeCounts};
+use super::verdicts::{VerdictOnCrash, WatchedMerge};
 use super::week::Activity;
 use crate::model::{
-    CountedLog, DailyPasses, Deferred, DryRunComment, DryRunThread, DryRunWrite, FamilyRun,
-    HandledComment, Head, HeldTask, Issue, IssueIntent, IssueTitle, Paste, PastedHalf,
+    CountedLog, CountedVerdict, DailyPasses, Deferred, DryRunComment, DryRunThread, DryRunWrite,
+    FamilyRun, HandledComment, Head, HeldTask, Issue, IssueIntent, IssueTitle, Paste, PastedHalf,
     PendingStatus, PostedComment, PostedVerdict, Pull, RecordedJobRun, Repo, ReportedJobRun,
     RerunRequest, Revert, Sighting, Signature, StoredFingerprint, Thread, TrunkCrash, TrunkPush,
     TrunkTip, WorkflowRun,
@@ -46,6 +48,7 @@ tables! {
     Backport,
     Card,
     CountedLog,
+    CountedVerdict,
     DailyPasses,
     Deferred,
     DryRunComment,
@@ -61,7 +64,9 @@ tables! {
     IssueIntent,
     IssueTitle,
     LatestSighting,
+    ListedVerdict,
     Mention,
+    OutcomeCounts,
     PassedWith,
     Paste,
     PastedHalf,
@@ -86,5 +91,7 @@ tables! {
     TrunkCrash,
     TrunkPush,
     TrunkTip,
+    VerdictOnCrash,
+    WatchedMerge,
     WorkflowRun,
 }

@@ -119,6 +119,7 @@ impl Ledger {
             ..signature.clone()
         };
         self.update_listing(signature.id, Some(signature)).await?;
+        self.update_hiding_of_verdicts(signature).await?;
         self.put((signature.id,), signature);
         Ok(())
     }

@@ -102,7 +102,7 @@ async fn every_readable_route_answers_as_it_is_described() {
         }
         checked += 1;
     }
-    assert_eq!(checked, 6);
+    assert_eq!(checked, 8);
 }
 
 #[tokio::test]

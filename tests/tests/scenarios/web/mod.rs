@@ -8,6 +8,7 @@ mod dry_run;
 mod hidden;
 mod pages;
 mod sign_in;
+mod track_record;
 mod triage;
 mod week;
 

@@ -19,6 +19,7 @@ pub use state::{issue_left, note_closing, present_state};
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::republish::withdraw_texts_about;
+use crate::jobs::shared::track_record::{note_merge, note_split};
 use crate::jobs::shared::{announce, republish_pulls};
 use crate::model::{
     Fixes, Issue, IssueChange, IssueKind, Signature, SignatureChange, Task, Tracker,
@@ -94,6 +95,7 @@ pub async fn merge(
     if merged.is_hidden() != kept.is_hidden() {
         withdraw_texts_about(ctx, if kept.is_hidden() { &merged } else { &kept });
     }
+    note_merge(ctx, &merged, &kept).await?;
     ctx.ledger.merge(&mut merged, &mut kept).await?;
     merged.note(ctx.now, by, SignatureChange::MergedInto(kept.id));
     kept.note(ctx.now, by, SignatureChange::Absorbed(merged.id));
@@ -137,6 +139,7 @@ pub async fn restore(
     by: Option<&str>,
 ) -> JobResult {
     ctx.ledger.restore(&mut merged, &mut holder).await?;
+    note_split(ctx, &merged, std::slice::from_ref(&holder)).await?;
     merged.note(ctx.now, by, SignatureChange::SplitFrom(holder.id));
     holder.note(ctx.now, by, SignatureChange::SplitOff(merged.id));
 

@@ -4,6 +4,7 @@ mod figures;
 mod repositories;
 mod sightings;
 mod signatures;
+mod track_record;
 mod week;
 
 use axum::http::StatusCode;
@@ -27,6 +28,10 @@ pub fn routes() -> Router<Context> {
         .route("/api/v1/repositories", get(repositories::list_repositories))
         .route(REPO, get(repositories::get_repository))
         .route(&format!("{REPO}/week"), get(week::get_week))
+        .route(
+            &format!("{REPO}/track-record"),
+            get(track_record::get_track_record),
+        )
         .route(
             &format!("{REPO}/signatures"),
             get(signatures::list_signatures),
@@ -58,6 +63,7 @@ pub fn routes() -> Router<Context> {
         signatures::get_signature,
         sightings::list_sightings,
         week::get_week,
+        track_record::get_track_record,
     ),
     components(schemas(Problem)),
 )]

@@ -6,6 +6,7 @@ mod front;
 mod operator;
 mod repository;
 mod signature;
+mod track_record;
 mod week;
 
 use axum::Router;
@@ -27,6 +28,10 @@ pub fn routes() -> Router<Context> {
             post(repository::open_issue),
         )
         .route("/repositories/{repository}/dry-run", get(dry_run::show))
+        .route(
+            "/repositories/{repository}/track-record",
+            get(track_record::show),
+        )
         .route(
             "/operator",
             get(operator::show).post(exhausted_jobs::replay),

@@ -2,6 +2,7 @@
 
 mod chart;
 mod markdown;
+mod outcomes;
 mod stack;
 mod text;
 
@@ -10,6 +11,7 @@ use askama::filters::HtmlSafe;
 
 pub use self::chart::{Chart, Sparkline};
 pub use self::markdown::Markdown;
+pub use self::outcomes::{OutcomeTable, OutcomeText};
 pub use self::stack::StackView;
 pub use self::text::{Moment, Title, counted, number};
 use super::read::Links;

@@ -1,12 +1,14 @@
 //! What pages and the API read from the ledger, each in a bounded amount.
 
 mod links;
+mod track_record;
 
 use alibi_config::RepoSettings;
 use alibi_signatures::{Finding, Fingerprint, FingerprintId, Rules};
 use jiff::Timestamp;
 
 pub use self::links::{Links, web_address};
+pub use self::track_record::{ShownRecord, ShownVerdict, TrackRecordQuery};
 
 use super::access::Viewer;
 use crate::model::{Repo, Signature, StoredFingerprint};

@@ -5,6 +5,7 @@ mod exhausted_jobs;
 mod setup;
 mod sign_in;
 mod tour;
+mod track_record;
 
 use std::path::Path;
 
