@@ -90,11 +90,18 @@ impl<'a> Rise<'a> {
         let first_crash = family.crashes.first().map(|it| it.began);
         let earliest = landed_at - days(RATE_DAYS);
         let start = (first_crash.filter(|&at| earliest < at && at < landed_at)).unwrap_or(earliest);
-        let before = match family.complete_from > Some(Day::of(landed_at)) {
+        let mut before = match family.complete_from > Some(Day::of(landed_at)) {
             true => Tally::default(),
             false => between(start, landed_at),
         };
-        let after = between(landed_at, landed_at + days(DAYS_AFTER_MERGE));
+        let mut after = between(landed_at, landed_at + days(DAYS_AFTER_MERGE));
+        // A busy day lists only its last passes, and both sides have counted the earlier ones.
+        if let Some((_, day)) = (family.passes.iter()).find(|(day, _)| *day == Day::of(landed_at)) {
+            let unlisted = day.passed.saturating_sub(day.greens.len() as u32);
+            let came_before = day.greens.first().is_some_and(|it| it.began < landed_at);
+            let other = if came_before { &mut after } else { &mut before };
+            other.runs = other.runs.saturating_sub(unlisted).max(other.crashes);
+        }
         Self {
             family,
             before,
