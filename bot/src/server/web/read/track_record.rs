@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Reader, web_address};
-use crate::model::{CountedVerdict, Day, Outcome, RecordedVerdict, Signature};
+use crate::model::{CountedVerdict, Outcome, RecordedVerdict, Signature};
 use crate::rules::Retention;
 use crate::server::site::Problem;
 use crate::server::web::query::{cursor, limit};
@@ -46,8 +46,6 @@ impl TrackRecordQuery {
 
 /// The counts, and one page of a list.
 pub struct ShownRecord {
-    /// The first day that can be on record.
-    pub since: Day,
     pub record: TrackRecord,
     pub verdicts: Vec<ShownVerdict>,
     pub next: Option<VerdictPlace>,
@@ -93,7 +91,6 @@ impl Reader {
             }
         }
         Ok(ShownRecord {
-            since,
             record: self.ledger.track_record(audience, since).await?,
             verdicts,
             next: page.next,
