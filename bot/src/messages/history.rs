@@ -23,6 +23,8 @@ pub fn history_line(entry: &HistoryEntry) -> String {
             let commit = fix.real().map(Sha::short).unwrap_or_default();
             format!("saw the breakage end at {commit}")
         }
+        Change::Returned(commit) => format!("saw it return at {}", commit.short()),
+        Change::Reopened(number) => format!("saw #{number} reopen"),
         Change::Adopted(number) => format!("found it pasted in #{number}"),
         Change::NoLongerPasted(number) => format!("found it no longer pasted in #{number}"),
         Change::Withdrawn(number) => format!("let go of #{number}, which its author withdrew"),

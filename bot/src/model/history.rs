@@ -30,6 +30,10 @@ pub enum SignatureChange {
     LeftIncident(IssueNumber),
     /// Its breakage ended with this fix.
     Recovered(Fix),
+    /// It crashed at this commit, in code that had its fix.
+    Returned(Sha),
+    /// Its issue, which had been closed as completed, is open again.
+    Reopened(IssueNumber),
     /// A person's issue became its tracker, since the crash is pasted there.
     Adopted(IssueNumber),
     NoLongerPasted(IssueNumber),

@@ -76,6 +76,10 @@ pub struct Signature {
     /// for code that has it, whatever has become of the issue since.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub past_fixes: Vec<Fixes>,
+    /// The times of the past fixes that came with a merge which has been undone. They still rule
+    /// out witnesses, but are not shown as its own.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub disowned_fixes: BTreeSet<Timestamp>,
     /// The crashes that a maintainer had in view when merging or linking it. They count as one bug.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub declared: BTreeSet<FingerprintId>,
@@ -169,6 +173,7 @@ impl Signature {
             fixed_at: None,
             returned_at: None,
             past_fixes: Vec::new(),
+            disowned_fixes: BTreeSet::new(),
             declared: BTreeSet::new(),
             last_commands: BTreeMap::new(),
             history: Vec::new(),
@@ -236,6 +241,13 @@ impl Signature {
         self.recovery = None;
         self.unfixed_on.clear();
         self.forget_suspects();
+    }
+
+    /// Notes the sighting which shows that a fix has not held.
+    pub fn note_return(&mut self, sighting: &Sighting) {
+        self.returned_at = Some(sighting.began);
+        let change = SignatureChange::Returned(sighting.commit.clone());
+        self.note(sighting.began, None, change);
     }
 
     pub fn forget_suspects(&mut self) {

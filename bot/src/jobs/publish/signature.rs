@@ -10,7 +10,7 @@ use super::{backports, overflow};
 use crate::clients::github::NewIssue;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{
-    announce, latest_sightings, refresh, returned_at, tracking, with_commit_graph,
+    announce, latest_sightings, notice_return, refresh, returned_at, tracking, with_commit_graph,
 };
 use crate::messages;
 use crate::messages::{SignatureSummary, marker};
@@ -25,6 +25,7 @@ pub async fn signature(ctx: &mut RepoContext<'_>, id: SignatureId) -> JobResult 
     let Some(mut signature) = ctx.ledger.signature(id).await? else {
         return Ok(());
     };
+    notice_return(ctx, &mut signature).await?;
     if let Some(created) = find_created(ctx, &marker::signature(id), IssueKind::Own).await? {
         return match signature
             .tracker

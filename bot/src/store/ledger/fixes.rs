@@ -8,6 +8,7 @@ use super::passes::family_key;
 use super::table::Table;
 use super::{Ledger, Result};
 use crate::model::{CherryPick, CiJob, Fixes, Sha, Signature};
+use crate::rules;
 use crate::store::kv::Scan;
 
 /// A cherry-pick that has landed on a trunk, or was merged.
@@ -42,6 +43,13 @@ impl Ledger {
         };
         self.add_backports(&mut fixes).await?;
         Ok(Some(fixes))
+    }
+
+    /// Its last few fixes, newest first, whether or not they stand. They lack their backports.
+    pub async fn own_fixes(&self, signature: &Signature) -> Result<Vec<Fixes>> {
+        let issue = self.issue_of(signature).await?;
+        let present = Fixes::present(signature, issue.as_ref());
+        Ok(rules::own_fixes(signature, present))
     }
 
     pub async fn add_backports(&self, fixes: &mut Fixes) -> Result {

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::{Ledger, Result};
 use crate::model::{Fixes, Sighting, Signature, SignatureTotals, StoredFingerprint};
+use crate::rules;
 use crate::store::kv::Scan;
 
 impl Ledger {
@@ -17,6 +18,10 @@ impl Ledger {
         kept.declared.extend(&merged.declared);
         kept.declared.extend([kept.lead, merged.lead]);
         kept.remember_fixes(Fixes::past(merged));
+        for fixes in self.own_fixes(merged).await? {
+            kept.disowned_fixes.remove(&fixes.closed_at);
+        }
+        kept.returned_at = kept.returned_at.max(merged.returned_at);
         kept.labels.extend(merged.labels.iter().cloned());
         kept.visibility = kept.visibility.max(merged.visibility);
         kept.near.remove(&merged.id);
@@ -40,6 +45,9 @@ impl Ledger {
         }
         merged.merged_into = None;
         merged.fingerprints = returning;
+        let theirs = self.own_fixes(merged).await?.into_iter();
+        let theirs = theirs.map(|it| it.closed_at);
+        (holder.disowned_fixes).extend(theirs.filter(|&at| holder.fixed_at != Some(at)));
         self.separate(merged, holder).await
     }
 
@@ -68,6 +76,7 @@ impl Ledger {
             signature.near.remove(&other);
             signature.apart.insert(other);
             self.regroup(signature).await?;
+            signature.returned_at = rules::own_return(signature, &self.own_fixes(signature).await?);
         }
         Ok(())
     }

@@ -130,6 +130,7 @@ async fn changed(
         match Fixes::of(&signature, &issue.in_state(before)) {
             Some(fixes) if issue.is_open() => {
                 signature.start_afresh(fixes);
+                signature.note(ctx.now, None, SignatureChange::Reopened(issue.number));
                 ctx.enqueue(Task::CheckBreakage(signature.id));
             }
             fixes => signature.remember_fixes(fixes),
