@@ -32,7 +32,6 @@ pub const IMPORT: &str = "/api/v1/admin/import";
 pub struct Description;
 
 #[derive(Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ImportOptions {
     /// Discard what the store holds.
