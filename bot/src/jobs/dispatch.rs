@@ -95,6 +95,7 @@ fn carry_out<'a>(
             Box::pin(async move { publish::close_spare_issue(ctx, number, &marker).await })
         }
         Task::Clean => future::ok(()).boxed(),
+        Task::Reindex => upkeep::reindex(ctx).boxed(),
         Task::Sweep => upkeep::sweep(ctx).boxed(),
         Task::Prune(step) => upkeep::prune(ctx, step).boxed(),
     }

@@ -87,7 +87,7 @@ pub(super) fn priority_of(task: &Task) -> Priority {
         Task::Reply(_) => Priority::Reply,
         // After publishing, which has better texts for what is still open.
         Task::Withdraw(_) => Priority::Reply,
-        Task::PastIssues(_) | Task::PastRuns(_) | Task::Sweep | Task::Prune(_) => {
+        Task::PastIssues(_) | Task::PastRuns(_) | Task::Reindex | Task::Sweep | Task::Prune(_) => {
             Priority::Background
         }
     }
@@ -125,6 +125,7 @@ pub(super) fn task_key(task: &Task) -> String {
         Task::PastRuns(PastRunsStep::Jobs(run)) => format!("history jobs {run}"),
         Task::PastRuns(PastRunsStep::Reverts(_)) => "history reverts".to_owned(),
         Task::Clean => "clean".to_owned(),
+        Task::Reindex => "reindex".to_owned(),
         Task::Sweep => "sweep".to_owned(),
         Task::Prune(_) => "prune".to_owned(),
     }

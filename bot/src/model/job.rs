@@ -117,6 +117,8 @@ pub enum Task {
     Prune(PruneStep),
     /// Only has the repository cleaned, which any task does first if that is due.
     Clean,
+    /// Brings one batch of what an earlier release stored into the dashboard's index.
+    Reindex,
 }
 
 /// Something that is said once: the answer to a command, or a pointer to an older issue.

@@ -44,6 +44,9 @@ pub struct Repo {
     /// False while its records hold what an earlier release quoted of logs.
     #[serde(default)]
     pub is_cleaned: bool,
+    /// False while the dashboard's index is as an earlier release made it.
+    #[serde(default)]
+    pub is_indexed: bool,
     /// The issues that count against the budget.
     pub openings: Vec<Opening>,
     /// The latest overflow issue.
@@ -80,6 +83,7 @@ impl Repo {
             fingerprinted_with: String::new(),
             hidden_kinds: no_kinds(),
             is_cleaned: true,
+            is_indexed: true,
             openings: Vec::new(),
             overflow: None,
             weekly_digest: None,

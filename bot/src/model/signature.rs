@@ -56,6 +56,9 @@ pub struct Signature {
     pub ignore: Option<Ignore>,
     #[serde(default, skip_serializing_if = "Visibility::is_default")]
     pub visibility: Visibility,
+    /// Every paste of it has been removed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unpasted: bool,
     /// The commits that `/alibi fixed-by` named.
     pub fixes: Vec<Sha>,
     /// Set from the end of its breakage until it comes back.
@@ -165,6 +168,7 @@ impl Signature {
             of_issue: FromIssue::default(),
             ignore: None,
             visibility: Visibility::default(),
+            is_unpasted: false,
             fixes: Vec::new(),
             recovery: None,
             unfixed_on: BTreeMap::new(),
@@ -208,6 +212,12 @@ impl Signature {
 
     pub fn is_hidden(&self) -> bool {
         self.visibility.is_hidden()
+    }
+
+    /// Whether nothing is left of it: CI never showed it, and its pastes were removed. It is shown
+    /// nowhere, but what maintainers said about it holds if it is seen again.
+    pub fn is_retracted(&self) -> bool {
+        self.is_unpasted && self.totals.sightings == 0
     }
 
     /// Adds a line to its history.

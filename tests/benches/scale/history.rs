@@ -100,9 +100,8 @@ impl History {
             for _ in 0..count {
                 let sighting = self.sighting();
                 ledger
-                    .save_sighting(id, &format!("job {saved}"), &sighting)
+                    .add_sighting(&mut signature, id, &format!("job {saved}"), &sighting)
                     .await?;
-                signature.totals.count(&sighting);
                 saved += 1;
                 self.commit_now_and_then(&mut ledger, saved).await?;
             }

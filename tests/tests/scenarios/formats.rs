@@ -9,6 +9,7 @@ use alibi_signatures::RULES_VERSION;
 
 use crate::operators::{alibi, refusal};
 use crate::prelude::*;
+use crate::web::found;
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/format-1");
 const SIGNATURE_IN_FORMAT_1: &str = "048a9444";
@@ -61,6 +62,13 @@ async fn assert_goes_on_from_format_1(bot: &TestBot, issue: Number) {
     let issues = bot.issues();
 
     bot.start_server().await;
+    bot.settle().await;
+    // The frames, the test and the issue of the signature that was merged into it.
+    for name in ["parser::Keeper", &PARSER.test(), "src/ledger/loop.cc", "#3"] {
+        assert_eq!(found(bot, name).await, [SIGNATURE_IN_FORMAT_1], "{name}");
+    }
+    let pasted = format!("/repositories/{}?list=pasted&q=Keeper", bot.repo.0);
+    Text(bot.admin_get(&pasted).await).has(BUGS[2].culprit());
     let pull = bot.pull_run("carol", PARSER).await;
     bot.assert_known(pull, issue);
     assert_eq!(bot.signature(pull), SIGNATURE_IN_FORMAT_1);

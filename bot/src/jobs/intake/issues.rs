@@ -101,9 +101,13 @@ async fn read_body(ctx: &mut RepoContext<'_>, action: Action, then: &github::Iss
         return Ok(());
     }
     let present = ctx.unless_gone(ctx.github.issue(then.number).await)?;
-    let Some(issue) = present.filter(|issue| issue.state == github::State::Open) else {
+    let Some(issue) = present else {
         return Ok(());
     };
+    if issue.state != github::State::Open {
+        let thread = Thread::of(&issue);
+        return pastes::withdraw_if_emptied(ctx, &thread, PastedIn::Body, &issue.body).await;
+    }
     let since = rules::body_written_at(action, then, &issue);
     let signatures = pastes::read_body(ctx, &issue, since).await?;
     if action != Action::Reopened {
@@ -124,15 +128,16 @@ pub async fn comment_changed(
     if action == Action::Deleted {
         return pastes::withdraw(ctx, &Thread::of(issue), PastedIn::Comment(comment.id)).await;
     }
+    let id = PastedIn::Comment(comment.id);
+    if issue.state != github::State::Open
+        && pastes::held_a_crash(ctx, issue.number, id).await?
+        && let Some(present) = ctx.unless_gone(ctx.github.comment(comment.id).await)?
+    {
+        return pastes::withdraw_if_emptied(ctx, &Thread::of(issue), id, &present.body).await;
+    }
     if issue.state == github::State::Open
         && !issue.is_pull_request()
-        && pastes::matters(
-            ctx,
-            issue.number,
-            PastedIn::Comment(comment.id),
-            &comment.body,
-        )
-        .await?
+        && pastes::matters(ctx, issue.number, id, &comment.body).await?
         && let Some(present) = ctx.unless_gone(ctx.github.comment(comment.id).await)?
     {
         let signatures = pastes::read_comment(ctx, &Thread::of(issue), &present).await?;

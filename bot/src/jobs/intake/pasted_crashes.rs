@@ -1,5 +1,7 @@
 //! Files the crashes of one person's text, offers its issue as their tracker, and takes them back.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::filing::{file, update_fingerprints};
@@ -46,9 +48,10 @@ pub async fn read_crashes(
     let stored = ctx.ledger.issue(thread.number).await?;
     let may_adopt = rules::paste_may_adopt(text.id, stored.as_ref());
 
-    let (mut pasted, mut filed) = (Vec::new(), Vec::new());
+    let (mut pasted, mut filed, mut fingerprints) = (Vec::new(), Vec::new(), BTreeSet::new());
     for crash in &crashes {
         let mut filing = file(ctx, crash).await?;
+        fingerprints.insert(filing.fingerprint);
         // Anyone can paste, so a paste must not empty the issue of a crash that CI has shown.
         if !filing.signature.totals.live {
             hide_for_kind(ctx, &mut filing.signature, crash.crash.kind).await?;
@@ -67,6 +70,9 @@ pub async fn read_crashes(
         });
         filed.push((filing.signature.id, since, before.is_none()));
     }
+    (ctx.ledger)
+        .set_pasted(thread.number, text.id, text.url, fingerprints)
+        .await?;
     if rules::may_witness(text.author) {
         let paste = Paste {
             author: text.author.login.clone(),
@@ -155,7 +161,7 @@ pub async fn forget_crashes(
     id: PastedIn,
 ) -> JobResult {
     let earlier = ctx.ledger.paste(thread, id).await?;
-    ctx.ledger.delete_paste(thread, id);
+    ctx.ledger.forget_paste(thread, id).await?;
     reconsider(ctx, thread, earlier).await
 }
 

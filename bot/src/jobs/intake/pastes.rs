@@ -21,11 +21,36 @@ pub async fn matters(
     id: PastedIn,
     text: &str,
 ) -> JobResult<bool> {
-    let earlier = ctx.ledger.paste(thread, id).await?;
-    Ok(earlier.is_some()
-        || ctx.ledger.half(thread, id).await?.is_some()
-        || !rules::pasted_crashes(text, &ctx.settings).is_empty()
-        || rules::half_in(text, &ctx.settings.rules).is_some())
+    Ok(held_a_crash(ctx, thread, id).await? || holds_a_crash(ctx, text))
+}
+
+/// Whether a text held a crash, or half of one, when it was last read.
+pub async fn held_a_crash(
+    ctx: &RepoContext<'_>,
+    thread: IssueNumber,
+    id: PastedIn,
+) -> JobResult<bool> {
+    Ok(!ctx.ledger.pasted_in(thread, id).await?.is_empty()
+        || ctx.ledger.paste(thread, id).await?.is_some()
+        || ctx.ledger.half(thread, id).await?.is_some())
+}
+
+fn holds_a_crash(ctx: &RepoContext<'_>, text: &str) -> bool {
+    !rules::pasted_crashes(text, &ctx.settings).is_empty()
+        || rules::half_in(text, &ctx.settings.rules).is_some()
+}
+
+/// For a text in a closed issue. No crash is read from there, but one can be edited out.
+pub async fn withdraw_if_emptied(
+    ctx: &mut RepoContext<'_>,
+    thread: &Thread,
+    id: PastedIn,
+    text: &str,
+) -> JobResult {
+    match holds_a_crash(ctx, text) {
+        true => Ok(()),
+        false => withdraw(ctx, thread, id).await,
+    }
 }
 
 /// Takes back what a deleted text said.

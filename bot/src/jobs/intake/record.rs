@@ -175,12 +175,12 @@ async fn add_sighting(
     (ctx.ledger
         .note_source(filing.fingerprint, finding, &sighting))
     .await?;
-    if (ctx.ledger)
-        .save_sighting(filing.fingerprint, &job_run.id, &sighting)
-        .await?
-    {
-        signature.totals.count(&sighting);
-    }
+    (ctx.ledger)
+        .learn_names(&signature, filing.fingerprint, finding, &ctx.settings.rules)
+        .await?;
+    (ctx.ledger)
+        .add_sighting(&mut signature, filing.fingerprint, &job_run.id, &sighting)
+        .await?;
     signature.totals.live |= !sighting.historical;
     ctx.ledger.save_signature(&signature).await?;
 

@@ -26,8 +26,9 @@ pub async fn open_repo<'a>(
         _ => None,
     };
     let Some(listed) = listed else {
-        let stored =
-            stored.filter(|repo| repo.installed || matches!(task, Task::Prune(_) | Task::Clean));
+        let stored = stored.filter(|repo| {
+            repo.installed || matches!(task, Task::Prune(_) | Task::Clean | Task::Reindex)
+        });
         return Ok(stored.map(|repo| RepoContext::new(app, attempt, repo)));
     };
 

@@ -3,11 +3,13 @@
 mod breakage;
 mod cleaning;
 mod deliveries;
+mod reindexing;
 mod rounds;
 mod sweep;
 
 pub use breakage::check_breakage;
 pub use cleaning::clean_once;
 pub use deliveries::recover_deliveries;
+pub use reindexing::reindex;
 pub use rounds::{hourly_round, sync_installation};
 pub use sweep::{prune, sweep};

@@ -3,6 +3,7 @@
 use jiff::SignedDuration;
 
 use super::cleaning::request_cleaning;
+use super::reindexing::request_reindexing;
 use crate::clients::github::GitHubError;
 use crate::jobs::app::App;
 use crate::jobs::context::JobResult;
@@ -14,6 +15,7 @@ const HOUR: SignedDuration = SignedDuration::from_hours(1);
 
 pub async fn hourly_round(app: &App, attempt: &mut Attempt<Job>) -> JobResult {
     request_cleaning(attempt).await?;
+    request_reindexing(attempt).await?;
     let installations = app.github.installations().await?;
     for installation in installations.iter().filter(|it| it.suspended_at.is_none()) {
         attempt.enqueue(Job::Installation(installation.id));

@@ -71,7 +71,8 @@ impl FromRequestParts<Context> for OfSignature {
     }
 }
 
-/// A query string. A parameter without a value, as a form sends it, counts as absent.
+/// A query string. A parameter without a value, as a form sends it, counts as absent. Unknown ones
+/// are left aside, since mail and chat programs add their own to a link.
 pub struct Asked<T>(pub T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Asked<T> {

@@ -1,5 +1,6 @@
 //! The parameters of lists, which are the same for pages and for the API.
 
+use std::fmt::Display;
 use std::str::FromStr;
 
 use alibi_signatures::Kind;
@@ -7,17 +8,17 @@ use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
 use crate::server::site::Problem;
-use crate::store::ledger::{List, Order, Search, SignatureState};
+use crate::store::ledger::{List, Order, Search, SignatureState, Start};
 
 const USUAL_LIMIT: usize = 25;
 const HIGHEST_LIMIT: usize = 100;
 const LONGEST_TEXT: usize = 300;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct SignatureQuery {
-    /// Words, each of which must start a word of the title or a label, the id or the issue's number.
+    /// Words, each of which must start a word of a test, an own function or file, the title, a label,
+    /// an id or a fingerprint. `#7` finds the signatures that issue 7 tracks or has tracked.
     #[param(max_length = 300)]
     pub q: Option<String>,
     /// A kind of crash, such as `double-free`.
@@ -64,7 +65,7 @@ impl SignatureQuery {
             state: self.state,
             needs_issue: self.needs_issue(),
             only_hidden: self.only_hidden(),
-            after: cursor(self.after.as_deref())?,
+            after: cursor("after", self.after.as_deref())?,
             limit: limit(self.limit)?,
         })
     }
@@ -96,11 +97,17 @@ impl SignatureQuery {
             serde_urlencoded::to_string(query).unwrap_or_default()
         )
     }
+
+    /// A link to another page of this query.
+    pub fn link_to_page(&self, parameter: &str, cursor: impl Display) -> String {
+        let start = self.link(|_| ());
+        let joint = if start == "?" { "" } else { "&" };
+        format!("{start}{joint}{parameter}={cursor}")
+    }
 }
 
 #[derive(Debug, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-#[serde(deny_unknown_fields)]
 pub struct Paging {
     /// The `next` of the page before.
     after: Option<String>,
@@ -111,16 +118,36 @@ pub struct Paging {
 
 impl Paging {
     pub fn after<T: FromStr>(&self) -> Result<Option<T>, Problem> {
-        cursor(self.after.as_deref())
+        cursor("after", self.after.as_deref())
     }
 
     pub fn limit(&self) -> Result<usize, Problem> {
         limit(self.limit)
     }
+
+    /// A link to another page of this size.
+    pub fn link(&self, parameter: &str, cursor: impl Display) -> String {
+        let limit = self.limit.map(|it| format!("&limit={it}"));
+        format!("?{parameter}={cursor}{}", limit.unwrap_or_default())
+    }
 }
 
-pub fn cursor<T: FromStr>(text: Option<&str>) -> Result<Option<T>, Problem> {
-    let wrong = |_| Problem::bad_request("`after` must be the `next` of an earlier page.");
+/// What a link to the previous page has in place of `after`.
+#[derive(Debug, Deserialize)]
+pub struct Backwards {
+    upto: Option<String>,
+}
+
+impl Backwards {
+    pub fn start<T: FromStr>(&self, after: Option<T>) -> Result<Start<T>, Problem> {
+        let upto = cursor("upto", self.upto.as_deref())?.map(Start::UpTo);
+        Ok(upto.or(after.map(Start::After)).unwrap_or(Start::Top))
+    }
+}
+
+pub fn cursor<T: FromStr>(name: &str, text: Option<&str>) -> Result<Option<T>, Problem> {
+    let wrong =
+        |_| Problem::bad_request(format!("`{name}` must be the `next` of an earlier page."));
     text.map(str::parse).transpose().map_err(wrong)
 }
 

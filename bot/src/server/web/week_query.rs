@@ -49,7 +49,7 @@ pub struct WeekPage {
 
 impl WeekQuery {
     pub async fn read(&self, reader: &Reader) -> Result<WeekPage, Problem> {
-        let skipped: usize = cursor(self.after.as_deref())?.unwrap_or_default();
+        let skipped: usize = cursor("after", self.after.as_deref())?.unwrap_or_default();
         let (limit, week) = (limit(self.limit)?, Week::until(reader.now));
         let view = reader.ledger.week(week, reader.audience).await?;
         let mut page = WeekPage::whole(view.rows, week, view.is_cut);

@@ -4,11 +4,10 @@ use alibi_signatures::Rules;
 
 use super::reports::Report;
 use super::signatures::FirstCrash;
-use super::table::Table;
+use super::table::After;
 use super::{Ledger, Result};
 use crate::model::{DryRunWrite, Half, PastedHalf, TrunkCrash};
 use crate::rules;
-use crate::store::kv::Scan;
 
 const PAGE: usize = 200;
 const WITHDRAWN: &str = "This text quoted a log by an earlier release's rules, and was removed.";
@@ -21,8 +20,6 @@ enum CleaningStep {
     Halves(After<PastedHalf>),
     DryRunWrites(After<DryRunWrite>),
 }
-
-type After<T> = Option<<T as Table>::Key>;
 
 /// How far a cleaning has come.
 pub struct Cleaning(CleaningStep);
@@ -39,7 +36,7 @@ impl Ledger {
         use CleaningStep::*;
         let next = match from.0 {
             FirstCrashes(after) => {
-                let (rows, more) = self.page_after::<FirstCrash>(after).await?;
+                let (rows, more) = self.page_after::<FirstCrash>(after, PAGE).await?;
                 for (key, mut first) in rows {
                     first.finding.clean(rules);
                     self.put(key, &first);
@@ -48,7 +45,7 @@ impl Ledger {
                 more.map_or(Reports(None), |key| FirstCrashes(Some(key)))
             }
             Reports(after) => {
-                let (rows, more) = self.page_after::<Report>(after).await?;
+                let (rows, more) = self.page_after::<Report>(after, PAGE).await?;
                 for (key, mut report) in rows {
                     report.finding.clean(rules);
                     self.put(key, &report);
@@ -57,7 +54,7 @@ impl Ledger {
             }
             // A fingerprint may hold its crash's message.
             TrunkCrashes(after) => {
-                let (rows, more) = self.page_after::<TrunkCrash>(after).await?;
+                let (rows, more) = self.page_after::<TrunkCrash>(after, PAGE).await?;
                 for (key, mut crash) in rows {
                     let Some(stored) = self.fingerprint(key.1).await? else {
                         self.delete::<TrunkCrash>(key);
@@ -69,7 +66,7 @@ impl Ledger {
                 more.map_or(Halves(None), |key| TrunkCrashes(Some(key)))
             }
             Halves(after) => {
-                let (rows, more) = self.page_after::<PastedHalf>(after).await?;
+                let (rows, more) = self.page_after::<PastedHalf>(after, PAGE).await?;
                 for ((issue, text), pasted) in rows {
                     let (Half::Message(lines) | Half::Stack(lines)) = &pasted.half;
                     let half = rules::half_in(lines, rules);
@@ -80,7 +77,7 @@ impl Ledger {
             }
             // These are finished texts. All that they quote is in code spans or fences.
             DryRunWrites(after) => {
-                let (rows, more) = self.page_after::<DryRunWrite>(after).await?;
+                let (rows, more) = self.page_after::<DryRunWrite>(after, PAGE).await?;
                 for (key, write) in rows.into_iter().filter(|(_, it)| it.text.contains('`')) {
                     let text = WITHDRAWN.to_owned();
                     self.put(key, &DryRunWrite { text, ..write });
@@ -89,20 +86,6 @@ impl Ledger {
             }
         };
         Ok(Some(Cleaning(next)))
-    }
-
-    /// A page of rows, and its last key if there may be more.
-    async fn page_after<T>(&self, after: After<T>) -> Result<(Vec<(T::Key, T)>, After<T>)>
-    where
-        T: Table<Key: Clone>,
-    {
-        let scan = match after {
-            Some(key) => Scan::first(PAGE).after(&self.key(key)),
-            None => Scan::first(PAGE),
-        };
-        let rows = self.scan::<T>((), scan).await?;
-        let last = rows.get(PAGE - 1).map(|(key, _)| key.clone());
-        Ok((rows, last))
     }
 }
 

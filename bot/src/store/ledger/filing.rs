@@ -7,7 +7,6 @@ use super::signatures::FirstCrash;
 use super::{Ledger, Result};
 use crate::model::{Joined, Sighting, Signature, StoredFingerprint};
 use crate::rules;
-use crate::store::kv::Scan;
 
 /// Where a crash was filed.
 #[derive(Debug)]
@@ -66,6 +65,11 @@ impl Ledger {
             }
         };
 
+        // Anyone can paste, so only a sighting adds names to a crash that CI has shown.
+        if !self.was_sighted(id).await? {
+            self.learn_names(&signature, id, finding, rules).await?;
+        }
+
         for near in &matched.near {
             if signature.add_near(near.signature, &near.reason)
                 && let Some(mut other) = self.exact_signature(near.signature).await?
@@ -105,7 +109,8 @@ impl Ledger {
     }
 
     /// Notes where a fingerprint's first crash came from, if it is this one. A trunk's crash takes the
-    /// place of one whose source is unknown.
+    /// place of one whose source is unknown, and any takes the place of a paste. Call it before its
+    /// sighting is saved.
     pub async fn note_source(
         &mut self,
         id: FingerprintId,
@@ -113,8 +118,8 @@ impl Ledger {
         sighting: &Sighting,
     ) -> Result {
         let first = self.get::<FirstCrash>((id,)).await?;
-        let is_on_trunk = sighting.origin.trunk().is_some();
-        if first.is_some_and(|it| it.source.is_none() && (is_on_trunk || it.finding == *finding)) {
+        let is_better = sighting.origin.trunk().is_some() || !self.was_sighted(id).await?;
+        if first.is_some_and(|it| it.source.is_none() && (is_better || it.finding == *finding)) {
             let first = FirstCrash {
                 finding: finding.clone(),
                 source: Some(sighting.into()),
@@ -142,22 +147,18 @@ impl Ledger {
     }
 
     /// Fingerprints one page of the stored crashes by today's rules, leaving each in its signature.
-    /// Returns the last one done, or nothing at the end.
+    /// Returns the last one done if there may be more.
     pub async fn fingerprint_again(
         &mut self,
         rules: &Rules,
         after: Option<FingerprintId>,
     ) -> Result<Option<FingerprintId>> {
-        const PAGE: usize = 500;
-        let scan = after.map_or(Scan::first(PAGE), |id| {
-            Scan::first(PAGE).after(&self.key(id))
-        });
-        let mut last = None;
-        for ((id,), _) in self.scan::<StoredFingerprint>((), scan).await? {
-            last = Some(id);
+        let after = after.map(|id| (id,));
+        let (rows, next) = self.page_after::<StoredFingerprint>(after, 500).await?;
+        for ((id,), _) in rows {
             self.renew_fingerprint(id, rules).await?;
         }
-        Ok(last)
+        Ok(next.map(|(id,)| id))
     }
 
     /// Fingerprints one stored crash again, leaving it in its signature.

@@ -108,10 +108,6 @@ impl Ledger {
         self.put((issue, text), paste);
     }
 
-    pub fn delete_paste(&mut self, issue: IssueNumber, text: PastedIn) {
-        self.delete::<Paste>((issue, text));
-    }
-
     pub async fn half(&self, issue: IssueNumber, text: PastedIn) -> Result<Option<PastedHalf>> {
         self.get((issue, text)).await
     }

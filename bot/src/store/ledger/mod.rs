@@ -4,6 +4,7 @@
 //! module. So no caller can build a key, or reach another repository's rows.
 
 mod cleaning;
+mod counting;
 mod doubts;
 mod dry_run;
 mod filing;
@@ -12,13 +13,16 @@ mod index;
 mod issues;
 mod job_runs;
 mod listing;
+mod paging;
 mod passes;
 mod passing_logs;
+mod pasted;
 mod posted;
 mod prune;
 mod pulls;
 mod rates;
 mod regrouping;
+mod reindexing;
 mod repo;
 mod reports;
 mod schema;
@@ -32,6 +36,7 @@ pub use doubts::raise_doubt;
 pub use dry_run::{Turn, Turned};
 pub use filing::Filing;
 pub use listing::{Audience, List, Order, RepoTotals, Search, SignatureState};
+pub use paging::Start;
 pub use repo::all_repos;
 pub use schema::schema;
 pub use sightings::SightingPage;

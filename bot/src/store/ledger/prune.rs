@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::fixes::{AwaitedPass, Backport};
 use super::job_runs::AutoRerun;
+use super::listing::CrashNames;
 use super::passing_logs::{PassedWith, RetriedCrash, Sample};
 use super::reports::Report;
 use super::sightings::LatestSighting;
@@ -92,8 +93,9 @@ impl Ledger {
             }
             self.delete::<StoredFingerprint>((id,));
             self.delete::<FirstCrash>((id,));
+            self.delete::<CrashNames>((id,));
         }
-        self.update_listing(signature.id, None).await?;
+        self.update_listing(signature.id, None, false).await?;
         self.delete::<Signature>((signature.id,));
         Ok(())
     }

@@ -6,9 +6,8 @@ use alibi_signatures::FingerprintId;
 use jiff::Timestamp;
 
 use super::{Ledger, Result};
-use crate::model::{Fixes, Sighting, Signature, SignatureTotals, StoredFingerprint};
+use crate::model::{Fixes, Signature, StoredFingerprint};
 use crate::rules;
-use crate::store::kv::Scan;
 
 impl Ledger {
     /// Moves the fingerprints of `merged` into `kept`.
@@ -83,7 +82,6 @@ impl Ledger {
 
     /// Points the signature's fingerprints at it, and works out again what follows from them.
     async fn regroup(&mut self, signature: &mut Signature) -> Result {
-        signature.totals = SignatureTotals::default();
         signature.forget_suspects();
         for (position, id) in signature.fingerprints.clone().into_iter().enumerate() {
             let Some(mut stored) = self.fingerprint(id).await? else {
@@ -98,21 +96,8 @@ impl Ledger {
             self.offer_lead(signature, id, &stored.fingerprint, is_on_trunk)
                 .await?;
             self.put((id,), &stored);
-            self.count_sightings(id, &mut signature.totals).await?;
         }
-        Ok(())
-    }
-
-    async fn count_sightings(&self, id: FingerprintId, totals: &mut SignatureTotals) -> Result {
-        const PAGE: usize = 1000;
-        let mut scan = Scan::first(PAGE);
-        loop {
-            let mut page = self.scan::<Sighting>((id,), scan).await?;
-            page.iter().for_each(|(_, sighting)| totals.count(sighting));
-            match page.pop() {
-                Some((key, _)) => scan = Scan::first(PAGE).after(&self.key(key)),
-                None => return Ok(()),
-            }
-        }
+        self.count_again(signature).await?;
+        self.check_pasted(signature).await
     }
 }

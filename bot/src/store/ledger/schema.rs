@@ -5,8 +5,10 @@ use super::dry_run::DryRunPosition;
 use super::fixes::{AwaitedPass, Backport};
 use super::index::Postings;
 use super::job_runs::AutoRerun;
-use super::listing::{Card, Mention, RepoTotals};
+use super::listing::{Alias, Card, CrashNames, Mention, RepoTotals, SearchText, WordUsers};
 use super::passing_logs::{PassedWith, RetriedCrash, Sample};
+use super::pasted::{FiledText, PastePlace};
+use super::reindexing::Reindexing;
 use super::reports::Report;
 use super::sightings::LatestSighting;
 use super::signatures::FirstCrash;
@@ -41,11 +43,13 @@ macro_rules! tables {
 
 tables! {
     Activity,
+    Alias,
     AutoRerun,
     AwaitedPass,
     Backport,
     Card,
     CountedLog,
+    CrashNames,
     DailyPasses,
     Deferred,
     DryRunComment,
@@ -53,6 +57,7 @@ tables! {
     DryRunThread,
     DryRunWrite,
     FamilyRun,
+    FiledText,
     FirstCrash,
     HandledComment,
     Head,
@@ -64,6 +69,7 @@ tables! {
     Mention,
     PassedWith,
     Paste,
+    PastePlace,
     PastedHalf,
     PendingStatus,
     PostedComment,
@@ -71,6 +77,7 @@ tables! {
     Postings,
     Pull,
     RecordedJobRun,
+    Reindexing,
     Repo,
     RepoTotals,
     Report,
@@ -79,6 +86,7 @@ tables! {
     RetriedCrash,
     Revert,
     Sample,
+    SearchText,
     Sighting,
     Signature,
     StoredFingerprint,
@@ -86,5 +94,6 @@ tables! {
     TrunkCrash,
     TrunkPush,
     TrunkTip,
+    WordUsers,
     WorkflowRun,
 }

@@ -1,7 +1,11 @@
 //! Where and when a signature was seen, over all its fingerprints.
+//!
+//! A job run that showed several of them is one sighting of the signature, with the sum of their
+//! leaks. Only [`Ledger::latest_sightings`] keeps them apart, since a witness is a single crash.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::fmt;
 use std::str::FromStr;
 
@@ -10,7 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::table::Table;
-use super::{Ledger, Result};
+use super::{Ledger, Result, Start};
 use crate::model::{Origin, Sighting, Sightings, Signature};
 use crate::store::kv::Scan;
 
@@ -36,7 +40,10 @@ impl Table for LatestSighting {
 pub struct SightingPage {
     /// One for each job run, newest first.
     pub sightings: Vec<Sighting>,
+    /// The next page comes after this.
     pub next: Option<SightingCursor>,
+    /// The page before runs up to this.
+    pub previous: Option<SightingCursor>,
 }
 
 /// A place among sightings, after which a page starts.
@@ -46,17 +53,57 @@ pub struct SightingCursor {
     job_run: String,
 }
 
+/// A signature's sightings, oldest first.
+#[derive(Default)]
+struct ByJobRun(BTreeMap<SightingCursor, Sighting>);
+
+impl ByJobRun {
+    fn add(&mut self, rows: Vec<(<Sighting as Table>::Key, Sighting)>) {
+        for ((_, began, job_run), sighting) in rows {
+            match self.0.entry(SightingCursor { began, job_run }) {
+                Entry::Vacant(entry) => _ = entry.insert(sighting),
+                Entry::Occupied(mut entry) => combine(entry.get_mut(), &sighting),
+            }
+        }
+    }
+}
+
+/// Adds another crash of the same job run. That job was spared only if both crashes were masked.
+fn combine(sighting: &mut Sighting, other: &Sighting) {
+    let leaks = sighting.leaked_bytes.into_iter().chain(other.leaked_bytes);
+    sighting.leaked_bytes = leaks.reduce(u64::saturating_add);
+    sighting.mask = other.mask.and(sighting.mask);
+    sighting.specific |= other.specific;
+}
+
 impl Ledger {
-    /// Stores a sighting. Returns whether it is new, since a log can be read more than once.
-    pub async fn save_sighting(
+    /// Stores a sighting of one of the signature's fingerprints, and counts it unless its job run is
+    /// counted already: a log can be read more than once. The caller saves the signature.
+    pub async fn add_sighting(
+        &mut self,
+        signature: &mut Signature,
+        fingerprint: FingerprintId,
+        job_run: &str,
+        sighting: &Sighting,
+    ) -> Result {
+        let mut is_counted = false;
+        for &id in &signature.fingerprints {
+            let key = (id, sighting.began, job_run.to_owned());
+            is_counted = is_counted || self.get::<Sighting>(key).await?.is_some();
+        }
+        if !is_counted {
+            signature.totals.count(sighting);
+        }
+        self.save_sighting(fingerprint, job_run, sighting).await
+    }
+
+    pub(super) async fn save_sighting(
         &mut self,
         fingerprint: FingerprintId,
         job_run: &str,
         sighting: &Sighting,
-    ) -> Result<bool> {
-        let key = (fingerprint, sighting.began, job_run.to_owned());
-        let is_new = self.get::<Sighting>(key.clone()).await?.is_none();
-        self.put(key, sighting);
+    ) -> Result {
+        self.put((fingerprint, sighting.began, job_run.to_owned()), sighting);
 
         let key = (fingerprint, origin_key(&sighting.origin));
         let latest = self.get(key.clone()).await?;
@@ -65,7 +112,7 @@ impl Ledger {
         if latest.is_none_or(|LatestSighting(latest)| rank(&latest) < rank(sighting)) {
             self.put(key, &LatestSighting(sighting.clone()));
         }
-        Ok(is_new)
+        Ok(())
     }
 
     /// The newest sighting of each of the signature's fingerprints in each origin, newest first.
@@ -93,6 +140,12 @@ impl Ledger {
         Ok(())
     }
 
+    /// Whether CI has shown the fingerprint, as far as is remembered.
+    pub(super) async fn was_sighted(&self, id: FingerprintId) -> Result<bool> {
+        let first = self.scan::<LatestSighting>((id,), Scan::first(1)).await?;
+        Ok(!first.is_empty())
+    }
+
     /// Whether a trunk has ever shown the fingerprint.
     pub(super) async fn is_on_trunk(&self, id: FingerprintId) -> Result<bool> {
         // Of all origins, trunks have the last keys.
@@ -101,20 +154,15 @@ impl Ledger {
     }
 
     pub async fn recent_sightings(&self, signature: &Signature) -> Result<Sightings> {
-        let mut rows = Vec::new();
+        let mut newest = ByJobRun::default();
         for &id in &signature.fingerprints {
-            let newest = self.scan::<Sighting>((id,), Scan::last(MAX_LOADED)).await?;
-            rows.extend(
-                newest
-                    .into_iter()
-                    .map(|((_, at, job_run), it)| ((at, job_run), it)),
-            );
-            rows.sort_by(|(one, _), (other, _)| other.cmp(one));
-            rows.dedup_by(|(one, _), (other, _)| one == other);
-            rows.truncate(MAX_LOADED);
+            newest.add(self.scan((id,), Scan::last(MAX_LOADED)).await?);
+            while newest.0.len() > MAX_LOADED {
+                newest.0.pop_first();
+            }
         }
-        let was_cut = rows.len() == MAX_LOADED;
-        let mut list: Vec<_> = rows.into_iter().map(|(_, sighting)| sighting).collect();
+        let was_cut = newest.0.len() == MAX_LOADED;
+        let mut list: Vec<_> = newest.0.into_values().rev().collect();
         list.sort_by_key(|sighting| (sighting.began, sighting.recorded_at));
         Ok(Sightings::new(list, was_cut))
     }
@@ -125,20 +173,45 @@ impl Ledger {
         after: Option<SightingCursor>,
         limit: usize,
     ) -> Result<SightingPage> {
-        let mut newest = BTreeMap::new();
+        let mut rows = ByJobRun::default();
         for &id in &signature.fingerprints {
             let mut scan = Scan::last(limit + 1);
             if let Some(SightingCursor { began, job_run }) = after.clone() {
                 scan = scan.after(&self.key((id, began, job_run)));
             }
-            for ((_, began, job_run), sighting) in self.scan::<Sighting>((id,), scan).await? {
-                newest.insert(SightingCursor { began, job_run }, sighting);
-            }
+            rows.add(self.scan((id,), scan).await?);
         }
-        let last = newest.keys().nth_back(limit.saturating_sub(1));
+        let ByJobRun(rows) = rows;
+        let last = rows.keys().nth_back(limit.saturating_sub(1));
         Ok(SightingPage {
-            next: last.filter(|_| newest.len() > limit).cloned(),
-            sightings: newest.into_values().rev().take(limit).collect(),
+            next: last.filter(|_| rows.len() > limit).cloned(),
+            previous: after,
+            sightings: rows.into_values().rev().take(limit).collect(),
+        })
+    }
+
+    /// Like [`Self::sighting_page`], in either direction.
+    pub async fn sightings_from(
+        &self,
+        signature: &Signature,
+        start: Start<SightingCursor>,
+        limit: usize,
+    ) -> Result<SightingPage> {
+        let last = match start {
+            Start::Top => return self.sighting_page(signature, None, limit).await,
+            Start::After(it) => return self.sighting_page(signature, Some(it), limit).await,
+            Start::UpTo(last) => last,
+        };
+        let mut rows = ByJobRun::default();
+        for &id in &signature.fingerprints {
+            let key = (id, last.began, last.job_run.clone());
+            rows.add(self.scan_from((id,), key, limit + 1).await?);
+        }
+        let ByJobRun(rows) = rows;
+        Ok(SightingPage {
+            next: Some(last),
+            previous: rows.keys().nth(limit).cloned(),
+            sightings: rows.into_values().take(limit).rev().collect(),
         })
     }
 }

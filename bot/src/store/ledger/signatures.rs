@@ -80,12 +80,9 @@ impl Ledger {
         &self,
         after: Option<SignatureId>,
     ) -> Result<(Vec<Signature>, Option<SignatureId>)> {
-        const PAGE: usize = 500;
-        let scan = after.map_or(Scan::first(PAGE), |id| {
-            Scan::first(PAGE).after(&self.key(id))
-        });
-        let rows = self.scan::<Signature>((), scan).await?;
-        let next = rows.get(PAGE - 1).map(|(_, last)| last.id);
+        let after = after.map(|id| (id,));
+        let (rows, next) = self.page_after::<Signature>(after, 500).await?;
+        let next = next.map(|(id,)| id);
         let page = rows.into_iter().map(|(_, it)| it);
         Ok((page.filter(|it| it.merged_into.is_none()).collect(), next))
     }
@@ -113,12 +110,22 @@ impl Ledger {
 
     /// Stores a signature, and keeps the dashboard's index in step.
     pub async fn save_signature(&mut self, signature: &Signature) -> Result {
+        self.save(signature, false).await
+    }
+
+    /// Stores a signature whose crashes have new names, or into which another is now known to be merged.
+    pub(super) async fn save_with_new_names(&mut self, signature: &Signature) -> Result {
+        self.save(signature, true).await
+    }
+
+    async fn save(&mut self, signature: &Signature, has_new_names: bool) -> Result {
         let of_issue = self.issue_of(signature).await?.map(FromIssue::of);
         let signature = &Signature {
             of_issue: of_issue.unwrap_or_default(),
             ..signature.clone()
         };
-        self.update_listing(signature.id, Some(signature)).await?;
+        self.update_listing(signature.id, Some(signature), has_new_names)
+            .await?;
         self.put((signature.id,), signature);
         Ok(())
     }

@@ -28,6 +28,9 @@ impl<T: Table> Record for Row<'_, T> {
     type Key = RepoKey<T::Key>;
 }
 
+/// The last key that is done in a walk over a table, or none at its start.
+pub(super) type After<T> = Option<<T as Table>::Key>;
+
 /// A key, or its leading fields, within one repository.
 pub(super) struct RepoKey<K>(RepoId, K);
 
@@ -70,6 +73,36 @@ impl Ledger {
             .await?;
         let bare = |(RepoKey(_, key), Row(record)): (_, Row<T>)| (key, record.into_owned());
         Ok(rows.into_iter().map(bare).collect())
+    }
+
+    /// Up to `size` rows of the whole table, and their last key if there may be more.
+    pub(super) async fn page_after<T: Table<Key: Clone>>(
+        &self,
+        after: After<T>,
+        size: usize,
+    ) -> Result<(Vec<(T::Key, T)>, After<T>)> {
+        let scan = match after {
+            Some(key) => Scan::first(size).after(&self.key(key)),
+            None => Scan::first(size),
+        };
+        let rows = self.scan::<T>((), scan).await?;
+        let last = rows.get(size - 1).map(|(key, _)| key.clone());
+        Ok((rows, last))
+    }
+
+    /// The row at `key` if there is one, and up to `limit` higher ones that start with `prefix`.
+    pub(super) async fn scan_from<T: Table<Key: Clone>>(
+        &self,
+        prefix: impl Prefix<T::Key>,
+        key: T::Key,
+        limit: usize,
+    ) -> Result<Vec<(T::Key, T)>> {
+        let scan = Scan::first(limit).after(&self.key(key.clone()));
+        let mut rows = self.scan::<T>(prefix, scan).await?;
+        if let Some(record) = self.get::<T>(key.clone()).await? {
+            rows.insert(0, (key, record));
+        }
+        Ok(rows)
     }
 
     /// All the records whose keys start with `prefix`, in the order of their keys.

@@ -1,19 +1,6 @@
 //! What the pages show, and what they do with bad requests and hostile text.
 
-use regex::Regex;
-
 use super::*;
-
-/// The first group of each match, with HTML's escapes undone as far as addresses need.
-fn all(pattern: &str, page: &Text) -> Vec<String> {
-    let pattern = Regex::new(pattern).expect("bad pattern");
-    let found = pattern.captures_iter(&page.0);
-    found.map(|found| found[1].replace("&#38;", "&")).collect()
-}
-
-fn listed(page: &Text) -> Vec<String> {
-    all(r#"class="title" href="\d+/signatures/(\w+)""#, page)
-}
 
 #[tokio::test]
 async fn signatures_are_ranked_searched_filtered_and_paged() {
@@ -218,7 +205,8 @@ async fn bad_requests_are_refused_in_the_format_asked_for() {
         ("/webhook".to_owned(), 405, "takes no GET"),
         ("/?page=0".to_owned(), 400, "page"),
         (format!("{repo}?kind=typo"), 400, "double-free"),
-        (format!("{repo}?sort=pulls"), 400, "unknown field"),
+        (format!("{repo}?order=size&utm_source=x"), 400, "pulls"),
+        (format!("{repo}?upto=7"), 400, "of an earlier page"),
         (format!("{repo}?limit=101"), 400, "from 1 to 100"),
         (format!("{repo}?q={long}"), 400, "at most 300"),
         (format!("{signature}?after=7"), 400, "of an earlier page"),

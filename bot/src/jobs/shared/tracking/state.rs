@@ -217,6 +217,9 @@ pub async fn issue_left(
     number: IssueNumber,
     to: Option<github::IssueRef>,
 ) -> JobResult {
+    if to.is_none() {
+        ctx.ledger.forget_pastes_in(number).await?;
+    }
     let Some(mut issue) = ctx.ledger.issue(number).await? else {
         return Ok(());
     };

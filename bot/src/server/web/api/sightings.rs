@@ -34,7 +34,7 @@ pub(super) async fn list_sightings(
     Ok(Listing::new(items, page.next))
 }
 
-/// A crash in one attempt of one job.
+/// One attempt of one job that showed the signature, in however many ways.
 #[derive(Serialize, ToSchema)]
 pub(super) struct Sighting {
     /// When the run's first attempt began.
@@ -51,6 +51,9 @@ pub(super) struct Sighting {
     /// The job's page.
     #[schema(required)]
     url: Option<String>,
+    /// For a leak, the bytes that the job lost to this signature.
+    #[schema(required)]
+    leaked_bytes: Option<u64>,
 }
 
 /// Whose code the job tested.
@@ -76,6 +79,7 @@ impl Sighting {
             origin,
             branch,
             pull_request: pull.map(|number| number.0),
+            leaked_bytes: sighting.leaked_bytes,
             commit: sighting.commit.to_string(),
             job: sighting.job.name,
             url: sighting.url.as_deref().and_then(web_address),

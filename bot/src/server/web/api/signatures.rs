@@ -6,7 +6,6 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Listing;
 use super::figures::{Issue, Rate, WeekFigures};
 use crate::model;
 use crate::rules;
@@ -15,19 +14,19 @@ use crate::server::web::extract::{Asked, InRepo, OfSignature};
 use crate::server::web::query::SignatureQuery;
 use crate::server::web::read::{Reader, Variant};
 use crate::store::kv::StoreError;
-use crate::store::ledger::SignatureState;
+use crate::store::ledger::{List, SignatureState};
 
 /// Rank and search a repository's signatures
 #[utoipa::path(
     get,
     path = "/api/v1/repositories/{repository}/signatures",
     params(("repository" = u64, Path), SignatureQuery),
-    responses((status = OK, body = Listing<Signature>), Refusals),
+    responses((status = OK, body = Matches), Refusals),
 )]
 pub(super) async fn list_signatures(
     InRepo(reader): InRepo,
     Asked(query): Asked<SignatureQuery>,
-) -> Result<Json<Listing<Signature>>, Problem> {
+) -> Result<Json<Matches>, Problem> {
     let search = query.search()?;
     let found = reader
         .ledger
@@ -37,7 +36,23 @@ pub(super) async fn list_signatures(
     for signature in &found.signatures {
         items.push(Signature::read(&reader, signature).await?);
     }
-    Ok(Listing::new(items, found.next))
+    Ok(Json(Matches {
+        items,
+        next: found.next.map(|it| it.to_string()),
+        also_in: found.also_in,
+    }))
+}
+
+/// One page of signatures.
+#[derive(Serialize, ToSchema)]
+pub(super) struct Matches {
+    items: Vec<Signature>,
+    /// Pass this as `after` for more. Only null means the end: a page may be short or empty.
+    #[schema(required)]
+    next: Option<String>,
+    /// The other `list`, if the search or the filters match there too.
+    #[schema(required)]
+    also_in: Option<List>,
 }
 
 /// Get a signature with its crash

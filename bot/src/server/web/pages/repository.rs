@@ -16,7 +16,7 @@ use crate::server::web::extract::{Asked, InRepo, OfSignature};
 use crate::server::web::parts::{
     Badge, IssueLink, Moment, RateView, Sparkline, Title, counted, number,
 };
-use crate::server::web::query::SignatureQuery;
+use crate::server::web::query::{Backwards, SignatureQuery};
 use crate::server::web::read::{Links, Reader};
 use crate::store::kv::StoreError;
 use crate::store::ledger::{List, Order, RepoTotals, SignatureState};
@@ -26,11 +26,13 @@ pub(super) async fn show(
     layout: Layout,
     viewer: Viewer,
     Asked(query): Asked<SignatureQuery>,
+    Asked(backwards): Asked<Backwards>,
 ) -> Result<Page<RepositoryPage>, Problem> {
     let search = query.search()?;
+    let start = backwards.start(search.after)?;
     let found = reader
         .ledger
-        .search(&search, reader.audience, reader.now)
+        .search_from(&search, start, reader.audience, reader.now)
         .await?;
     let mut rows = Vec::new();
     for signature in found.signatures {
@@ -46,7 +48,9 @@ pub(super) async fn show(
         now: reader.now,
         list: search.list,
         order: search.order,
-        next: (found.next).map(|next| query.link(|query| query.after = Some(next.to_string()))),
+        next: found.next.map(|it| query.link_to_page("after", it)),
+        previous: found.previous.map(|it| query.link_to_page("upto", it)),
+        also_in: found.also_in,
         query,
         rows,
     }))
@@ -84,20 +88,28 @@ pub(super) struct RepositoryPage {
     list: List,
     order: Order,
     rows: Vec<Row>,
-    /// The link to the next page.
+    /// The links to the pages around this one.
     next: Option<String>,
+    previous: Option<String>,
+    also_in: Option<List>,
 }
 
 struct Row {
     signature: Signature,
     badge: Badge,
+    has_returned: bool,
     trend: Sparkline,
     rate: Option<RateView>,
 }
 
 impl Row {
     async fn read(reader: &Reader, signature: Signature) -> Result<Self, StoreError> {
+        let has_returned = signature.returned_at.is_some() && {
+            let fixes = reader.ledger.own_fixes(&signature).await?;
+            rules::regressed_at(&signature, &fixes).is_some()
+        };
         Ok(Self {
+            has_returned,
             badge: Badge(reader.state(&signature).await?),
             trend: Sparkline::of(&signature.totals.days, reader.now),
             rate: reader

@@ -5,35 +5,39 @@ use askama::Template;
 use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 
-use crate::messages::history_line;
-
-use crate::model::{Mask, Origin, Repo, Sha, Sighting, Signature, Suspect, Suspects};
+use crate::model::{
+    Fixes, IssueNumber, IssueState, Mask, Origin, Repo, Sha, Sighting, Signature, Suspect,
+    Suspects, Tracker,
+};
 use crate::rules;
 use crate::server::site::{Layout, Page, Problem};
 use crate::server::web::access::Viewer;
 use crate::server::web::extract::{Asked, OfSignature};
 use crate::server::web::parts::{
-    Badge, Chart, IssueLink, Moment, RateView, StackView, Title, counted, number,
+    Badge, Chart, Comparison, IssueLink, Moment, RateView, StackView, Timeline, Title, counted,
+    number,
 };
-use crate::server::web::query::Paging;
+use crate::server::web::query::{Backwards, Paging};
 use crate::server::web::read::{Links, Reader, Variant, web_address};
 use crate::store::kv::StoreError;
 use crate::store::ledger::SightingPage;
 
 const MOST_RATES: usize = 5;
 const MOST_FINGERPRINTS: usize = 30;
+const MOST_PASTES: usize = 5;
 
 pub(super) async fn show(
     asked: OfSignature,
     layout: Layout,
     viewer: Viewer,
     Asked(paging): Asked<Paging>,
+    Asked(backwards): Asked<Backwards>,
 ) -> Result<Response, Problem> {
     if let Some(redirect) = asked.redirect {
         return Ok(redirect.into_response());
     }
     let (reader, signature) = (asked.reader, asked.signature);
-    let (after, limit) = (paging.after()?, paging.limit()?);
+    let (start, limit) = (backwards.start(paging.after()?)?, paging.limit()?);
     let rules = reader.settings().rules;
     let lead = reader.variant(signature.lead).await?;
     let lead = lead.ok_or_else(Problem::not_found)?;
@@ -44,7 +48,15 @@ pub(super) async fn show(
         .await?;
     let oldest = recent.list.first().map(|sighting| sighting.began);
 
+    let own_fixes = reader.ledger.own_fixes(&signature).await?;
+    let returned_at = rules::regressed_at(&signature, &own_fixes);
+
     let page = SignaturePage {
+        latest: recent.list.last().cloned(),
+        timeline: Timeline::of(&signature, &own_fixes, reader.links(), reader.now),
+        regression: returned_at.zip(own_fixes.into_iter().next()),
+        pastes: pastes(&reader, &signature).await?,
+        thread: thread_for_commands(&reader, &[&signature]).await?,
         badge: Badge(reader.state(&signature).await?),
         known_since: oldest.map_or(signature.created_at, |at| at.min(signature.created_at)),
         fixes: fixes(&reader, &signature).await?,
@@ -52,10 +64,9 @@ pub(super) async fn show(
         rates: rates.into_iter().map(RateView::of).collect(),
         candidates: candidates(&reader, &signature, &lead, &rules).await?,
         variants: variants(&reader, &signature).await?,
-        is_first_page: after.is_none(),
         page: reader
             .ledger
-            .sighting_page(&signature, after, limit)
+            .sightings_from(&signature, start, limit)
             .await?,
         suppression: (lead.finding.crash).suppression_for(&lead.fingerprint(&rules)),
         links: reader.links(),
@@ -63,6 +74,7 @@ pub(super) async fn show(
         now: reader.now,
         layout,
         viewer,
+        paging,
         signature,
         lead,
         rules,
@@ -90,16 +102,24 @@ struct SignaturePage {
     candidates: Vec<Candidate>,
     variants: Vec<Variant>,
     page: SightingPage,
-    is_first_page: bool,
+    paging: Paging,
+    latest: Option<Sighting>,
+    timeline: Timeline,
+    /// When it came back, and the fix that did not hold.
+    regression: Option<(Timestamp, Fixes)>,
+    /// The issues in which it is pasted, each with the address of the text.
+    pastes: Vec<(IssueNumber, String)>,
+    /// Where to post a command about it.
+    thread: IssueLink,
 }
 
 /// A signature that may be the same bug.
 struct Candidate {
     signature: Signature,
     reason: String,
-    message: String,
-    ours: StackView,
-    theirs: StackView,
+    comparison: Comparison,
+    /// Where to post the command that merges the two.
+    thread: IssueLink,
 }
 
 impl SignaturePage {
@@ -120,6 +140,11 @@ impl SignaturePage {
         rules::awaiting_backport(&self.signature, self.now)
     }
 
+    fn compared_with_lead(&self, variant: &Variant) -> Comparison {
+        let sides = ["This fingerprint", "The crash above"].map(str::to_owned);
+        Comparison::of([variant, &self.lead], sides, &self.rules)
+    }
+
     fn job_url(sighting: &Sighting) -> Option<String> {
         web_address(sighting.url.as_deref()?)
     }
@@ -132,6 +157,37 @@ async fn fixes(reader: &Reader, signature: &Signature) -> Result<Vec<Sha>, Store
     })
 }
 
+async fn pastes(
+    reader: &Reader,
+    signature: &Signature,
+) -> Result<Vec<(IssueNumber, String)>, StoreError> {
+    let mut pastes = reader.ledger.pastes_of(signature, MOST_PASTES).await?;
+    pastes.sort_by_key(|(issue, _)| *issue);
+    pastes.dedup_by_key(|(issue, _)| *issue);
+    let linked = |(issue, url): (_, String)| Some((issue, web_address(&url)?));
+    Ok(pastes.into_iter().filter_map(linked).collect())
+}
+
+/// A command works in any thread. The best is an issue of one of the signatures, an open one first,
+/// and then the newest pull request that one has hit.
+async fn thread_for_commands(
+    reader: &Reader,
+    signatures: &[&Signature],
+) -> Result<IssueLink, StoreError> {
+    let (links, mut issues) = (reader.links(), Vec::new());
+    for signature in signatures {
+        issues.extend(reader.ledger.issue_of(signature).await?);
+    }
+    issues.retain(|it| it.state != IssueState::Gone && Tracker::Here(it.number).is_real());
+    let issue = issues.iter().min_by_key(|it| !it.is_open());
+    let pull = signatures.iter().find_map(|it| it.totals.pulls.last());
+    Ok(match (issue, pull) {
+        (Some(issue), _) => IssueLink::to(&Tracker::Here(issue.number), &links),
+        (None, Some(&pull)) => IssueLink::to_pull(pull, &links),
+        (None, None) => IssueLink::to_any(&links),
+    })
+}
+
 async fn candidates(
     reader: &Reader,
     signature: &Signature,
@@ -140,14 +196,16 @@ async fn candidates(
 ) -> Result<Vec<Candidate>, StoreError> {
     let mut candidates = Vec::new();
     for (other, reason) in reader.candidates(signature).await? {
-        let lead = reader.variant(other.lead).await?;
-        candidates.extend(lead.map(|lead| Candidate {
-            signature: other,
+        let Some(theirs) = reader.variant(other.lead).await? else {
+            continue;
+        };
+        let sides = ["This one".to_owned(), other.id.to_string()];
+        candidates.push(Candidate {
             reason: reason.to_owned(),
-            ours: StackView::compared(ours, &lead, rules),
-            theirs: StackView::compared(&lead, ours, rules),
-            message: lead.finding.crash.message,
-        }));
+            comparison: Comparison::of([ours, &theirs], sides, rules),
+            thread: thread_for_commands(reader, &[signature, &other]).await?,
+            signature: other,
+        });
     }
     Ok(candidates)
 }

@@ -1,29 +1,35 @@
 //! Pieces of pages. Each is a template that escapes its own text, so others may embed it as it is.
 
 mod chart;
+mod comparison;
 mod markdown;
 mod stack;
 mod text;
+mod timeline;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
 
 pub use self::chart::{Chart, Sparkline};
+pub use self::comparison::Comparison;
 pub use self::markdown::Markdown;
 pub use self::stack::StackView;
 pub use self::text::{Moment, Title, counted, number};
+pub use self::timeline::Timeline;
 use super::read::Links;
-use crate::model::{Scope, Tracker};
+use crate::model::{IssueNumber, Scope, Tracker};
 use crate::rules::{Pattern, Rate};
 use crate::store::ledger::SignatureState;
 
 impl HtmlSafe for Badge {}
 impl HtmlSafe for Chart {}
+impl HtmlSafe for Comparison {}
 impl HtmlSafe for IssueLink {}
 impl HtmlSafe for Markdown {}
 impl HtmlSafe for Moment {}
 impl HtmlSafe for Sparkline {}
 impl HtmlSafe for StackView {}
+impl HtmlSafe for Timeline {}
 impl HtmlSafe for Title {}
 
 #[derive(Template)]
@@ -70,6 +76,18 @@ impl IssueLink {
             Tracker::Elsewhere { repo, number } => format!("{repo}#{number}"),
         };
         let url = tracker.is_real().then(|| links.tracker(tracker));
+        Self { url, name }
+    }
+
+    pub fn to_pull(number: IssueNumber, links: &Links) -> Self {
+        let (url, name) = (Some(links.pull(&number)), format!("#{number}"));
+        Self { url, name }
+    }
+
+    /// For where nothing more particular will do.
+    pub fn to_any(links: &Links) -> Self {
+        let url = Some(format!("{}/issues", links.repo));
+        let name = "any issue or pull request".to_owned();
         Self { url, name }
     }
 }

@@ -1,15 +1,21 @@
 //! An index for listing signatures, so that a page costs the same however many there are.
 //!
 //! A signature's [`Card`] is filed at its [`Place`] in every [`Order`], and its id under each of
-//! the card's terms. [`RepoTotals`] sums them up. Merged signatures are in none.
+//! the card's terms and each word of its [`SearchText`]. [`RepoTotals`] sums them up. Merged and
+//! retracted signatures are in none.
 
 mod card;
+mod finder;
+mod names;
 mod order;
 mod search;
+mod sketch;
 mod state;
 #[cfg(test)]
 mod tests;
 mod totals;
+mod word_users;
+mod words;
 
 use std::collections::BTreeSet;
 
@@ -18,11 +24,14 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::card::Card;
 use self::card::Term;
-use self::order::Place;
-pub use self::order::{List, Order};
+pub(super) use self::names::{Alias, CrashNames};
+pub use self::order::{List, Order, Place};
 pub use self::search::Search;
+use self::sketch::sketch;
 pub use self::state::SignatureState;
 pub use self::totals::RepoTotals;
+pub(super) use self::word_users::WordUsers;
+pub(super) use self::words::SearchText;
 use super::table::Table;
 use super::{Ledger, Result};
 use crate::model::Signature;
@@ -41,7 +50,7 @@ impl Audience {
     }
 
     pub fn sees(self, signature: &Signature) -> bool {
-        self.sees_hidden() || !signature.is_hidden()
+        (self.sees_hidden() || !signature.is_hidden()) && !signature.is_retracted()
     }
 }
 
@@ -61,28 +70,48 @@ impl Ledger {
         Ok(rows.await?.into_iter().map(|((_, id), _)| id).collect())
     }
 
-    /// Changes the index from the signature that is stored under `id` to `new`.
+    /// Changes the index from the signature that is stored under `id` to `new`. With
+    /// `has_new_names`, its names are gathered again even if its own record shows no need.
     pub(super) async fn update_listing(
         &mut self,
         id: SignatureId,
         new: Option<&Signature>,
+        has_new_names: bool,
     ) -> Result {
         let old = self.exact_signature(id).await?;
-        let is_listed = |signature: &&Signature| signature.merged_into.is_none();
+        self.update_aliases(old.as_ref(), new);
+        let is_listed = |it: &&Signature| it.merged_into.is_none() && !it.is_retracted();
         let (old, new) = (old.as_ref().filter(is_listed), new.filter(is_listed));
-        if old == new {
+        if old == new && !has_new_names {
             return Ok(());
         }
 
         self.update_activity(old, new);
-        let (old_card, new_card) = (old.map(Card::of), new.map(Card::of));
+        let key = |order: Order, it: &Signature| (List::of(it), order, order.place(it));
+        let old_card = match old {
+            Some(old) => self.get::<Card>(key(Order::Pulls, old)).await?,
+            None => None,
+        };
+        let new_card = match (new, old.zip(old_card.as_ref())) {
+            (Some(new), Some((old, card))) if !has_new_names && !names::may_differ(old, new) => {
+                Some(Card::of(new, card.sketch()))
+            }
+            (Some(new), _) => {
+                let text = self.gather_names(new).await?;
+                self.set_search_text(id, Some(&text)).await?;
+                Some(Card::of(new, &sketch(&text)))
+            }
+            (None, _) => {
+                self.set_search_text(id, None).await?;
+                None
+            }
+        };
         for order in Order::ALL {
-            let key = |signature| (List::of(signature), order, order.place(signature));
             if let Some(old) = old {
-                self.delete::<Card>(key(old));
+                self.delete::<Card>(key(order, old));
             }
             if let Some((new, card)) = new.zip(new_card.as_ref()) {
-                self.put(key(new), card);
+                self.put(key(order, new), card);
             }
         }
 

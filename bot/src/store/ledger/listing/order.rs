@@ -35,6 +35,13 @@ pub struct Place {
 }
 
 impl List {
+    pub fn other(self) -> Self {
+        match self {
+            Self::Seen => Self::Pasted,
+            Self::Pasted => Self::Seen,
+        }
+    }
+
     pub(super) fn of(signature: &Signature) -> Self {
         match signature.totals.sightings {
             0 => Self::Pasted,

@@ -1,31 +1,35 @@
 //! Finds one page of signatures with a bounded amount of work.
 //!
-//! If few signatures have one of the terms, those are read and sorted. Otherwise matches are
-//! likely to be close together, and the list is walked from the top.
+//! If few signatures have one of the words or terms, those are read and sorted. Otherwise matches
+//! are likely to be close together, and the list is walked.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use alibi_signatures::{Kind, SignatureId};
 use jiff::Timestamp;
 
-use super::card::{Card, Term};
+use super::card::Term;
+use super::finder::Finder;
+use super::words::Query;
 use super::{Audience, Ledger, List, Mention, Order, Place, Result, SignatureState};
 use crate::model::Signature;
 use crate::store::kv::Scan;
+use crate::store::ledger::Start;
 
-/// A term is rare if fewer signatures have it.
-pub(super) const RARE: usize = 250;
-/// A walk stops once it has read so many cards, or as much in signatures.
+/// A word or a term is rare if fewer signatures have it.
+pub(super) const RARE: usize = 200;
+/// A walk stops once it has read so many cards, or as much in signatures and their texts.
 pub(super) const CARDS_A_WALK: usize = 12_000;
-const CARDS_A_SIGNATURE: usize = 50;
-const CARDS_A_READ: usize = 500;
+/// The same for the look at the other list.
+const CARDS_A_GLANCE: usize = 3000;
+/// So many of a query's words are looked up, the longest first. All must match.
+const MOST_LOOKED_UP: usize = 6;
 
 #[derive(Clone, Debug)]
 pub struct Search {
     pub list: List,
     pub order: Order,
-    /// Each of its words must start a word of the title or a label, the id or the issue's number.
+    /// What was typed into the search box.
     pub text: String,
     pub kind: Option<Kind>,
     pub label: Option<String>,
@@ -42,6 +46,10 @@ pub struct SearchPage {
     pub signatures: Vec<Signature>,
     /// Where to go on. A page that has this may be short, or even empty, if the walk was long.
     pub next: Option<Place>,
+    /// The page before runs up to this.
+    pub previous: Option<Place>,
+    /// The other list, if a match was found there too.
+    pub also_in: Option<List>,
 }
 
 impl Ledger {
@@ -51,138 +59,85 @@ impl Ledger {
         audience: Audience,
         now: Timestamp,
     ) -> Result<SearchPage> {
-        let mut terms: Vec<_> = Term::words_of(&search.text).collect();
-        terms.extend(search.label.clone().map(Term::Label));
+        let start = search.after.map_or(Start::Top, Start::After);
+        self.search_from(search, start, audience, now).await
+    }
+
+    /// Like [`Self::search`], in either direction. `start` takes the place of the search's `after`.
+    pub async fn search_from(
+        &self,
+        search: &Search,
+        start: Start<Place>,
+        audience: Audience,
+        now: Timestamp,
+    ) -> Result<SearchPage> {
+        let mut terms = Vec::from_iter(search.label.clone().map(Term::Label));
         terms.extend(search.state.and_then(SignatureState::term));
         terms.extend(search.needs_issue.then_some(Term::NeedsIssue));
         terms.extend(search.kind.map(Term::Kind));
         terms.extend(search.only_hidden.then_some(Term::Hidden));
-        let (has_terms, is_hidden) = (Card::having(&terms), Card::having(&[Term::Hidden]));
-        let fits = |card: &Card| has_terms(card) && (audience.sees_hidden() || !is_hidden(card));
-
-        let mut filler = PageFiller {
-            search,
+        let query = Query::parse(&search.text);
+        let finder = Finder {
+            few: self.few_candidates(&query, &terms).await?,
             ledger: self,
+            search,
+            query,
+            terms,
+            audience,
             now,
-            page: SearchPage::default(),
         };
-        match rarest(self, &terms).await? {
-            Some(ids) => filler.fill_from(ids, fits).await?,
-            None => filler.fill_by_walking(fits).await?,
+
+        let found = finder.find(search.list, start, search.limit, CARDS_A_WALK);
+        let (mut signatures, more) = found.await?;
+        let (previous, next) = match start {
+            Start::Top => (None, more.map(|it| it.last_read)),
+            Start::After(place) => (Some(place), more.map(|it| it.last_read)),
+            Start::UpTo(place) => {
+                signatures.reverse();
+                (more.map(|it| it.first_left), Some(place))
+            }
+        };
+        let mut also_in = None;
+        if !finder.query.is_empty() || !finder.terms.is_empty() {
+            let other = search.list.other();
+            let (found, _) = finder.find(other, Start::Top, 1, CARDS_A_GLANCE).await?;
+            also_in = found.first().map(|_| other);
         }
-        Ok(filler.page)
+        Ok(SearchPage {
+            signatures,
+            next,
+            previous,
+            also_in,
+        })
     }
-}
 
-struct PageFiller<'a> {
-    search: &'a Search,
-    ledger: &'a Ledger,
-    now: Timestamp,
-    page: SearchPage,
-}
-
-impl PageFiller<'_> {
-    async fn fill_from(
-        &mut self,
-        ids: BTreeSet<SignatureId>,
-        has_terms: impl Fn(&Card) -> bool,
-    ) -> Result {
-        let &Search {
-            list, order, after, ..
-        } = self.search;
+    /// The signatures that have all the rare words and terms, if any is rare.
+    async fn few_candidates(
+        &self,
+        query: &Query,
+        terms: &[Term],
+    ) -> Result<Option<Vec<Signature>>> {
+        let mut sets: Vec<BTreeSet<SignatureId>> = Vec::new();
+        for term in terms {
+            let rows = self.scan::<Mention>((term.text(),), Scan::first(RARE));
+            let ids = BTreeSet::from_iter(rows.await?.into_iter().map(|((_, id), _)| id));
+            sets.extend((ids.len() < RARE).then_some(ids));
+        }
+        // Until an earlier release's signatures are indexed, the rows of words lack them.
+        if !query.is_empty() && self.repo().await?.is_none_or(|it| it.is_indexed) {
+            let mut words = Vec::from_iter(query.words());
+            words.sort_by_key(|word| word.0.first().map(|it| it.text.len()));
+            for word in words.into_iter().rev().take(MOST_LOOKED_UP) {
+                sets.extend(self.users_of(word).await?);
+            }
+        }
+        let Some(ids) = sets.into_iter().reduce(|one, other| &one & &other) else {
+            return Ok(None);
+        };
         let mut signatures = Vec::new();
         for id in ids {
-            signatures.extend(self.ledger.exact_signature(id).await?);
+            signatures.extend(self.exact_signature(id).await?);
         }
-        signatures.retain(|signature| {
-            List::of(signature) == list
-                && after.is_none_or(|after| order.place(signature) < after)
-                && has_terms(&Card::of(signature))
-        });
-        signatures.sort_by_key(|signature| Reverse(order.place(signature)));
-        for signature in signatures {
-            self.offer(signature).await?;
-            if self.page.next.is_some() {
-                break;
-            }
-        }
-        Ok(())
+        Ok(Some(signatures))
     }
-
-    async fn fill_by_walking(&mut self, has_terms: impl Fn(&Card) -> bool) -> Result {
-        let &Search {
-            list,
-            order,
-            mut after,
-            ..
-        } = self.search;
-        let ledger = self.ledger;
-        let mut work = 0;
-        // Without a filter, the first cards fill the page.
-        let mut cards_to_read = self.search.limit + 1;
-        loop {
-            let scan = Scan::last(cards_to_read);
-            cards_to_read = CARDS_A_READ;
-            let scan = match after {
-                Some(place) => scan.after(&ledger.key((list, order, place))),
-                None => scan,
-            };
-            let cards = ledger.scan::<Card>((list, order), scan).await?;
-            if cards.is_empty() {
-                return Ok(());
-            }
-            for ((.., place), card) in cards {
-                if work >= CARDS_A_WALK {
-                    self.page.next = after;
-                } else if has_terms(&card)
-                    && let Some(signature) = ledger.exact_signature(place.id).await?
-                {
-                    work += CARDS_A_SIGNATURE;
-                    self.offer(signature).await?;
-                }
-                if self.page.next.is_some() {
-                    return Ok(());
-                }
-                work += 1;
-                after = Some(place);
-            }
-        }
-    }
-
-    /// Takes a signature that has the terms. One too many shows that there is a next page.
-    async fn offer(&mut self, signature: Signature) -> Result {
-        if let Some(wanted) = self.search.state
-            && self.ledger.state_of(&signature, self.now).await? != wanted
-        {
-            return Ok(());
-        }
-        let SearchPage { signatures, next } = &mut self.page;
-        if signatures.len() < self.search.limit {
-            signatures.push(signature);
-        } else {
-            *next = signatures.last().map(|last| self.search.order.place(last));
-        }
-        Ok(())
-    }
-}
-
-/// The signatures that have the rarest of the terms, if any is rare.
-async fn rarest(ledger: &Ledger, terms: &[Term]) -> Result<Option<BTreeSet<SignatureId>>> {
-    let (mut rarest, mut too_many) = (None, RARE);
-    for term in terms {
-        let key = (term.text(),);
-        let mut mentions = ledger
-            .scan::<Mention>(key.clone(), Scan::first(too_many))
-            .await?;
-        if let Term::Word(start) = term {
-            let longer = Scan::first(too_many - mentions.len()).after(&ledger.key(key));
-            let longer = ledger.scan::<Mention>((), longer).await?.into_iter();
-            mentions.extend(longer.take_while(|((word, _), _)| word.starts_with(start)));
-        }
-        if mentions.len() < too_many {
-            too_many = mentions.len();
-            rarest = Some(mentions.into_iter().map(|((.., id), _)| id).collect());
-        }
-    }
-    Ok(rarest)
 }

@@ -3,9 +3,12 @@ use serde_json::json;
 
 use super::search::{CARDS_A_WALK, RARE};
 use super::*;
-use crate::model::{Day, Ignore, Issue, IssueKind, IssueNumber, IssueState, RepoId, Tracker};
+use crate::model::{
+    Day, Ignore, Issue, IssueKind, IssueNumber, IssueState, RepoId, Tracker, Visibility,
+};
 use crate::rules::examples::{days_ago, now, on_pull, sighting};
 use crate::store::kv::{Scan, Store};
+use crate::store::ledger::Start;
 
 const REPO: RepoId = RepoId(1);
 
@@ -164,15 +167,66 @@ async fn a_long_walk_stops_and_can_be_taken_up_again() {
         _ => ["even", "odd"][id as usize % 2],
     };
     let mut ledger = holding((1..=2 * RARE as u32).map(|id| signature(id, title(id), 1))).await;
-    let (order, card) = (Order::Pulls, Card::of(&signature(0, "other", 1)));
+    let other = signature(0, "other", 1);
+    let text = SearchText::of(names::own_names(&other));
+    let (order, card) = (Order::Pulls, Card::of(&other, &sketch(&text)));
     for id in 0..CARDS_A_WALK {
         let place = format!("ffffffffff-{id:08x}").parse().unwrap();
         ledger.put((List::Seen, order, place), &card);
     }
-    assert_eq!(
-        pages(&ledger, searching("odd even")).await,
-        [vec![], vec![1]]
-    );
+    let found = pages(&ledger, searching("odd even")).await;
+    assert_eq!((&found[0], found.concat()), (&vec![], vec![1]));
+}
+
+#[tokio::test]
+async fn a_walk_never_stops_at_a_hidden_signatures_place() {
+    let mut ledger = holding([1, 2, 3].map(|id| signature(id, "Abort", 1))).await;
+    let mut hidden = signature(0, "Abort", 1);
+    hidden.visibility = Visibility::Hidden;
+    for id in 0..=CARDS_A_WALK {
+        let place = format!("ffffffffff-{id:08x}").parse().unwrap();
+        ledger.put((List::Seen, Order::Pulls, place), &Card::of(&hidden, ""));
+    }
+    let found = ledger.search(&searching(""), Audience::Public, now()).await;
+    assert_eq!(found.unwrap().next.map(|it| it.id), Some(SignatureId(3)));
+}
+
+#[tokio::test]
+async fn paging_back_gives_the_same_pages_for_rare_and_common_terms() {
+    let title = |id| if id <= 60 { "common rare" } else { "common" };
+    let ledger = holding((1..=RARE as u32 + 10).map(|id| signature(id, title(id), 1))).await;
+    for text in ["", "common", "rare"] {
+        let (search, mut start, mut forwards) = (searching(text), Start::Top, Vec::new());
+        let from = async |start| {
+            let page = ledger.search_from(&search, start, Audience::Public, now());
+            page.await.unwrap()
+        };
+        let mut page = loop {
+            let page = from(start).await;
+            let Some(next) = page.next else { break page };
+            forwards.push(page.signatures);
+            start = Start::After(next);
+        };
+        while let Some(previous) = page.previous {
+            page = from(Start::UpTo(previous)).await;
+            assert_eq!(Some(&page.signatures), forwards.pop().as_ref(), "{text}");
+        }
+        assert!(forwards.is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn a_sketch_passes_every_start_of_its_words_and_few_others() {
+    let names = (0..60).map(|it| words::Name::Text(format!("w{it}xAppend{it}Node")));
+    let text = SearchText::of(names);
+    let sketched = sketch(&text);
+    let passes = |query: &str| sketch::may_match(&words::Query::parse(query))(&sketched);
+    for word in text.words() {
+        assert!((1..=word.len()).all(|end| passes(&word[..end])), "{word}");
+    }
+    let letters = || 'a'..='v';
+    let others = letters().flat_map(|one| letters().map(move |two| format!("q{one}{two}")));
+    assert!(others.filter(|it| passes(it)).count() < 22 * 22 / 8);
 }
 
 #[tokio::test]
@@ -190,6 +244,8 @@ async fn nothing_is_left_of_a_merged_or_forgotten_signature() {
     assert_eq!(totals.days, [(Day::of(days_ago(2)), 2)].into());
 
     ledger.forget_signature(&kept).await.unwrap();
+    assert!(ledger.all::<WordUsers>(()).await.unwrap().is_empty());
+    assert!(ledger.all::<SearchText>(()).await.unwrap().is_empty());
     assert!(
         ledger
             .scan::<Card>((), Scan::all())

@@ -2,6 +2,7 @@
 
 mod dry_run;
 mod exhausted_jobs;
+mod search;
 mod setup;
 mod sign_in;
 mod tour;

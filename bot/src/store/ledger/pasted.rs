@@ -1,0 +1,130 @@
+//! Which texts hold which crashes, so that a signature leaves with its last paste.
+//!
+//! A [`Paste`] holds only the crashes that can be witnesses. These tables have all that were filed.
+
+use std::collections::BTreeSet;
+
+use alibi_signatures::FingerprintId;
+use serde::{Deserialize, Serialize};
+
+use super::table::Table;
+use super::{Ledger, Result};
+use crate::model::{IssueNumber, IssueState, Paste, PastedIn, Signature, Tracker};
+use crate::store::kv::Scan;
+
+/// The crashes in one text.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct FiledText(BTreeSet<FingerprintId>);
+
+impl Table for FiledText {
+    const NAME: &'static str = "filed_texts";
+    type Key = (IssueNumber, PastedIn);
+}
+
+/// The address of a text that holds a crash.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct PastePlace(String);
+
+impl Table for PastePlace {
+    const NAME: &'static str = "paste_places";
+    type Key = (FingerprintId, IssueNumber, PastedIn);
+}
+
+impl Ledger {
+    /// The crashes that a text holds.
+    pub async fn pasted_in(
+        &self,
+        issue: IssueNumber,
+        text: PastedIn,
+    ) -> Result<BTreeSet<FingerprintId>> {
+        if let Some(FiledText(fingerprints)) = self.get((issue, text)).await? {
+            return Ok(fingerprints);
+        }
+        // Format 1 has only this.
+        let paste = self.paste(issue, text).await?.into_iter();
+        Ok((paste.flat_map(|it| it.crashes).map(|it| it.fingerprint)).collect())
+    }
+
+    /// Notes the crashes that a text holds from now on. Call it before its [`Paste`] is changed.
+    pub async fn set_pasted(
+        &mut self,
+        issue: IssueNumber,
+        text: PastedIn,
+        url: &str,
+        fingerprints: BTreeSet<FingerprintId>,
+    ) -> Result {
+        let earlier = self.pasted_in(issue, text).await?;
+        for &id in earlier.difference(&fingerprints) {
+            self.delete::<PastePlace>((id, issue, text));
+        }
+        for &id in &fingerprints {
+            self.put((id, issue, text), &PastePlace(url.to_owned()));
+        }
+        for &id in earlier.union(&fingerprints) {
+            if let Some(mut signature) = self.signature_of(id).await? {
+                signature.is_unpasted = self.pastes_of(&signature, 1).await?.is_empty();
+                self.save_signature(&signature).await?;
+            }
+        }
+        match fingerprints.is_empty() {
+            true => self.delete::<FiledText>((issue, text)),
+            false => self.put((issue, text), &FiledText(fingerprints)),
+        }
+        Ok(())
+    }
+
+    /// Forgets the crashes of one text.
+    pub async fn forget_paste(&mut self, issue: IssueNumber, text: PastedIn) -> Result {
+        self.set_pasted(issue, text, "", BTreeSet::new()).await?;
+        self.delete::<Paste>((issue, text));
+        Ok(())
+    }
+
+    /// Forgets all that was pasted in an issue and its comments.
+    pub async fn forget_pastes_in(&mut self, issue: IssueNumber) -> Result {
+        for ((_, text), _) in self.scan::<FiledText>((issue,), Scan::all()).await? {
+            self.forget_paste(issue, text).await?;
+        }
+        for ((_, text), _) in self.scan::<Paste>((issue,), Scan::all()).await? {
+            self.forget_paste(issue, text).await?;
+        }
+        for (text, _) in self.halves_in(issue).await? {
+            self.set_half(issue, text, None);
+        }
+        Ok(())
+    }
+
+    /// Up to `most` of the texts that hold one of the signature's crashes: each one's issue and address.
+    pub async fn pastes_of(
+        &self,
+        signature: &Signature,
+        most: usize,
+    ) -> Result<Vec<(IssueNumber, String)>> {
+        let mut places = Vec::new();
+        for &id in &signature.fingerprints {
+            let scan = Scan::first(most - places.len());
+            let rows = self.scan::<PastePlace>((id,), scan).await?.into_iter();
+            places.extend(rows.map(|((_, issue, _), PastePlace(url))| (issue, url)));
+        }
+        Ok(places)
+    }
+
+    /// Works out whether a signature is still pasted, where no removal was seen. One that an issue
+    /// tracks stays, since its sightings may only have been pruned.
+    pub(super) async fn check_pasted(&self, signature: &mut Signature) -> Result {
+        let is_tracked = match signature.tracker {
+            Some(Tracker::Here(issue)) => !self.is_deleted(issue).await?,
+            Some(Tracker::Elsewhere { .. }) => true,
+            None => false,
+        };
+        signature.is_unpasted = signature.totals.sightings == 0
+            && (signature.is_unpasted || !is_tracked)
+            && self.pastes_of(signature, 1).await?.is_empty();
+        Ok(())
+    }
+
+    pub(super) async fn is_deleted(&self, number: IssueNumber) -> Result<bool> {
+        let issue = self.issue(number).await?;
+        Ok(issue.is_some_and(|it| it.state == IssueState::Gone))
+    }
+}
