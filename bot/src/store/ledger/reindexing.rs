@@ -132,3 +132,41 @@ impl Ledger {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use alibi_signatures::{FingerprintId, SignatureId};
+
+    use super::*;
+    use crate::model::RepoId;
+    use crate::rules::examples::{days_ago, sighting, signature, trunk};
+    use crate::store::kv::Store;
+    use crate::store::ledger::Audience;
+
+    #[tokio::test]
+    async fn batches_mend_double_counts_find_returns_and_drop_removed_pastes() {
+        let mut ledger = Ledger::new(Store::temporary().txn(), RepoId(7));
+        let (mut merged, seen) = (signature(1), sighting(trunk("master"), 3));
+        merged.fingerprints.push(FingerprintId(1000));
+        merged.fixed_at = Some(days_ago(5));
+        for id in merged.fingerprints.clone() {
+            ledger.save_sighting(id, "job 1", &seen).await.unwrap();
+            merged.totals.count(&seen);
+        }
+        ledger.save_signature(&merged).await.unwrap();
+        for id in 2..BATCH + 10 {
+            let unpasted = signature(id.try_into().unwrap());
+            ledger.save_signature(&unpasted).await.unwrap();
+        }
+
+        let rules = Rules::default();
+        while ledger.reindex_batch(&rules, "master").await.unwrap() {}
+
+        let mended = ledger.signature(SignatureId(1)).await.unwrap().unwrap();
+        assert_eq!(mended.totals.sightings, 1);
+        assert_eq!(mended.returned_at, Some(seen.began));
+        let totals = ledger.totals(Audience::Public).await.unwrap();
+        assert_eq!((totals.seen, totals.pasted), (1, 0));
+        assert_eq!(totals.days.values().sum::<u32>(), 1);
+    }
+}

@@ -4,7 +4,7 @@ use super::*;
 
 const NOTHING: [&str; 0] = [];
 
-/// A crash whose stack ends before its test, so that every test gives one fingerprint.
+/// A crash whose stack ends before its test, so that any test can have it.
 fn during(test: &str) -> String {
     let log = LEDGER.to_string().replace(&LEDGER.test(), test);
     let lines = log.split_inclusive('\n');
@@ -16,8 +16,9 @@ async fn any_test_own_frame_file_or_fingerprint_finds_a_signature() {
     let bot = TestBot::start().await;
     let issue = bot.track(&during(&LEDGER.test())).await;
     bot.track(PARSER).await;
-    bot.pull_run("alice", &during("AuditTest.ReplaysAtNight"))
-        .await;
+    // A log's second test that dies the same way gets no fingerprint of its own.
+    let twice = during(&LEDGER.test()) + &during("AuditTest.ReplaysAtNight");
+    bot.pull_run("alice", &twice).await;
     bot.pull_run("bob", LEDGER.by_another_path()).await;
     let details = public_json(&bot, &signature_path(&bot, issue)).await;
     let fingerprints = details["fingerprints"].as_array().unwrap();
