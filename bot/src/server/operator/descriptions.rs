@@ -103,6 +103,7 @@ fn of_task(task: &Task) -> (String, Subject) {
         Task::Sweep => in_repository("Look for issues to close or update", "/issues"),
         Task::Prune(_) => in_repository("Remove old records from the store", ""),
         Task::Clean => in_repository("Clean the log lines that an earlier release stored", ""),
+        Task::Reindex => in_repository("Index the crashes that an earlier release stored", ""),
     }
 }
 
