@@ -90,6 +90,7 @@ pub(super) fn priority_of(task: &Task) -> Priority {
         Task::PastIssues(_)
         | Task::PastRuns(_)
         | Task::FindOutcomes(_)
+        | Task::Reindex
         | Task::Sweep
         | Task::Prune(_) => Priority::Background,
     }
@@ -129,6 +130,7 @@ pub(super) fn task_key(task: &Task) -> String {
         Task::PastRuns(PastRunsStep::Jobs(run)) => format!("history jobs {run}"),
         Task::PastRuns(PastRunsStep::Reverts(_)) => "history reverts".to_owned(),
         Task::Clean => "clean".to_owned(),
+        Task::Reindex => "reindex".to_owned(),
         Task::Sweep => "sweep".to_owned(),
         Task::Prune(_) => "prune".to_owned(),
     }

@@ -56,6 +56,9 @@ pub struct Signature {
     pub ignore: Option<Ignore>,
     #[serde(default, skip_serializing_if = "Visibility::is_default")]
     pub visibility: Visibility,
+    /// Every paste of it has been removed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unpasted: bool,
     /// The commits that `/alibi fixed-by` named.
     pub fixes: Vec<Sha>,
     /// Set from the end of its breakage until it comes back.
@@ -76,6 +79,10 @@ pub struct Signature {
     /// for code that has it, whatever has become of the issue since.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub past_fixes: Vec<Fixes>,
+    /// The times of the past fixes that came with a merge which has been undone. They still rule
+    /// out witnesses, but are not shown as its own.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub disowned_fixes: BTreeSet<Timestamp>,
     /// The crashes that a maintainer had in view when merging or linking it. They count as one bug.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub declared: BTreeSet<FingerprintId>,
@@ -161,6 +168,7 @@ impl Signature {
             of_issue: FromIssue::default(),
             ignore: None,
             visibility: Visibility::default(),
+            is_unpasted: false,
             fixes: Vec::new(),
             recovery: None,
             unfixed_on: BTreeMap::new(),
@@ -169,6 +177,7 @@ impl Signature {
             fixed_at: None,
             returned_at: None,
             past_fixes: Vec::new(),
+            disowned_fixes: BTreeSet::new(),
             declared: BTreeSet::new(),
             last_commands: BTreeMap::new(),
             history: Vec::new(),
@@ -205,6 +214,12 @@ impl Signature {
         self.visibility.is_hidden()
     }
 
+    /// Whether nothing is left of it: CI never showed it, and its pastes were removed. It is shown
+    /// nowhere, but what maintainers said about it holds if it is seen again.
+    pub fn is_retracted(&self) -> bool {
+        self.is_unpasted && self.totals.sightings == 0
+    }
+
     /// Adds a line to its history.
     pub fn note(&mut self, at: Timestamp, by: Option<&str>, change: SignatureChange) {
         if self.history.len() == MAX_HISTORY {
@@ -236,6 +251,13 @@ impl Signature {
         self.recovery = None;
         self.unfixed_on.clear();
         self.forget_suspects();
+    }
+
+    /// Notes the sighting which shows that a fix has not held.
+    pub fn note_return(&mut self, sighting: &Sighting) {
+        self.returned_at = Some(sighting.began);
+        let change = SignatureChange::Returned(sighting.commit.clone());
+        self.note(sighting.began, None, change);
     }
 
     pub fn forget_suspects(&mut self) {

@@ -6,8 +6,8 @@ use alibi_signatures::FingerprintId;
 use jiff::Timestamp;
 
 use super::{Ledger, Result};
-use crate::model::{Fixes, Sighting, Signature, SignatureTotals, StoredFingerprint};
-use crate::store::kv::Scan;
+use crate::model::{Fixes, Signature, StoredFingerprint};
+use crate::rules;
 
 impl Ledger {
     /// Moves the fingerprints of `merged` into `kept`.
@@ -17,6 +17,10 @@ impl Ledger {
         kept.declared.extend(&merged.declared);
         kept.declared.extend([kept.lead, merged.lead]);
         kept.remember_fixes(Fixes::past(merged));
+        for fixes in self.own_fixes(merged).await? {
+            kept.disowned_fixes.remove(&fixes.closed_at);
+        }
+        kept.returned_at = kept.returned_at.max(merged.returned_at);
         kept.labels.extend(merged.labels.iter().cloned());
         kept.visibility = kept.visibility.max(merged.visibility);
         kept.near.remove(&merged.id);
@@ -40,6 +44,9 @@ impl Ledger {
         }
         merged.merged_into = None;
         merged.fingerprints = returning;
+        let theirs = self.own_fixes(merged).await?.into_iter();
+        let theirs = theirs.map(|it| it.closed_at);
+        (holder.disowned_fixes).extend(theirs.filter(|&at| holder.fixed_at != Some(at)));
         self.separate(merged, holder).await
     }
 
@@ -68,13 +75,13 @@ impl Ledger {
             signature.near.remove(&other);
             signature.apart.insert(other);
             self.regroup(signature).await?;
+            signature.returned_at = rules::own_return(signature, &self.own_fixes(signature).await?);
         }
         Ok(())
     }
 
     /// Points the signature's fingerprints at it, and works out again what follows from them.
     async fn regroup(&mut self, signature: &mut Signature) -> Result {
-        signature.totals = SignatureTotals::default();
         signature.forget_suspects();
         for (position, id) in signature.fingerprints.clone().into_iter().enumerate() {
             let Some(mut stored) = self.fingerprint(id).await? else {
@@ -89,21 +96,8 @@ impl Ledger {
             self.offer_lead(signature, id, &stored.fingerprint, is_on_trunk)
                 .await?;
             self.put((id,), &stored);
-            self.count_sightings(id, &mut signature.totals).await?;
         }
-        Ok(())
-    }
-
-    async fn count_sightings(&self, id: FingerprintId, totals: &mut SignatureTotals) -> Result {
-        const PAGE: usize = 1000;
-        let mut scan = Scan::first(PAGE);
-        loop {
-            let mut page = self.scan::<Sighting>((id,), scan).await?;
-            page.iter().for_each(|(_, sighting)| totals.count(sighting));
-            match page.pop() {
-                Some((key, _)) => scan = Scan::first(PAGE).after(&self.key(key)),
-                None => return Ok(()),
-            }
-        }
+        self.count_again(signature).await?;
+        self.check_pasted(signature).await
     }
 }

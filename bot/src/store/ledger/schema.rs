@@ -5,8 +5,10 @@ use super::dry_run::DryRunPosition;
 use super::fixes::{AwaitedPass, Backport};
 use super::index::Postings;
 use super::job_runs::AutoRerun;
-use super::listing::{Card, Mention, RepoTotals};
+use super::listing::{Alias, Card, CrashNames, Mention, RepoTotals, SearchText, WordUsers};
 use super::passing_logs::{PassedWith, RetriedCrash, Sample};
+use super::pasted::{FiledText, PastePlace};
+use super::reindexing::Reindexing;
 use super::reports::Report;
 use super::sightings::LatestSighting;
 use super::signatures::FirstCrash;
@@ -43,12 +45,14 @@ macro_rules! tables {
 
 tables! {
     Activity,
+    Alias,
     AutoRerun,
     AwaitedPass,
     Backport,
     Card,
     CountedLog,
     CountedVerdict,
+    CrashNames,
     DailyPasses,
     Deferred,
     DryRunComment,
@@ -56,6 +60,7 @@ tables! {
     DryRunThread,
     DryRunWrite,
     FamilyRun,
+    FiledText,
     FirstCrash,
     HandledComment,
     Head,
@@ -69,6 +74,7 @@ tables! {
     OutcomeCounts,
     PassedWith,
     Paste,
+    PastePlace,
     PastedHalf,
     PendingStatus,
     PostedComment,
@@ -76,6 +82,7 @@ tables! {
     Postings,
     Pull,
     RecordedJobRun,
+    Reindexing,
     Repo,
     RepoTotals,
     Report,
@@ -84,6 +91,7 @@ tables! {
     RetriedCrash,
     Revert,
     Sample,
+    SearchText,
     Sighting,
     Signature,
     StoredFingerprint,
@@ -93,5 +101,6 @@ tables! {
     TrunkTip,
     VerdictOnCrash,
     WatchedMerge,
+    WordUsers,
     WorkflowRun,
 }

@@ -130,6 +130,7 @@ async fn changed(
         match Fixes::of(&signature, &issue.in_state(before)) {
             Some(fixes) if issue.is_open() => {
                 signature.start_afresh(fixes);
+                signature.note(ctx.now, None, SignatureChange::Reopened(issue.number));
                 ctx.enqueue(Task::CheckBreakage(signature.id));
             }
             fixes => signature.remember_fixes(fixes),
@@ -216,6 +217,9 @@ pub async fn issue_left(
     number: IssueNumber,
     to: Option<github::IssueRef>,
 ) -> JobResult {
+    if to.is_none() {
+        ctx.ledger.forget_pastes_in(number).await?;
+    }
     let Some(mut issue) = ctx.ledger.issue(number).await? else {
         return Ok(());
     };
