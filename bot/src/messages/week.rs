@@ -115,7 +115,10 @@ fn week_report(rows: &[WeekRow], week: Week, site: &Site) -> String {
 fn row_of(it: &WeekRow, site: &Site) -> String {
     let (signature, figures) = (&it.signature, it.figures);
     let title = code(&signature.title.replace('`', ""));
-    let labels = some_of(signature.all_labels().into_iter().map(code), MAX_NAMES);
+    let labels = some_of(
+        signature.all_labels().into_iter().map(|it| code(it)),
+        MAX_NAMES,
+    );
     let issue = match &signature.tracker {
         Some(Tracker::Here(number)) if number.is_imagined() => format!("#{number}"),
         Some(Tracker::Here(number)) => link(

@@ -203,11 +203,14 @@ impl Signature {
     }
 
     /// Its own labels, and those that its issue has on GitHub, where case does not matter.
-    pub fn all_labels(&self) -> BTreeSet<&str> {
+    pub fn all_labels(&self) -> BTreeSet<&String> {
         let theirs = &self.of_issue.labels;
         let is_further = |it: &&String| !theirs.iter().any(|other| other.eq_ignore_ascii_case(it));
-        let all = self.labels.iter().filter(is_further).chain(theirs);
-        all.map(String::as_str).collect()
+        self.labels
+            .iter()
+            .filter(is_further)
+            .chain(theirs)
+            .collect()
     }
 
     pub fn is_hidden(&self) -> bool {

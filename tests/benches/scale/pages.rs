@@ -6,13 +6,15 @@ use alibi_tests::harness::TestBot;
 use crate::crashes::NOUNS;
 use crate::timing::Timing;
 
-const VISITS: usize = 24;
+const VISITS: usize = 200;
 
 pub async fn time_all(bot: &TestBot) {
     let repo = format!("/repositories/{}", bot.repo.0);
     let same = |path: String| vec![path; VISITS];
-    let searches =
-        |text: fn(&str) -> String| NOUNS.map(|noun| format!("{repo}?q={}", text(noun))).into();
+    let searches = |text: fn(&str) -> String| {
+        let nouns = NOUNS.iter().cycle().take(VISITS);
+        Vec::from_iter(nouns.map(|noun| format!("{repo}?q={}", text(noun))))
+    };
 
     time(bot, "the front page", same("/".into())).await;
     time(bot, "a repository", same(repo.clone())).await;
@@ -39,6 +41,14 @@ pub async fn time_all(bot: &TestBot) {
         bot,
         "common words that never meet",
         searches(|noun| format!("leak+segmentation+{noun}")),
+    )
+    .await;
+
+    time(bot, "the week", same(format!("{repo}/week"))).await;
+    time(
+        bot,
+        "the track record",
+        same(format!("{repo}/track-record")),
     )
     .await;
 

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::github::{Number, Outcome, Proposal, TRUNK, Trigger};
-use crate::harness::{DAY, HOUR, JOB, TestBot};
+use crate::harness::{DAY, HOUR, JOB, MINUTE, TestBot};
 use crate::logs::fixture;
 
 pub const DAYS: u32 = 14;
@@ -28,6 +28,11 @@ struct Trouble {
     days: std::ops::Range<u32>,
     chance: f32,
 }
+
+/// It strikes once in the first week, in a job that runs twice a night.
+pub const RARE_CRASH: &str = "assertion-gdb";
+pub const RARE_JOB: &str = "linux-nightly";
+const RARE_CRASH_ON: u32 = 3;
 
 const LEAK_FIXED_ON: u32 = 8;
 const TROUBLES: [Trouble; 4] = [
@@ -77,6 +82,13 @@ pub async fn live(bot: &TestBot) -> Number {
         for subject in subjects.split_off(subjects.len() - rng.usize(2..=3)) {
             contribute(bot, &subject, day, &mut rng).await;
         }
+        for night in 0..2 {
+            let outcome = match (day, night) {
+                (RARE_CRASH_ON, 0) => (&fixture(RARE_CRASH)).into(),
+                _ => Outcome::Passed,
+            };
+            run_for_a_while(bot, TRUNK.into(), [(RARE_JOB, outcome)]).await;
+        }
         bot.clock.advance_to(start + DAY * (day + 1));
     }
     let race = issue_titled(bot, "Warehouse::CountVisit");
@@ -103,10 +115,27 @@ async fn test(bot: &TestBot, on: Trigger, day: u32, rng: &mut Rng) {
         let outcome = trouble.map_or(Outcome::Passed, |it| (&fixture(it.log)).into());
         (job, outcome)
     });
-    bot.run_jobs(on, jobs).await;
+    run_for_a_while(bot, on, jobs).await;
 }
 
-fn issue_titled(bot: &TestBot, culprit: &str) -> Number {
+/// A run whose jobs take a quarter of an hour, so that a crash has a price.
+pub async fn run_for_a_while<const N: usize>(
+    bot: &TestBot,
+    on: Trigger,
+    jobs: [(&str, Outcome); N],
+) {
+    let names = jobs.each_ref().map(|(name, _)| *name);
+    let build = bot.start_run(on, &names).await;
+    bot.clock.advance(14 * MINUTE);
+    bot.act(|repo| {
+        for (name, outcome) in jobs {
+            repo.finish_job(build.run, name, outcome);
+        }
+    })
+    .await;
+}
+
+pub fn issue_titled(bot: &TestBot, culprit: &str) -> Number {
     (bot.issues().into_iter())
         .find(|&issue| bot.thread(issue).title.contains(culprit))
         .unwrap_or_else(|| panic!("Alibi opened no issue for {culprit}"))

@@ -3,6 +3,7 @@
 mod breakage;
 mod fortnight;
 mod track_record;
+mod triage;
 pub mod trial;
 
 use alibi_bot::Clock;
@@ -30,7 +31,7 @@ impl Audience for Nobody {
 
 /// Plays the story in `acme/shop`, so that it ends about now, and leaves the server running.
 pub async fn tell(audience: &mut impl Audience) -> TestBot {
-    let start = Timestamp::now() - fortnight::DAYS * DAY - 2 * HOUR;
+    let start = Timestamp::now() - fortnight::DAYS * DAY - 6 * HOUR;
     let bot = (TestBot::stopped(Clock::starting_at(start)).await).another_repo("acme/shop");
     bot.deployment().unset("ALIBI_DATABASE_URL");
     bot.start_server().await;
@@ -45,6 +46,7 @@ pub async fn tell(audience: &mut impl Audience) -> TestBot {
     a_maintainer_merges(&bot, audience, race).await;
     breakage::play(&bot, audience).await;
     track_record::play(&bot, audience).await;
+    triage::play(&bot, audience).await;
     trial::play(&bot, audience).await;
     bot
 }

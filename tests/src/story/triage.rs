@@ -2,38 +2,32 @@
 //! retries hide.
 
 use super::Audience;
-use super::fortnight::{issue_titled, run_for_a_while};
+use super::fortnight::{RARE_CRASH, RARE_JOB, issue_titled, run_for_a_while};
 use crate::github::{Outcome, Proposal, TRUNK};
 use crate::harness::{HOUR, JOB, MAINTAINER, TestBot};
 use crate::logs::fixture;
 
-const DEBUG: &str = "linux-debug";
-
-/// On the story's first day, so that the crash is no longer new when it gets worse.
-pub async fn a_rare_crash(bot: &TestBot) {
-    let outcomes = std::iter::repeat_n(Outcome::Passed, 20);
-    for outcome in outcomes.chain([(&fixture("stack-overflow-gdb")).into()]) {
-        run_for_a_while(bot, TRUNK.into(), [(DEBUG, outcome)]).await;
-    }
-}
-
 pub async fn play(bot: &TestBot, audience: &mut impl Audience) {
     audience.scene(
-        "A leak that was fixed comes back, a rare stack overflow becomes common, and ctest's retries \
+        "A leak that was fixed comes back, a rare failed assertion becomes common, and ctest's retries \
          hide another crash. The maintainer assigns two issues, and turns on the weekly digest.",
     );
-    bot.land(Proposal::by("dana").titled("Reload coupons at night")).await;
+    bot.land(Proposal::by("dana").titled("Reload coupons at night"))
+        .await;
     run_for_a_while(bot, TRUNK.into(), [(JOB, (&fixture("leak-asan")).into())]).await;
-    for _ in 0..3 {
-        bot.push(TRUNK, "Nest the categories further").await;
-        for outcome in [(&fixture("stack-overflow-gdb")).into(), Outcome::Passed] {
-            run_for_a_while(bot, TRUNK.into(), [(DEBUG, outcome)]).await;
-        }
+    for _ in 0..6 {
+        bot.push(TRUNK, "Reserve stock earlier").await;
+        run_for_a_while(
+            bot,
+            TRUNK.into(),
+            [(RARE_JOB, (&fixture(RARE_CRASH)).into())],
+        )
+        .await;
     }
     let retried = Outcome::passing(fixture("retries/ctest-second-try"));
     run_for_a_while(bot, TRUNK.into(), [("linux-ctest", retried)]).await;
 
-    for (culprit, owner) in [("Coupons::Load", "dana"), ("CategoryDepth", "chen")] {
+    for (culprit, owner) in [("Coupons::Load", "dana"), ("Warehouse::Reserve", "chen")] {
         let issue = issue_titled(bot, culprit);
         bot.act(|repo| repo.assign(issue, MAINTAINER, owner)).await;
     }

@@ -67,6 +67,14 @@ async fn assert_goes_on_from_format_1(bot: &TestBot, issue: Number) {
     for name in ["parser::Keeper", &PARSER.test(), "src/ledger/loop.cc", "#3"] {
         assert_eq!(found(bot, name).await, [SIGNATURE_IN_FORMAT_1], "{name}");
     }
+    let week = format!("/api/v1/repositories/{}/week", bot.repo.0);
+    let week = bot.admin_json(&week).await;
+    let cost = r#"{"ci_minutes_lost":3,"crashes":3,"crashes_before":0,"hidden_by_retries":0,"pull_requests":1}"#;
+    assert_eq!(week["items"][0]["id"], SIGNATURE_IN_FORMAT_1);
+    assert_eq!(
+        week["items"][0]["week"],
+        cost.parse::<serde_json::Value>().unwrap()
+    );
     let pasted = format!("/repositories/{}?list=pasted&q=Keeper", bot.repo.0);
     Text(bot.admin_get(&pasted).await).has(BUGS[2].culprit());
     let pull = bot.pull_run("carol", PARSER).await;

@@ -20,11 +20,11 @@ impl Ledger {
         Ok(())
     }
 
-    /// Format 1 counted a job run once for each fingerprint that it showed.
-    pub(super) async fn count_job_runs_once(&self, signature: &mut Signature) -> Result {
-        if signature.fingerprints.len() > 1
-            && let (totals, true) = self.count_kept(signature).await?
-        {
+    /// Format 1 has no costs, and counted a job run once for each fingerprint that it showed.
+    pub(super) async fn upgrade_totals(&self, signature: &mut Signature) -> Result {
+        let (totals, has_repeats) = self.count_kept(signature).await?;
+        (signature.totals.first_seen, signature.totals.costs) = (totals.first_seen, totals.costs);
+        if has_repeats {
             signature.totals.sightings = totals.sightings;
             signature.totals.days = totals.days;
         }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::table::{After, Table};
 use super::{Ledger, Result};
-use crate::model::{IssueNumber, Paste, RecordedJobRun, Signature};
+use crate::model::{IssueNumber, Paste, RecordedJobRun, Sighting, Signature};
 use crate::store::kv::Scan;
 
 const BATCH: usize = 100;
@@ -78,14 +78,20 @@ impl Ledger {
         Ok(last)
     }
 
-    /// A job run tells of the tests that a fingerprint's first crash did not run.
+    /// A job run tells of the tests that a fingerprint's first crash did not run, and of its own length.
     async fn reindex_job_run(&mut self, recorded: &RecordedJobRun, rules: &Rules) -> Result {
+        let job_run = &recorded.job_run;
         for seen in recorded.crashes() {
+            let key = (seen.fingerprint, job_run.began, job_run.id.clone());
+            if let Some(mut sighting) = self.get::<Sighting>(key.clone()).await? {
+                sighting.job_seconds = job_run.seconds();
+                self.put(key, &sighting);
+            }
             let Some(first) = self.first_crash(seen.fingerprint).await? else {
                 continue;
             };
             let report = match &seen.report {
-                Some(id) => self.report(&recorded.job_run.commit, id).await?,
+                Some(id) => self.report(&job_run.commit, id).await?,
                 None => None,
             };
             let mut finding: Finding = report.unwrap_or(first);
@@ -113,7 +119,7 @@ impl Ledger {
                 self.add_names(id, &first, rules).await?;
             }
         }
-        self.count_job_runs_once(&mut signature).await?;
+        self.upgrade_totals(&mut signature).await?;
         self.check_pasted(&mut signature).await?;
         self.find_return(&mut signature, trunk).await?;
         self.save_with_new_names(&signature).await

@@ -138,10 +138,8 @@ async fn a_good_answer_from_another_server_is_no_arrival() {
     let back = visitor.finish("").await;
     let other = TestBot::uninstalled().await;
     {
-        let (secret, url) = (
-            other.github.world().app.webhook_secret.clone(),
-            other.url().await,
-        );
+        let secret = other.github.world().app.webhook_secret.clone();
+        let (secret, url) = (secret, other.url().await);
         let app = &mut visitor.bot.github.world().app;
         (app.webhook_secret, app.webhook_url) = (secret, url + "/webhook");
     }

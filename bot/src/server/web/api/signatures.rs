@@ -161,7 +161,6 @@ struct Frame {
 
 impl Signature {
     async fn read(reader: &Reader, signature: &model::Signature) -> Result<Self, StoreError> {
-        let issue = reader.ledger.issue_of(signature).await?;
         let rate = reader.ledger.main_rate(signature, reader.now).await?;
         let week = rules::Week::until(reader.now);
         Ok(Self {
@@ -174,8 +173,8 @@ impl Signature {
                 .map(str::to_owned)
                 .collect(),
             hidden: signature.is_hidden(),
-            labels: (signature.all_labels().into_iter().map(str::to_owned)).collect(),
-            assignees: issue.map(|it| it.assignees).unwrap_or_default(),
+            labels: signature.all_labels().into_iter().cloned().collect(),
+            assignees: reader.assignees(signature).await?,
             issue: signature
                 .tracker
                 .as_ref()

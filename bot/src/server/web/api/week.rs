@@ -119,7 +119,7 @@ impl WeekItem {
                 .tracker
                 .as_ref()
                 .and_then(|it| Issue::of(it, links)),
-            labels: (signature.all_labels().into_iter().map(str::to_owned)).collect(),
+            labels: signature.all_labels().into_iter().cloned().collect(),
             assignees: row.assignees,
             first_seen: signature.first_seen(),
             last_seen: signature.totals.last_seen,

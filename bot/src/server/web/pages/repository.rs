@@ -97,6 +97,7 @@ pub(super) struct RepositoryPage {
 struct Row {
     signature: Signature,
     badge: Badge,
+    assignees: Vec<String>,
     has_returned: bool,
     trend: Sparkline,
     rate: Option<RateView>,
@@ -111,6 +112,7 @@ impl Row {
         Ok(Self {
             has_returned,
             badge: Badge(reader.state(&signature).await?),
+            assignees: reader.assignees(&signature).await?,
             trend: Sparkline::of(&signature.totals.days, reader.now),
             rate: reader
                 .ledger

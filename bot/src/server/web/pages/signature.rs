@@ -46,7 +46,6 @@ pub(super) async fn show(
         .ledger
         .rates(&signature, &recent, MOST_RATES, reader.now)
         .await?;
-    let oldest = recent.list.first().map(|sighting| sighting.began);
 
     let own_fixes = reader.ledger.own_fixes(&signature).await?;
     let returned_at = rules::regressed_at(&signature, &own_fixes);
@@ -58,7 +57,7 @@ pub(super) async fn show(
         pastes: pastes(&reader, &signature).await?,
         thread: thread_for_commands(&reader, &[&signature]).await?,
         badge: Badge(reader.state(&signature).await?),
-        known_since: oldest.map_or(signature.created_at, |at| at.min(signature.created_at)),
+        assignees: reader.assignees(&signature).await?,
         fixes: fixes(&reader, &signature).await?,
         chart: Chart::of(&recent, &signature.totals.days, reader.now),
         rates: rates.into_iter().map(RateView::of).collect(),
@@ -93,7 +92,7 @@ struct SignaturePage {
     now: Timestamp,
     signature: Signature,
     badge: Badge,
-    known_since: Timestamp,
+    assignees: Vec<String>,
     fixes: Vec<Sha>,
     chart: Chart,
     rates: Vec<RateView>,

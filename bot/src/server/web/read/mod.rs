@@ -50,6 +50,12 @@ impl Reader {
         self.ledger.state_of(signature, self.now).await
     }
 
+    /// Those of its issue.
+    pub async fn assignees(&self, signature: &Signature) -> Result<Vec<String>, StoreError> {
+        let issue = self.ledger.issue_of(signature).await?;
+        Ok(issue.map(|it| it.assignees).unwrap_or_default())
+    }
+
     pub async fn variant(&self, id: FingerprintId) -> Result<Option<Variant>, StoreError> {
         let stored = self.ledger.fingerprint(id).await?;
         let both = stored.zip(self.ledger.first_crash(id).await?);

@@ -11,7 +11,6 @@ use crate::server::web::query::{cursor, limit};
 use crate::store::ledger::{TrackRecord, VerdictList, VerdictPlace, VerdictSearch};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct TrackRecordQuery {
     /// Which verdicts to list: `all` by default. The counts are always of all.
@@ -72,7 +71,7 @@ impl Reader {
             list,
             audience,
             since,
-            after: cursor(query.after.as_deref())?,
+            after: cursor("after", query.after.as_deref())?,
             limit: limit(query.limit)?,
         };
         let page = self.ledger.verdict_page(&search).await?;

@@ -40,7 +40,7 @@ pub(super) enum Term {
 impl Card {
     pub(super) fn of(signature: &Signature, sketch: &str) -> Self {
         let mut facets = vec![Term::Kind(signature.kind)];
-        facets.extend(signature.labels.iter().cloned().map(Term::Label));
+        facets.extend(signature.all_labels().into_iter().cloned().map(Term::Label));
         facets.extend(signature.tracker.as_ref().map(|tracker| match tracker {
             Tracker::Here(_) => Term::HasIssue,
             Tracker::Elsewhere { .. } => Term::HasUpstream,

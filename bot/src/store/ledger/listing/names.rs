@@ -157,7 +157,7 @@ impl Ledger {
 
 /// The names that the signature's own record holds.
 pub(super) fn own_names(signature: &Signature) -> Vec<Name> {
-    let texts = [&signature.title].into_iter().chain(&signature.labels);
+    let texts = [&signature.title].into_iter().chain(signature.all_labels());
     let fingerprints = signature.fingerprints.iter().map(ToString::to_string);
     let mut names = references_to(signature);
     names.extend(texts.cloned().chain(fingerprints).map(Name::Text));

@@ -98,7 +98,7 @@ impl RepoTotals {
             self.need_issue = self.need_issue.saturating_add_signed(sign);
         }
         add(&mut self.kinds, &signature.kind, sign);
-        for label in &signature.labels {
+        for label in signature.all_labels() {
             add(&mut self.labels, label, sign);
         }
         for (day, &sightings) in &signature.totals.days {

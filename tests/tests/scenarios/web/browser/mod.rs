@@ -7,6 +7,7 @@ mod setup;
 mod sign_in;
 mod tour;
 mod track_record;
+mod week;
 
 use std::path::Path;
 
