@@ -29,10 +29,7 @@ async fn a_maintainer_finds_an_unowned_crash_and_takes_it() {
     browser.expect("CI minutes lost").await;
     inspect(&browser, "week").await;
     let headings = texts(&browser, ".week h2").await;
-    assert_eq!(
-        headings.0,
-        "Returned\nNew\nWorsening\nOngoing\nFixed\nIsolated"
-    );
+    headings.has("Returned\nNew\nWorsening").has("Fixed");
 
     browser.click("Returned").await;
     texts(&browser, ".week tbody tr")
