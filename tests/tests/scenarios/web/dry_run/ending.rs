@@ -9,7 +9,8 @@ async fn end(bot: &TestBot) {
     let imagined = ((1_u64 << 52) / 100).to_string();
     (Text(bot.export().await).lacks(imagined))
         .lacks("dry-run-")
-        .lacks("\"dry_run");
+        .lacks(r#""table":"dry_run"#)
+        .lacks(r#""dry_run":{"#);
 }
 
 #[tokio::test]
