@@ -25,6 +25,15 @@ pub struct ComparedCrash {
     pub specific: bool,
     pub lines: Vec<SourceLine>,
     pub leaked_bytes: Option<u64>,
+    /// What its job, or its paste, lost to all the crashes of the signature, if that is more.
+    pub leaked_in_all: Option<u64>,
+}
+
+impl ComparedCrash {
+    /// The sizes that are compared: the sum, and then its own.
+    fn leaks(&self) -> [Option<u64>; 2] {
+        [self.leaked_in_all.max(self.leaked_bytes), self.leaked_bytes]
+    }
 }
 
 /// What an agreement rests on, from the most to the least.
@@ -76,18 +85,18 @@ impl Comparer<'_> {
             Err(mismatch) if witness.is_some_and(|it| it.id == self.crash.id) => Err(mismatch)?,
             Err(mismatch) => self.by_declaration(witness).unwrap_or(Err(mismatch))?,
         };
-        let sizes = (self.crash.leaked_bytes).zip(witness.and_then(|it| it.leaked_bytes));
-        match sizes {
-            Some((bytes, witness_bytes))
-                if bytes > witness_bytes.saturating_mul(MOST_LEAK_GROWTH) =>
+        let theirs = witness.map(ComparedCrash::leaks).unwrap_or_default();
+        for (ours, theirs) in self.crash.leaks().into_iter().zip(theirs) {
+            if let Some((bytes, witness_bytes)) = ours.zip(theirs)
+                && bytes > witness_bytes.saturating_mul(MOST_LEAK_GROWTH)
             {
-                Err(Mismatch::LeakGrew {
+                return Err(Mismatch::LeakGrew {
                     bytes,
                     witness_bytes,
-                })
+                });
             }
-            _ => Ok(ground),
         }
+        Ok(ground)
     }
 
     fn compare_directly(&self, witness: &ComparedCrash) -> Result<Ground, Mismatch> {

@@ -255,6 +255,7 @@ pub fn compared(log: &str) -> ComparedCrash {
         specific: may_be_specific(&fingerprint),
         lines: innermost_lines(&finding, &rules),
         leaked_bytes: None,
+        leaked_in_all: None,
         fingerprint,
     }
 }

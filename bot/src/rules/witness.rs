@@ -1,5 +1,7 @@
 //! Chooses the witness that speaks best for one crash of a pull request.
 
+use std::collections::BTreeMap;
+
 use alibi_signatures::{Fingerprint, FingerprintId};
 use jiff::Timestamp;
 
@@ -35,6 +37,14 @@ impl Witness {
             Self::Report(report) => report.at,
         }
     }
+
+    /// The same for all the crashes of one job run, or of one text.
+    fn place(&self) -> String {
+        match self {
+            Self::Run(it) => format!("{:?}", (it.began, &it.commit, &it.job, &it.url)),
+            Self::Report(report) => report.url.clone(),
+        }
+    }
 }
 
 /// Everywhere that one signature has been seen. Which of it is a witness depends on the pull request.
@@ -66,6 +76,27 @@ pub struct Comparison {
 }
 
 impl WitnessCandidates {
+    /// Gives each leak the sum of those in its job run or its text.
+    pub fn with_leaks_summed(mut self) -> Self {
+        let leaks = self.list.iter_mut().filter_map(|(witness, crash)| {
+            let crash = crash.as_mut().filter(|it| it.leaked_bytes.is_some())?;
+            Some((witness.place(), crash))
+        });
+        let mut places = BTreeMap::<_, Vec<_>>::new();
+        for (place, crash) in leaks {
+            places.entry(place).or_default().push(crash);
+        }
+        for crashes in places.into_values() {
+            // A text may repeat one report.
+            let sizes = BTreeMap::from_iter(crashes.iter().map(|it| (it.id, it.leaked_bytes)));
+            let sum = sizes.into_values().flatten().reduce(u64::saturating_add);
+            for crash in crashes {
+                crash.leaked_in_all = sum;
+            }
+        }
+        self
+    }
+
     /// The best witness.
     pub fn witness(
         &self,

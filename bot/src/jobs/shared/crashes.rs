@@ -4,7 +4,9 @@ use alibi_signatures::{Finding, FingerprintId};
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages::CrashView;
-use crate::model::{Pull, RecordedJobRun, Requester, RerunRequest, Sha, StoredFingerprint, Task};
+use crate::model::{
+    Pull, RecordedJobRun, Requester, RerunRequest, Sha, Signature, StoredFingerprint, Task,
+};
 use crate::rules;
 use crate::rules::{ComparedCrash, CrashGroup, Hit, PullCrashes};
 use crate::store::queue::JobError;
@@ -77,8 +79,33 @@ pub(super) async fn crash_of(
         specific: hit.crash.specific,
         lines: lines.unwrap_or_default(),
         leaked_bytes: own.as_ref().and_then(|it| it.crash.leaked_bytes),
+        leaked_in_all: None,
     };
     Ok((compared, view_of(ctx, &stored, own.unwrap_or(first))))
+}
+
+/// The most that one of the hits' job runs lost to several crashes of the signature together.
+pub(super) async fn largest_sum_of_leaks(
+    ctx: &RepoContext<'_>,
+    signature: &Signature,
+    hits: &[Hit],
+    job_runs: &[RecordedJobRun],
+) -> JobResult<Option<u64>> {
+    let mut largest = None;
+    for recorded in job_runs {
+        let mut crashes = Vec::from_iter(recorded.crashes());
+        crashes.retain(|it| signature.fingerprints.contains(&it.fingerprint));
+        if crashes.len() < 2 || hits.iter().all(|it| it.job_run.id != recorded.job_run.id) {
+            continue;
+        }
+        let mut sizes = Vec::new();
+        for id in crashes.iter().filter_map(|it| it.report.as_ref()) {
+            let report = ctx.ledger.report(&recorded.job_run.commit, id).await?;
+            sizes.extend(report.and_then(|it| it.crash.leaked_bytes));
+        }
+        largest = largest.max(sizes.into_iter().reduce(u64::saturating_add));
+    }
+    Ok(largest)
 }
 
 async fn stored_crash(

@@ -3,7 +3,7 @@
 use alibi_signatures::Evidence;
 use jiff::Timestamp;
 
-use super::crashes::crash_of;
+use super::crashes::{crash_of, largest_sum_of_leaks};
 use super::lookalikes::{witnessed_incident, witnessed_lookalike};
 use super::stats::usual_stats;
 use super::witnesses::{with_linked, witness_candidates};
@@ -187,7 +187,11 @@ impl Shared {
         facts: &mut PullFacts<'_>,
         hits: Vec<Hit>,
     ) -> JobResult<Judged> {
-        let (pull, (crash, view)) = (facts.pull, crash_of(ctx, &hits[0]).await?);
+        let (pull, (mut crash, view)) = (facts.pull, crash_of(ctx, &hits[0]).await?);
+        if crash.leaked_bytes.is_some() {
+            crash.leaked_in_all =
+                largest_sum_of_leaks(ctx, &self.signature, &hits, &facts.job_runs).await?;
+        }
         let changed = match self.seen.needs_files(pull, &crash, ctx.now) {
             true => facts.files(ctx).await?,
             false => None,

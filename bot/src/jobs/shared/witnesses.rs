@@ -58,6 +58,7 @@ pub(super) async fn witness_candidates(
             specific: ambiguous.is_still_specific(id, specific),
             lines,
             leaked_bytes,
+            leaked_in_all: None,
         })
     };
 
@@ -86,12 +87,13 @@ pub(super) async fn witness_candidates(
     }
     let declared = rules::declared_in(signature, founders).into_iter();
     let declared = declared.filter_map(|id| Some((id, fingerprints.get(&id)?.clone())));
-    Ok(WitnessCandidates {
+    let candidates = WitnessCandidates {
         list,
         authors,
         declared: declared.collect(),
         past_fixes,
-    })
+    };
+    Ok(candidates.with_leaks_summed())
 }
 
 /// The signature with the crashes of those that a maintainer's link put in one issue with it.

@@ -77,6 +77,38 @@ async fn the_sum_excuses_no_leak_that_has_grown() {
 }
 
 #[tokio::test]
+async fn the_sum_of_a_jobs_leaks_is_held_against_the_witnesss_sum() {
+    let bot = TestBot::start().await;
+    let kept = bot.track(&leak_of(64)).await;
+    let spare = bot.track(&other_leak_of(64)).await;
+    bot.command(spare, &format!("merge into {kept}")).await;
+
+    let both = bot.pull_run("alice", &two_leaks(600, 600)).await;
+    assert_eq!(bot.verdicts(both), [Possible]);
+    bot.comment(both).has("1200 bytes here and only 64 there");
+
+    bot.trunk_run(&two_leaks(64, 64)).await;
+    bot.assert_known(both, kept);
+}
+
+#[tokio::test]
+async fn the_leaks_of_different_jobs_are_not_summed() {
+    let bot = TestBot::start().await;
+    let jobs = |size| [("a", leak_of(size)), ("b", other_leak_of(size))];
+    let jobs = |size| jobs(size).map(|(job, log)| (job, (&log).into()));
+    bot.run_jobs(TRUNK, jobs(64)).await;
+    let issues = bot.issues();
+    bot.command(issues[1], &format!("merge into {}", issues[0]))
+        .await;
+
+    let apart = bot.open_pull("alice").await;
+    bot.run_jobs(apart, jobs(600)).await;
+    bot.assert_known(apart, issues[0]);
+    let together = bot.pull_run("alice", &two_leaks(600, 600)).await;
+    assert_eq!(bot.verdicts(together), [Possible]);
+}
+
+#[tokio::test]
 async fn side_by_side_marks_where_the_memory_was_freed_and_says_where_to_merge() {
     let bot = TestBot::start().await;
     let issue = bot.track(LEDGER).await;
