@@ -32,13 +32,20 @@ impl DailyCosts {
         {
             cost.pulls.insert(number);
         }
-        match sighting.mask {
-            None => cost.lost_seconds += u64::from(sighting.job_seconds),
-            Some(Mask::Retry | Mask::RetryInUnpassedJob) => cost.retried += 1,
-            Some(Mask::Report) => {}
-        }
+        let (retried, lost_seconds) = cost_of(sighting.mask, sighting.job_seconds);
+        cost.retried += retried;
+        cost.lost_seconds += lost_seconds;
         if let Some(&Day(last)) = self.0.keys().next_back() {
             self.0.retain(|day, _| day.0 >= last - WEEK_DAYS);
+        }
+    }
+
+    /// For a further crash of a job run that was counted with the mask `before`, and has `after`.
+    pub fn correct(&mut self, sighting: &Sighting, before: Option<Mask>, after: Option<Mask>) {
+        if let Some(cost) = self.0.get_mut(&Day::of(sighting.began)) {
+            let [before, after] = [before, after].map(|it| cost_of(it, sighting.job_seconds));
+            cost.retried = cost.retried.saturating_sub(before.0) + after.0;
+            cost.lost_seconds = cost.lost_seconds.saturating_sub(before.1) + after.1;
         }
     }
 
@@ -54,5 +61,14 @@ impl DailyCosts {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+}
+
+/// What one job run adds to `retried` and to `lost_seconds`.
+fn cost_of(mask: Option<Mask>, job_seconds: u32) -> (u32, u64) {
+    match mask {
+        None => (0, job_seconds.into()),
+        Some(Mask::Retry | Mask::RetryInUnpassedJob) => (1, 0),
+        Some(Mask::Report) => (0, 0),
     }
 }

@@ -113,6 +113,13 @@ impl Mask {
         }
     }
 
+    /// For two crashes of one job run, in either order. The job was spared only if both were masked.
+    pub fn of_both(one: Option<Self>, other: Option<Self>) -> Option<Self> {
+        match (one?, other?) {
+            (Self::Report, mask) | (mask, _) => Some(mask),
+        }
+    }
+
     pub fn job_passed(self) -> bool {
         self != Self::RetryInUnpassedJob
     }

@@ -1,9 +1,9 @@
 //! Works out a signature's totals afresh, from the sightings that are kept.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::{Ledger, Result};
-use crate::model::{Sighting, Signature, SignatureTotals};
+use crate::model::{Mask, Sighting, Signature, SignatureTotals};
 use crate::store::kv::Scan;
 
 const PAGE: usize = 1000;
@@ -22,32 +22,39 @@ impl Ledger {
 
     /// Format 1 has no costs, and counted a job run once for each fingerprint that it showed.
     pub(super) async fn upgrade_totals(&self, signature: &mut Signature) -> Result {
-        let (totals, has_repeats) = self.count_kept(signature).await?;
+        let (totals, repeats) = self.count_kept(signature).await?;
         (signature.totals.first_seen, signature.totals.costs) = (totals.first_seen, totals.costs);
-        if has_repeats {
-            signature.totals.sightings = totals.sightings;
+        if repeats > 0 {
+            // The old count also holds the sightings that have been pruned.
+            let corrected = signature.totals.sightings.saturating_sub(repeats);
+            signature.totals.sightings = corrected.max(totals.sightings);
             signature.totals.days = totals.days;
         }
         Ok(())
     }
 
-    /// The totals, and whether any job run showed several of the fingerprints.
-    async fn count_kept(&self, signature: &Signature) -> Result<(SignatureTotals, bool)> {
-        let (mut totals, mut counted) = (SignatureTotals::default(), BTreeSet::new());
-        let mut has_repeats = false;
+    /// The totals, and how many sightings were further ones of a job run.
+    async fn count_kept(&self, signature: &Signature) -> Result<(SignatureTotals, u64)> {
+        let (mut totals, mut masks) = (SignatureTotals::default(), BTreeMap::new());
+        let mut repeats = 0;
         for &id in &signature.fingerprints {
             let mut page = self.scan::<Sighting>((id,), Scan::first(PAGE)).await?;
             while let Some((last, _)) = page.last() {
                 let next = Scan::first(PAGE).after(&self.key(last.clone()));
                 for ((_, began, job_run), sighting) in page {
-                    match counted.insert((began, job_run)) {
-                        true => totals.count(&sighting),
-                        false => has_repeats = true,
+                    let key = (began, job_run);
+                    if let Some(mask) = masks.get_mut(&key) {
+                        let both = Mask::of_both(*mask, sighting.mask);
+                        totals.costs.correct(&sighting, *mask, both);
+                        (*mask, repeats) = (both, repeats + 1);
+                    } else {
+                        totals.count(&sighting);
+                        masks.insert(key, sighting.mask);
                     }
                 }
                 page = self.scan::<Sighting>((id,), next).await?;
             }
         }
-        Ok((totals, has_repeats))
+        Ok((totals, repeats))
     }
 }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::table::Table;
 use super::{Ledger, Result, Start};
-use crate::model::{Origin, Sighting, Sightings, Signature};
+use crate::model::{Mask, Origin, Sighting, Sightings, Signature};
 use crate::store::kv::Scan;
 
 /// How many of a signature's newest sightings its rates and tables rest on.
@@ -68,11 +68,11 @@ impl ByJobRun {
     }
 }
 
-/// Adds another crash of the same job run. That job was spared only if both crashes were masked.
+/// Adds another crash of the same job run.
 fn combine(sighting: &mut Sighting, other: &Sighting) {
     let leaks = sighting.leaked_bytes.into_iter().chain(other.leaked_bytes);
     sighting.leaked_bytes = leaks.reduce(u64::saturating_add);
-    sighting.mask = other.mask.and(sighting.mask);
+    sighting.mask = Mask::of_both(sighting.mask, other.mask);
     sighting.specific |= other.specific;
 }
 
@@ -86,13 +86,19 @@ impl Ledger {
         job_run: &str,
         sighting: &Sighting,
     ) -> Result {
-        let mut is_counted = false;
+        let (mut before, mut after) = (Vec::new(), sighting.mask);
         for &id in &signature.fingerprints {
             let key = (id, sighting.began, job_run.to_owned());
-            is_counted = is_counted || self.get::<Sighting>(key).await?.is_some();
+            if let Some(Sighting { mask, .. }) = self.get(key).await? {
+                before.push(mask);
+                if id != fingerprint {
+                    after = Mask::of_both(after, mask);
+                }
+            }
         }
-        if !is_counted {
-            signature.totals.count(sighting);
+        match before.into_iter().reduce(Mask::of_both) {
+            Some(before) => signature.totals.costs.correct(sighting, before, after),
+            None => signature.totals.count(sighting),
         }
         self.save_sighting(fingerprint, job_run, sighting).await
     }

@@ -62,6 +62,41 @@ async fn a_job_that_showed_both_counts_once_with_the_sum() {
 }
 
 #[tokio::test]
+async fn a_job_that_failed_of_one_crash_is_lost_time_though_the_other_was_retried() {
+    for [retried, failing] in [[LEDGER, PARSER], [PARSER, LEDGER]] {
+        let bot = TestBot::start().await;
+        let run = async || {
+            let build = bot.start_run(TRUNK, &[JOB]).await;
+            bot.clock.advance(19 * MINUTE);
+            let log = passed_on_retry(retried) + &failing.to_string();
+            bot.finish(&build, JOB, &log).await;
+        };
+        run().await;
+        let (kept, spare) = (found(&bot, "ledger").await, found(&bot, "parser").await);
+        let path = format!("{}/signatures", repo_path(&bot));
+        let costs = async || {
+            let list = public_json(&bot, &path).await;
+            let weeks = list["items"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|it| &it["week"]);
+            let fields = ["hidden_by_retries", "ci_minutes_lost"];
+            let mut all = Vec::from_iter(weeks.map(|it| fields.map(|f| it[f].as_u64().unwrap())));
+            all.sort();
+            all
+        };
+        assert_eq!(costs().await, [[0, 20], [1, 0]]);
+
+        let merge = format!("merge {} into {}", spare[0], kept[0]);
+        bot.command(bot.issues()[0], &merge).await;
+        assert_eq!(costs().await, [[0, 20]]);
+        run().await;
+        assert_eq!(costs().await, [[0, 40]]);
+    }
+}
+
+#[tokio::test]
 async fn the_sum_excuses_no_leak_that_has_grown() {
     let bot = TestBot::start().await;
     bot.trunk_run(&two_leaks(64, 64)).await;
