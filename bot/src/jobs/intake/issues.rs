@@ -35,6 +35,9 @@ pub async fn issue_changed(
             return heard_of_own(ctx, action, issue).await;
         }
         Action::Deleted => return tracking::issue_left(ctx, issue.number, None).await,
+        Action::Transferred if !is_tracker => {
+            return tracking::issue_left(ctx, issue.number, None).await;
+        }
         Action::Created | Action::Edited => {}
         Action::Closed if is_tracker => {
             tracking::note_closing(ctx, issue).await?;

@@ -51,7 +51,11 @@ pub async fn read_crashes(
     let (mut pasted, mut filed, mut fingerprints) = (Vec::new(), Vec::new(), BTreeSet::new());
     for crash in &crashes {
         let mut filing = file(ctx, crash).await?;
-        fingerprints.insert(filing.fingerprint);
+        if fingerprints.insert(filing.fingerprint) {
+            (ctx.ledger)
+                .follow_edit(thread.number, text.id, &filing, crash, &ctx.settings.rules)
+                .await?;
+        }
         // Anyone can paste, so a paste must not empty the issue of a crash that CI has shown.
         if !filing.signature.totals.live {
             hide_for_kind(ctx, &mut filing.signature, crash.crash.kind).await?;

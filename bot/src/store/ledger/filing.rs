@@ -65,8 +65,12 @@ impl Ledger {
             }
         };
 
-        // Anyone can paste, so only a sighting adds names to a crash that CI has shown.
+        // Anyone can paste, so only a sighting changes what is kept of a crash that CI has shown.
         if !self.was_sighted(id).await? {
+            if self.is_removed_paste(id).await? {
+                self.put((id,), &FirstCrash::of(finding));
+            }
+            self.replace_removed_lead(&mut signature).await?;
             self.learn_names(&signature, id, finding, rules).await?;
         }
 
@@ -121,10 +125,30 @@ impl Ledger {
         let is_better = sighting.origin.trunk().is_some() || !self.was_sighted(id).await?;
         if first.is_some_and(|it| it.source.is_none() && (is_better || it.finding == *finding)) {
             let first = FirstCrash {
-                finding: finding.clone(),
                 source: Some(sighting.into()),
+                ..FirstCrash::of(finding)
             };
             self.put((id,), &first);
+        }
+        Ok(())
+    }
+
+    /// Gives the lead to another fingerprint if it is with a paste that has been removed.
+    pub(super) async fn replace_removed_lead(&self, signature: &mut Signature) -> Result {
+        if !self.is_removed_paste(signature.lead).await? {
+            return Ok(());
+        }
+        let mut others = Vec::new();
+        for &id in &signature.fingerprints {
+            if !self.is_removed_paste(id).await?
+                && let Some(StoredFingerprint { fingerprint, .. }) = self.fingerprint(id).await?
+            {
+                let rank = rules::lead_rank(self.is_on_trunk(id).await?, fingerprint.evidence());
+                others.push((rank, id, fingerprint));
+            }
+        }
+        if let Some((_, id, fingerprint)) = others.iter().min_by(|one, other| one.0.cmp(&other.0)) {
+            signature.lead_with(*id, fingerprint);
         }
         Ok(())
     }

@@ -1,14 +1,16 @@
-//! Which texts hold which crashes, so that a signature leaves with its last paste.
+//! Which texts hold which crashes, so that a crash leaves with its last paste.
 //!
 //! A [`Paste`] holds only the crashes that can be witnesses. These tables have all that were filed.
 
 use std::collections::BTreeSet;
 
-use alibi_signatures::FingerprintId;
+use alibi_signatures::{Finding, FingerprintId, Rules};
 use serde::{Deserialize, Serialize};
 
+use super::listing::CrashNames;
+use super::signatures::FirstCrash;
 use super::table::Table;
-use super::{Ledger, Result};
+use super::{Filing, Ledger, Result};
 use crate::model::{IssueNumber, IssueState, Paste, PastedIn, Signature, Tracker};
 use crate::store::kv::Scan;
 
@@ -56,6 +58,11 @@ impl Ledger {
         let earlier = self.pasted_in(issue, text).await?;
         for &id in earlier.difference(&fingerprints) {
             self.delete::<PastePlace>((id, issue, text));
+            if let Some(mut first) = self.crash_of_only(id, issue, text).await? {
+                first.is_removed = true;
+                self.put((id,), &first);
+                self.delete::<CrashNames>((id,));
+            }
         }
         for &id in &fingerprints {
             self.put((id, issue, text), &PastePlace(url.to_owned()));
@@ -63,7 +70,12 @@ impl Ledger {
         for &id in earlier.union(&fingerprints) {
             if let Some(mut signature) = self.signature_of(id).await? {
                 signature.is_unpasted = self.pastes_of(&signature, 1).await?.is_empty();
-                self.save_signature(&signature).await?;
+                if fingerprints.contains(&id) {
+                    self.save_signature(&signature).await?;
+                } else {
+                    self.replace_removed_lead(&mut signature).await?;
+                    self.save_with_new_names(&signature).await?;
+                }
             }
         }
         match fingerprints.is_empty() {
@@ -71,6 +83,40 @@ impl Ledger {
             false => self.put((issue, text), &FiledText(fingerprints)),
         }
         Ok(())
+    }
+
+    /// Shows a crash as its text has it today, if nothing else has shown it. So what is edited out goes.
+    pub async fn follow_edit(
+        &mut self,
+        issue: IssueNumber,
+        text: PastedIn,
+        filing: &Filing,
+        finding: &Finding,
+        rules: &Rules,
+    ) -> Result {
+        let id = filing.fingerprint;
+        let first = self.crash_of_only(id, issue, text).await?;
+        if first.is_some_and(|it| it.finding != *finding) {
+            self.put((id,), &FirstCrash::of(finding));
+            self.delete::<CrashNames>((id,));
+            (self.learn_names(&filing.signature, id, finding, rules)).await?;
+        }
+        Ok(())
+    }
+
+    /// A fingerprint's stored crash, unless CI or another text than this one has shown it.
+    async fn crash_of_only(
+        &self,
+        id: FingerprintId,
+        issue: IssueNumber,
+        text: PastedIn,
+    ) -> Result<Option<FirstCrash>> {
+        let places = self.scan::<PastePlace>((id,), Scan::first(2)).await?;
+        if places.iter().any(|(key, _)| *key != (id, issue, text)) || self.was_sighted(id).await? {
+            return Ok(None);
+        }
+        let first = self.get::<FirstCrash>((id,)).await?;
+        Ok(first.filter(|it| it.source.is_none()))
     }
 
     /// Forgets the crashes of one text.
@@ -117,8 +163,9 @@ impl Ledger {
             Some(Tracker::Elsewhere { .. }) => true,
             None => false,
         };
+        let was_removed = signature.is_unpasted || self.is_removed_paste(signature.lead).await?;
         signature.is_unpasted = signature.totals.sightings == 0
-            && (signature.is_unpasted || !is_tracked)
+            && (was_removed || !is_tracked)
             && self.pastes_of(signature, 1).await?.is_empty();
         Ok(())
     }

@@ -97,6 +97,7 @@ impl Ledger {
                 .await?;
             self.put((id,), &stored);
         }
+        self.replace_removed_lead(signature).await?;
         self.count_again(signature).await?;
         self.check_pasted(signature).await
     }

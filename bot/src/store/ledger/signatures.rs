@@ -26,6 +26,9 @@ pub(super) struct FirstCrash {
     /// None for a paste, and for a crash that an earlier release stored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<ReportSource>,
+    /// Only pastes showed it, and they have been removed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_removed: bool,
 }
 
 impl FirstCrash {
@@ -33,6 +36,7 @@ impl FirstCrash {
         Self {
             finding: finding.clone(),
             source: None,
+            is_removed: false,
         }
     }
 }
@@ -137,6 +141,12 @@ impl Ledger {
 
     pub async fn first_crash(&self, id: FingerprintId) -> Result<Option<Finding>> {
         Ok(self.get::<FirstCrash>((id,)).await?.map(|it| it.finding))
+    }
+
+    /// Whether only pastes showed the fingerprint, and they have been removed.
+    pub async fn is_removed_paste(&self, id: FingerprintId) -> Result<bool> {
+        let first = self.get::<FirstCrash>((id,)).await?;
+        Ok(first.is_some_and(|it| it.is_removed))
     }
 
     /// The job run that showed the fingerprint's first crash.

@@ -78,3 +78,75 @@ async fn one_that_ci_has_shown_stays_and_claims_no_paste() {
     shown.has("/home/runner").lacks("/home/bob");
     assert_eq!(found(&bot, "ledger").await, [bot.signature(pull)]);
 }
+
+#[tokio::test]
+async fn a_removed_paste_leaves_the_page_of_a_signature_that_stays() {
+    let bot = TestBot::start().await;
+    let issue = bot.file_issue("reporter", "The manual has a typo.").await;
+    let other_path = LEDGER.by_another_path();
+    let comment = bot.say(issue, "bob", &pasted(other_path)).await;
+    let pull = bot.pull_run("alice", LEDGER).await;
+    let path = signature_path(&bot, pull);
+    page(&bot, &path).await.has("Loop::Shutdown");
+
+    bot.act(|repo| repo.delete_comment(comment)).await;
+
+    let shown = page(&bot, &path).await;
+    shown.has("Loop::Tick").lacks("Loop::Shutdown");
+    shown.lacks(other_path.test());
+    assert_eq!(found(&bot, "Shutdown").await, [""; 0]);
+
+    bot.pull_run("alice", other_path).await;
+    page(&bot, &path).await.has("Loop::Shutdown");
+    assert_eq!(found(&bot, "Shutdown").await, [bot.signature(pull)]);
+}
+
+#[tokio::test]
+async fn what_is_edited_out_of_a_paste_leaves_too() {
+    let bot = TestBot::start().await;
+    let from = |home| pasted(LEDGER.to_string().replace("/home/runner", home));
+    let issue = bot.file_issue("alice", &from("/home/customer")).await;
+    let ids = only_pasted(&bot).await;
+    let path = format!("{}/signatures/{}", repo_path(&bot), ids[0]);
+    page(&bot, &path).await.has("/home/customer");
+
+    (bot.act(|repo| repo.edit(issue, "alice", None, Some(&from("/home/alice"))))).await;
+    bot.say(issue, "bob", &from("/home/bob")).await;
+
+    let shown = page(&bot, &path).await;
+    shown.has("/home/alice").lacks("/home/customer");
+}
+
+#[tokio::test]
+async fn a_retracted_signature_comes_back_with_the_new_crash_alone() {
+    let bot = TestBot::start().await;
+    let issue = bot
+        .file_issue("bob", &pasted(LEDGER.by_another_path()))
+        .await;
+    let ids = only_pasted(&bot).await;
+    bot.act(|repo| repo.delete_issue(issue, MAINTAINER)).await;
+
+    let pull = bot.pull_run("alice", LEDGER).await;
+
+    assert_eq!([bot.signature(pull)], *ids);
+    let shown = page(&bot, &signature_path(&bot, pull)).await;
+    shown.has("Loop::Tick").lacks("Loop::Shutdown");
+}
+
+#[tokio::test]
+async fn the_pastes_of_an_issue_that_moves_to_a_private_repository_leave() {
+    let bot = TestBot::start().await;
+    let embargo = bot.another_repo("acme/embargo");
+    embargo.with_repo(|repo| repo.make_private());
+    embargo.install().await;
+    let tracker = bot.file_issue("alice", &pasted(LEDGER)).await;
+    let second = bot.file_issue("bob", &pasted(LEDGER)).await;
+    assert_eq!(only_pasted(&bot).await.len(), 1);
+
+    for issue in [second, tracker] {
+        (bot.github.world()).transfer_issue(bot.repo, issue, embargo.repo);
+        bot.settle().await;
+    }
+
+    assert_eq!(only_pasted(&bot).await, [""; 0]);
+}

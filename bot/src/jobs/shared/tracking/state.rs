@@ -211,12 +211,17 @@ async fn follow_duplicate(
     super::incidents::move_bystanders(ctx, duplicate, &Tracker::Here(shown.number)).await
 }
 
-/// The issue was deleted, or transferred `to` another repository.
+/// The issue was deleted, or transferred `to` another repository. One that went out of the public's
+/// sight counts as deleted.
 pub async fn issue_left(
     ctx: &mut RepoContext<'_>,
     number: IssueNumber,
     to: Option<github::IssueRef>,
 ) -> JobResult {
+    let to = match to {
+        Some(to) if may_name(ctx, &to).await? => Some(to),
+        _ => None,
+    };
     if to.is_none() {
         ctx.ledger.forget_pastes_in(number).await?;
     }
@@ -226,9 +231,7 @@ pub async fn issue_left(
     let before = std::mem::replace(&mut issue.state, IssueState::Gone);
     ctx.ledger.save_issue(&issue);
     match to {
-        Some(to) if may_name(ctx, &to).await? => {
-            move_signatures(ctx, &issue.in_state(&before), to).await
-        }
+        Some(to) => move_signatures(ctx, &issue.in_state(&before), to).await,
         _ if before == IssueState::Gone => Ok(()),
         _ => {
             for mut signature in ctx.ledger.tracked_by(&issue).await? {

@@ -139,6 +139,14 @@ impl SignaturePage {
         rules::awaiting_backport(&self.signature, self.now)
     }
 
+    fn is_founder(&self, variant: &Variant) -> bool {
+        self.signature.fingerprints.first() == Some(&variant.id)
+    }
+
+    fn fingerprints_left_out(&self) -> usize {
+        (self.signature.fingerprints.len()).saturating_sub(MOST_FINGERPRINTS)
+    }
+
     fn compared_with_lead(&self, variant: &Variant) -> Comparison {
         let sides = ["This fingerprint", "The crash above"].map(str::to_owned);
         Comparison::of([variant, &self.lead], sides, &self.rules)
@@ -212,7 +220,9 @@ async fn candidates(
 async fn variants(reader: &Reader, signature: &Signature) -> Result<Vec<Variant>, StoreError> {
     let mut variants = Vec::new();
     for &id in signature.fingerprints.iter().take(MOST_FINGERPRINTS) {
-        variants.extend(reader.variant(id).await?);
+        if id == signature.lead || !reader.ledger.is_removed_paste(id).await? {
+            variants.extend(reader.variant(id).await?);
+        }
     }
     Ok(variants)
 }
