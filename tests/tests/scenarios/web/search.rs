@@ -31,6 +31,7 @@ async fn any_test_own_frame_file_or_fingerprint_finds_a_signature() {
         "LedgerTest.ShutsDown",
         "ledger::Keeper::Compact",
         "ledger::Loop::Shutdown(bool)",
+        "ledger::Loop<int, Key>::Shutdown(std::function<void (int)>, bool) const",
         "ledger::Store::Expire",
         "src/ledger/keeper.cc",
         "/another/machine/src/ledger/loop.cc:33:5",
@@ -41,6 +42,22 @@ async fn any_test_own_frame_file_or_fingerprint_finds_a_signature() {
     assert_eq!(found(&bot, "keeper.cc").await.len(), 2);
     for text in ["__libc_start_main", "gtest.cc", "Keeper::Touch"] {
         assert_eq!(found(&bot, text).await, NOTHING, "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_path_finds_it_as_the_log_or_the_repository_has_it() {
+    let bot = TestBot::start().await;
+    let change = Change::new("alice", "Add the store").writing("src/store.cc", "");
+    bot.act(|repo| repo.push(TRUNK, change)).await;
+    let log = LEDGER.to_string().replace(&LEDGER.file(), "src/store.cc");
+    let issue = bot.track(&log).await;
+
+    for text in [
+        "src/store.cc",
+        "/home/runner/work/widgets/widgets/src/store.cc:114:9",
+    ] {
+        assert_eq!(found(&bot, text).await, [bot.signature(issue)], "{text}");
     }
 }
 

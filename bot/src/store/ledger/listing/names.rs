@@ -15,7 +15,7 @@ use crate::store::kv::Scan;
 const MOST_NAMES: usize = 200;
 /// So many fingerprints of a signature give it their names, and as many merged signatures.
 const MOST_SOURCES: usize = 200;
-/// How much is kept of a path that is not known to be the repository's.
+/// How much is kept of a path as the log has it.
 const PATH_PARTS: usize = 4;
 
 /// What the crashes with one fingerprint have named.
@@ -52,13 +52,15 @@ impl CrashNames {
         notes.extend(crash.other_stacks.iter().flat_map(|it| it.explain(rules)));
         let own = notes.iter().filter(|it| is_own(it.role));
         for frame in crash.place.iter().chain(own.map(|it| &it.frame)) {
-            let file = frame.file.as_ref().map(|file| {
-                let in_repo = finding.repo_paths.get(file);
-                in_repo.map_or_else(|| path_end(file), String::as_str)
+            // People copy the path from the log as well as from the repository.
+            let paths = frame.file.iter().flat_map(|file| {
+                let (end, in_repo) = (path_end(file), finding.repo_paths.get(file));
+                let in_repo = in_repo.filter(|it| !end.ends_with(it.as_str()));
+                in_repo.map(String::as_str).into_iter().chain([end])
             });
             fill(
                 &mut self.code,
-                frame.function.as_deref().into_iter().chain(file),
+                frame.function.as_deref().into_iter().chain(paths),
             );
         }
     }

@@ -83,6 +83,7 @@ pub(super) struct Pattern {
 
 impl Query {
     pub fn parse(text: &str) -> Self {
+        let text = without_arguments(text);
         let phrases = text.split_whitespace().map(phrase);
         Self(phrases.filter(|it| !it.is_empty()).collect())
     }
@@ -96,21 +97,35 @@ impl Query {
     }
 }
 
-/// Takes what people copy: `#7`, `owner/repo#7`, an issue's address, `/src/cart.cc:21`, `Add(int)`.
+/// `Cache<int, Key>::Get(int, bool) const` as `Cache::Get`, since stored names have no arguments.
+fn without_arguments(text: &str) -> String {
+    let (mut kept, mut depth) = (String::new(), 0);
+    for letter in text.replace(") const", ")").chars() {
+        match letter {
+            '(' | '<' if depth > 0 || kept.ends_with(char::is_alphanumeric) => depth += 1,
+            ')' | '>' if depth > 0 => depth -= 1,
+            _ if depth == 0 => kept.push(letter),
+            _ => {}
+        }
+    }
+    kept
+}
+
+/// Takes what people copy: `#7`, `owner/repo#7`, an issue's address, `/src/cart.cc:21`.
 fn phrase(text: &str) -> Vec<Word> {
     static ISSUE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^(?:\W*([\w.-]+/[\w.-]+)?#|https?://.*/issues/)([0-9]+)(?:\W*$|[#?])")
             .expect("a valid pattern")
     });
-    static ENDING: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\b(?:\(.*|(?::[0-9]+)+\W*)$").expect("a valid pattern"));
+    static LINE_NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\b(?::[0-9]+)+\W*$").expect("a valid pattern"));
     if let Some(issue) = ISSUE.captures(text) {
         let repo = words(issue.get(1).map_or("", |it| it.as_str())).map(Word::of);
         return repo
             .chain([Word(vec![Pattern::issue(&issue[2])])])
             .collect();
     }
-    let text = ENDING.replace(text, "");
+    let text = LINE_NUMBER.replace(text, "");
     let parts = text.rsplit(['/', '\\']).take(PATH_PARTS);
     parts.flat_map(words).map(Word::of).collect()
 }
