@@ -75,9 +75,8 @@ async fn a_split_takes_its_fix_and_its_return_along() {
     bot.trunk_run(LEDGER).await;
 
     bot.command(merged, &format!("merge into {kept}")).await;
-    page(&bot, &signature_path(&bot, kept))
-        .await
-        .has("Regression");
+    let shown = page(&bot, &signature_path(&bot, kept)).await;
+    assert_eq!(turns(shown.has("Regression")), ["returned", "fixed"]);
     bot.command(kept, &format!("split {id}")).await;
 
     let shown = page(&bot, &signature_path(&bot, kept)).await;

@@ -27,7 +27,8 @@ enum Event {
     /// With the commit, if one may be called the fix.
     Fixed(Option<Sha>),
     Recovered(String),
-    Returned(Sha),
+    /// Without a commit if a signature returned that was then merged into this one.
+    Returned(Option<Sha>),
 }
 
 impl Timeline {
@@ -41,7 +42,7 @@ impl Timeline {
         let mut recoveries = Vec::new();
         for entry in &signature.history {
             let event = match &entry.change {
-                Some(SignatureChange::Returned(commit)) => Event::Returned(commit.clone()),
+                Some(SignatureChange::Returned(commit)) => Event::Returned(Some(commit.clone())),
                 Some(SignatureChange::Recovered(fix)) => {
                     recoveries.push(Some(fix));
                     Event::Recovered(history_line(entry))
@@ -49,6 +50,11 @@ impl Timeline {
                 _ => done(entry.by.as_deref(), history_line(entry)),
             };
             events.push((entry.at, event));
+        }
+        if let Some(at) = signature.returned_at
+            && !(events.iter()).any(|it| matches!(it, (then, Event::Returned(_)) if *then == at))
+        {
+            events.push((at, Event::Returned(None)));
         }
         for fixes in fixes {
             if !recoveries.contains(&fixes.closing.as_ref()) {
