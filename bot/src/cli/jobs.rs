@@ -120,6 +120,8 @@ fn print_replay(
     )?;
     match (replay.state, replay.next_try) {
         (ReplayState::Succeeded, _) => writeln!(out, "succeeded\n"),
+        (ReplayState::OnHold, _) => writeln!(out, "waits for the settings file to be mended\n"),
+        (ReplayState::Dropped, _) => writeln!(out, "was dropped: the App is not installed there\n"),
         (_, Some(time)) => writeln!(
             out,
             "has not ended; next try at {}\n",

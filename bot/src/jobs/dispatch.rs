@@ -8,7 +8,7 @@ use super::spec::priority_of;
 use super::{commands, intake, publish, upkeep};
 use crate::jobs::shared::{follow_hide_kinds, refresh, tracking, unless_held};
 use crate::model::{Job, RepoTarget, Task};
-use crate::store::queue::{Attempt, Handler, Priority};
+use crate::store::queue::{Attempt, Handler, Priority, ReplayState};
 
 impl Handler<Job> for App {
     async fn handle(&self, job: Job, attempt: &mut Attempt<Job>) -> JobResult {
@@ -41,6 +41,7 @@ async fn run_task(
     task: Task,
 ) -> JobResult {
     let Some(mut ctx) = intake::open_repo(app, attempt, target, &task).await? else {
+        attempt.ending = ReplayState::Dropped;
         return Ok(());
     };
     upkeep::clean_once(&mut ctx).boxed().await?;

@@ -162,3 +162,25 @@ async fn a_replay_is_shown_running_then_failed_and_at_last_succeeded() {
     bot.wait(DAY).await;
     assert_eq!(state().await, Value::Null);
 }
+
+#[tokio::test]
+async fn a_replay_that_is_put_on_hold_succeeds_only_when_it_has_run() {
+    let bot = TestBot::start().await;
+    (bot.github).inject(Fault::Forbidden.on(Route::CREATE_COMMENT).always());
+    let pull = bot.pull_run("alice", LEDGER).await;
+    bot.configure("dryrun = true").await;
+    bot.github.recover();
+
+    press_replay(&bot, &only_job(&bot).await).await;
+    bot.settle().await;
+    for shown in page_and_command(&bot).await {
+        shown.has(" mended").lacks(" succeeded");
+    }
+
+    bot.configure("").await;
+    assert_eq!(bot.verdicts(pull), [New]);
+    assert_eq!(
+        bot.admin_json(JOBS).await["replays"][0]["state"],
+        "succeeded"
+    );
+}

@@ -21,7 +21,7 @@ use crate::model::{
 };
 use crate::rules;
 use crate::store::ledger::Ledger;
-use crate::store::queue::{Attempt, JobError};
+use crate::store::queue::{Attempt, JobError, ReplayState};
 
 /// How often a 404 is put down to a server of GitHub's that lags.
 const TRIES_FOR_THE_MISSING: u32 = 3;
@@ -117,12 +117,27 @@ impl<'a> RepoContext<'a> {
         self.repo.dry_run.get_or_insert(DryRun::starting(self.now))
     }
 
-    pub fn enqueue(&mut self, mut task: Task) {
+    pub fn enqueue(&mut self, task: Task) {
+        self.attempt.enqueue(self.job_for(task));
+    }
+
+    /// Says that the task has only been put aside, so that a replay of it is not called a success.
+    pub fn end_as_held(&mut self) {
+        self.attempt.ending = ReplayState::OnHold;
+    }
+
+    /// Queues tasks that were put aside.
+    pub async fn resume(&mut self, tasks: Vec<Task>) -> JobResult {
+        let jobs = tasks.into_iter().map(|task| self.job_for(task)).collect();
+        Ok(self.attempt.resume(jobs).await?)
+    }
+
+    fn job_for(&self, mut task: Task) -> Job {
         if let Task::Reply(reply) = &mut task {
             reply.is_imagined |= self.is_dry_run();
         }
         let target = self.target;
-        self.attempt.enqueue(Job::Repo { target, task });
+        Job::Repo { target, task }
     }
 
     pub fn enqueue_scan(&mut self, ended: EndedJobRun) {

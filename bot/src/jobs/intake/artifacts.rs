@@ -11,7 +11,7 @@ use crate::jobs::app::App;
 use crate::jobs::context::JobResult;
 use crate::model::{ArtifactGap, ArtifactId, Job, Repo, RepoTarget, ScannedJobRun, UnreadArtifact};
 use crate::rules;
-use crate::store::queue::{Attempt, JobError};
+use crate::store::queue::{Attempt, JobError, ReplayState};
 
 const TRIES: u32 = 3;
 
@@ -25,6 +25,7 @@ pub async fn scan_artifacts(
     runs: TestRuns,
 ) -> JobResult {
     let Some(repo) = app.installed_repo(&attempt.txn, target.repo).await? else {
+        attempt.ending = ReplayState::Dropped;
         return Ok(());
     };
     scanned.clean(&app.settings_of(&repo).rules);

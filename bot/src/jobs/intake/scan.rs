@@ -8,7 +8,7 @@ use crate::jobs::app::App;
 use crate::jobs::context::JobResult;
 use crate::model::{EndedJobRun, Job, LogGap, RepoTarget, Timing};
 use crate::rules;
-use crate::store::queue::{Attempt, JobError};
+use crate::store::queue::{Attempt, JobError, ReplayState};
 
 const TRIES_FOR_A_LATE_LOG: u32 = 3;
 
@@ -19,6 +19,7 @@ pub async fn scan(
     ended: EndedJobRun,
 ) -> JobResult {
     let Some(repo) = app.installed_repo(&attempt.txn, target.repo).await? else {
+        attempt.ending = ReplayState::Dropped;
         return Ok(());
     };
     let github = app.client_for(&repo);

@@ -9,6 +9,7 @@ use crate::store::queue::Priority;
 pub fn unless_held(ctx: &mut RepoContext<'_>, task: Task) -> Option<Task> {
     if ctx.repo.is_on_hold() && needs_settings(&task) {
         hold(ctx, task);
+        ctx.end_as_held();
         return None;
     }
     if awaits_writing(ctx, &task) {
@@ -30,16 +31,17 @@ fn hold(ctx: &mut RepoContext<'_>, task: Task) {
 
 /// Queues what was put aside, if the hold is over.
 pub(super) async fn release_held(ctx: &mut RepoContext<'_>) -> JobResult {
+    let mut released = Vec::new();
     if !ctx.repo.is_on_hold() {
         for held in ctx.ledger.take_held_tasks().await? {
             match awaits_writing(ctx, &held.task) {
                 // With a new time, so that it is not pruned.
                 true => hold(ctx, held.task),
-                false => ctx.enqueue(held.task),
+                false => released.push(held.task),
             }
         }
     }
-    Ok(())
+    ctx.resume(released).await
 }
 
 fn needs_settings(task: &Task) -> bool {

@@ -148,7 +148,11 @@ fn in_repository(text: &str, path: &str) -> (String, Subject) {
 
 /// GitHub leads from an issue's address to the pull request of that number.
 fn thread(text: &str, number: IssueNumber) -> (String, Subject) {
-    in_repository(&format!("{text} #{number}"), &format!("/issues/{number}"))
+    let text = format!("{text} #{number}");
+    match number.is_imagined() {
+        true => (text, Subject::Nothing),
+        false => in_repository(&text, &format!("/issues/{number}")),
+    }
 }
 
 fn pull(text: &str, number: IssueNumber) -> (String, Subject) {

@@ -6,7 +6,7 @@ use url::Url;
 use utoipa::ToSchema;
 
 use super::descriptions::{Subject, of_job};
-use crate::model::{Job, Repo, Task, Tracker};
+use crate::model::{Job, Repo, Task};
 use crate::store::kv::{StoreError, Txn};
 use crate::store::ledger::Ledger;
 
@@ -64,7 +64,7 @@ async fn look_up(ledger: &Ledger, id: SignatureId) -> Result<(String, Subject), 
         return Ok((format!("crash {id}"), repository));
     };
     let name = format!("“{}” ({id})", signature.title.replace('`', ""));
-    if let Some(Tracker::Here(number)) = signature.tracker {
+    if let Some(number) = signature.issue().filter(|it| !it.is_imagined()) {
         return Ok((name, Subject::InRepository(format!("/issues/{number}"))));
     }
     let latest = ledger.sighting_page(&signature, None, 1).await?.sightings;

@@ -7,12 +7,15 @@ use jiff::Timestamp;
 use super::entry::{Entry, Request};
 use super::lease::Lease;
 use super::tables::Exhausted;
-use super::{Core, JobError, Work, replays, tables};
+use super::{Core, JobError, ReplayState, Work, replays, tables};
 use crate::store::kv::{Scan, StoreError, Txn};
 
 /// What a job has written and queued so far. Nobody else sees it before it is committed.
 pub struct Attempt<W> {
     pub txn: Txn,
+    /// What a replay is reported as if the job ends without an error. A job that leaves its work
+    /// undone says so here.
+    pub ending: ReplayState,
     enqueued: Vec<Enqueued<W>>,
     entry: Entry,
     lease: Lease,
@@ -22,6 +25,7 @@ pub struct Attempt<W> {
 struct Enqueued<W> {
     job: W,
     due: Timestamp,
+    replayed_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +38,7 @@ impl<W: Work> Attempt<W> {
     pub(super) fn new(core: &Arc<Core>, entry: Entry, lease: Lease) -> Self {
         Self {
             txn: core.store.txn(),
+            ending: ReplayState::Succeeded,
             enqueued: Vec::new(),
             entry,
             lease,
@@ -48,7 +53,28 @@ impl<W: Work> Attempt<W> {
     }
 
     pub fn enqueue_at(&mut self, job: W, due: Timestamp) {
-        self.enqueued.push(Enqueued { job, due });
+        self.enqueued.push(Enqueued {
+            job,
+            due,
+            replayed_at: None,
+        });
+    }
+
+    /// Queues jobs that ended as [`ReplayState::OnHold`]. One that was a replay goes on as that.
+    pub async fn resume(&mut self, jobs: Vec<W>) -> Result<(), StoreError> {
+        if jobs.is_empty() {
+            return Ok(());
+        }
+        let (held, due) = (replays::on_hold(&self.txn).await?, self.core.clock.now());
+        for job in jobs {
+            let replayed_at = held.get(&job.spec().key).copied();
+            self.enqueued.push(Enqueued {
+                job,
+                due,
+                replayed_at,
+            });
+        }
+        Ok(())
     }
 
     /// Whether [`JobError::Retry`] would leave the job exhausted.
@@ -125,21 +151,21 @@ impl<W: Work> Attempt<W> {
         let mut txn = self.txn.clone();
         let renewed = self.lease.fence(&mut txn);
         if let Stage::End(job_error) = stage {
-            let has_succeeded = job_error.is_none();
-            if has_succeeded {
-                replays::record(&mut txn, &self.entry, Some(core.clock.now()));
+            let has_ended = job_error.is_none();
+            if has_ended {
+                replays::record(&mut txn, &self.entry, Some((self.ending, core.clock.now())));
             }
             tables::update(&mut txn, own_key, |entry| {
                 // It stays in the queue if it was asked for again meanwhile, but not as this replay.
                 let mut entry = entry?;
-                (entry.replayed_at)
-                    .take_if(|at| has_succeeded && Some(*at) == self.entry.replayed_at);
+                (entry.replayed_at).take_if(|at| has_ended && Some(*at) == self.entry.replayed_at);
                 entry.settled(self.entry.generation, job_error, core.moment())
             })
             .await?;
         }
-        for Enqueued { job, due } in &self.enqueued {
-            let request = Request::new(job, *due)?;
+        for enqueued in &self.enqueued {
+            let mut request = Request::new(&enqueued.job, enqueued.due)?;
+            request.replayed_at = enqueued.replayed_at;
             if request.spec.key != *own_key || matches!(stage, Stage::End(_)) {
                 core.enqueue(&mut txn, &request).await?;
             }

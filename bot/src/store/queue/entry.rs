@@ -28,7 +28,7 @@ pub struct Entry {
     pub queued_at: Timestamp,
     pub due: Due,
     pub failure: Option<Failure>,
-    /// Set from an operator's replay until the job succeeds.
+    /// Set from an operator's replay until the job ends without an error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replayed_at: Option<Timestamp>,
 }
@@ -157,13 +157,20 @@ pub struct Request {
     pub spec: Spec,
     work: Box<RawValue>,
     due: Timestamp,
+    /// Set if it takes up a replay that was on hold.
+    pub replayed_at: Option<Timestamp>,
 }
 
 impl Request {
     pub fn new(job: &impl Work, due: Timestamp) -> Result<Self, StoreError> {
         let work = serde_json::value::to_raw_value(job).map_err(StoreError::bad_record::<Entry>)?;
         let spec = job.spec();
-        Ok(Self { spec, work, due })
+        Ok(Self {
+            spec,
+            work,
+            due,
+            replayed_at: None,
+        })
     }
 
     pub fn merged_into(&self, queued: Option<Entry>, moment: Moment) -> Entry {
@@ -176,7 +183,7 @@ impl Request {
             queued_at: self.due.max(moment.now),
             due: if is_due { Due::Now } else { Due::At(self.due) },
             failure: None,
-            replayed_at: None,
+            replayed_at: self.replayed_at,
         };
         let Some(queued) = queued else {
             return fresh;
@@ -195,7 +202,7 @@ impl Request {
             arrival: place.arrival,
             queued_at: place.queued_at,
             due: queued.due.min(fresh.due),
-            replayed_at: queued.replayed_at,
+            replayed_at: queued.replayed_at.or(self.replayed_at),
             ..fresh
         }
     }

@@ -1,5 +1,6 @@
 //! Giving an exhausted job its attempts again, and remembering how that went.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -13,11 +14,12 @@ use crate::store::kv::{Record, Scan, StoreError, Txn};
 
 const LISTED_FOR: Duration = Duration::from_hours(24);
 
-/// A replay, by its time and its job's key. It outlasts the job, which is removed when it succeeds.
+/// A replay, by its time and its job's key. It outlasts the job, which is removed when it ends.
 #[derive(Serialize, Deserialize)]
 struct Replay {
     work: Box<RawValue>,
-    succeeded_at: Option<Timestamp>,
+    /// How and when the job left the queue.
+    ended: Option<(ReplayState, Timestamp)>,
 }
 
 impl Record for Replay {
@@ -48,6 +50,10 @@ pub enum ReplayState {
     Succeeded,
     /// It is exhausted again.
     Failed,
+    /// It waits for its repository's broken settings file to be mended, and is then pending again.
+    OnHold,
+    /// It was not carried out, since the App has been removed from its repository.
+    Dropped,
 }
 
 impl<W: Work> Queue<W> {
@@ -73,16 +79,17 @@ impl<W: Work> Queue<W> {
         for (row_key, mut replay) in rows.into_iter().take_while(|((at, _), _)| *at > oldest) {
             let entry = txn.get::<Entry>(&row_key.1).await?;
             let entry = entry.filter(|entry| entry.replayed_at == Some(row_key.0));
-            if entry.is_none() && replay.succeeded_at.is_none() {
-                // It has succeeded since the scan, unless an import has replaced the queue.
+            if entry.is_none() && replay.ended.is_none() {
+                // It has ended since the scan, unless an import has replaced the queue.
                 replay = txn.get::<Replay>(&row_key).await?.unwrap_or(replay);
             }
-            let state = match &entry {
-                Some(entry) if entry.is_exhausted() => ReplayState::Failed,
-                Some(_) => ReplayState::Pending,
-                None if replay.succeeded_at.is_some() => ReplayState::Succeeded,
-                None => continue,
+            let state = match (&entry, replay.ended) {
+                (Some(entry), _) if entry.is_exhausted() => ReplayState::Failed,
+                (Some(_), _) => ReplayState::Pending,
+                (None, Some((state, _))) => state,
+                (None, None) => continue,
             };
+            let success = replay.ended.filter(|_| state == ReplayState::Succeeded);
             let (replayed_at, key) = row_key;
             let job = ReplayedJob {
                 key,
@@ -90,7 +97,7 @@ impl<W: Work> Queue<W> {
                 state,
                 next_try: entry.as_ref().and_then(|entry| entry.due.time()),
                 error: entry.and_then(|entry| Some(entry.failure?.error)),
-                succeeded_at: replay.succeeded_at,
+                succeeded_at: success.map(|(_, at)| at),
             };
             replays.push((serde_json::from_str(replay.work.get()).ok(), job));
         }
@@ -110,12 +117,16 @@ impl<W: Work> Queue<W> {
 }
 
 /// Notes how far the entry's replay has come, if it has one.
-pub(super) fn record(txn: &mut Txn, entry: &Entry, succeeded_at: Option<Timestamp>) {
+pub(super) fn record(txn: &mut Txn, entry: &Entry, ended: Option<(ReplayState, Timestamp)>) {
     if let Some(at) = entry.replayed_at {
         let work = entry.work.clone();
-        txn.put(
-            &(at, entry.spec.key.clone()),
-            &Replay { work, succeeded_at },
-        );
+        txn.put(&(at, entry.spec.key.clone()), &Replay { work, ended });
     }
+}
+
+/// When each replay that is on hold began, by its job's key.
+pub(super) async fn on_hold(txn: &Txn) -> Result<HashMap<String, Timestamp>, StoreError> {
+    let mut rows = txn.scan::<Replay>(&(), Scan::all()).await?;
+    rows.retain(|(_, replay)| matches!(replay.ended, Some((ReplayState::OnHold, _))));
+    Ok(rows.into_iter().map(|((at, key), _)| (key, at)).collect())
 }

@@ -27,7 +27,7 @@ const WATCHED_FOR: SignedDuration = SignedDuration::from_mins(2);
 #[template(path = "dashboard/operator/exhausted_jobs.html")]
 pub(super) struct ExhaustedJobs {
     now: Timestamp,
-    /// Those that are pending or have succeeded. One that failed is among `jobs` again.
+    /// Without those that failed, which are among `jobs` again.
     replays: Vec<ReplayReport>,
     jobs: Vec<Exhausted>,
 }
