@@ -1,5 +1,7 @@
 //! What would stand on GitHub had Alibi been live. It is kept while `dry_run` is on.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,10 @@ pub struct DryRun {
     pub issues: u32,
     pub comments: u32,
     pub threads: u32,
+    /// When it would have closed an issue whose crash had gone silent. Each counts as a fix, but
+    /// unlike the end of a breakage only because of that closing.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub silent_closings: BTreeSet<Timestamp>,
 }
 
 /// An issue that Alibi would have opened, or a real issue or pull request that it would have written to.
@@ -57,6 +63,7 @@ impl DryRun {
             issues: 0,
             comments: 0,
             threads: 0,
+            silent_closings: BTreeSet::new(),
         }
     }
 

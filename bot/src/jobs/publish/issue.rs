@@ -111,6 +111,10 @@ async fn change_state(
             of_id: original_id(ctx, issue, of).await?,
         }),
     };
+    if ctx.is_dry_run() && matches!(change, IssueChange::CloseSilent(_)) {
+        let now = ctx.now;
+        ctx.dry_run().silent_closings.insert(now);
+    }
     issue.reopened_for = closing.is_none().then_some(change);
     ctx.ledger.save_issue(issue);
     ctx.writer().await?.set_state(number, closing).await?;

@@ -131,6 +131,13 @@ impl Ledger {
         self.put((action,), write);
     }
 
+    pub async fn forget_dry_run_writes(&mut self) -> Result {
+        for (key, _) in self.scan::<DryRunWrite>((), Scan::all()).await? {
+            self.delete::<DryRunWrite>(key);
+        }
+        Ok(())
+    }
+
     async fn turn<K, T>(&self, turn: Turn<K>, size: usize) -> Result<Turned<K, (K, T)>>
     where
         K: Key + Clone,

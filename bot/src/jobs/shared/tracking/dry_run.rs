@@ -6,8 +6,8 @@ use super::adoption::next_adopter;
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages::{self, marker};
 use crate::model::{
-    DryRun, DryRunThread, Issue, IssueChange, IssueKind, IssueNumber, IssueState, Signature,
-    SignatureChange, Task, Tracker, WeeklyDigest,
+    DryRun, Issue, IssueChange, IssueKind, IssueNumber, IssueState, Signature, SignatureChange,
+    Task, Tracker, WeeklyDigest,
 };
 use crate::rules;
 use crate::store::ledger::Turn;
@@ -39,27 +39,29 @@ async fn end(ctx: &mut RepoContext<'_>, dry_run: &DryRun) -> JobResult {
         ..it
     });
     for issue in &real {
-        undo_changes(ctx, issue.clone()).await?;
+        undo_changes(ctx, issue.clone(), dry_run).await?;
     }
     for issue in overflows {
         unlist(ctx, issue, dry_run).await?;
     }
     for issue in imagined {
-        forget_issue(ctx, &issue).await?;
+        forget_issue(ctx, &issue, dry_run).await?;
         ctx.save_repo();
         ctx.checkpoint().await?;
     }
     forget_threads(ctx).await?;
+    ctx.ledger.forget_dry_run_writes().await?;
     ctx.repo.dry_run = None;
     ctx.save_repo();
     ctx.checkpoint().await
 }
 
 /// Makes the record of a real issue say what GitHub shows.
-async fn undo_changes(ctx: &mut RepoContext<'_>, mut issue: Issue) -> JobResult {
+async fn undo_changes(ctx: &mut RepoContext<'_>, mut issue: Issue, dry_run: &DryRun) -> JobResult {
     let before = issue.clone();
-    if let Some(thread) = ctx.ledger.dry_run_thread(issue.number).await? {
-        undo_writes(&mut issue, &thread);
+    let thread = ctx.ledger.dry_run_thread(issue.number).await?;
+    if let Some(thread) = &thread {
+        rules::undo_imagined_writes(&mut issue, thread, dry_run);
     }
     let awaits_closing = matches!(
         issue.pending,
@@ -67,44 +69,34 @@ async fn undo_changes(ctx: &mut RepoContext<'_>, mut issue: Issue) -> JobResult 
     );
     if awaits_closing {
         issue.pending = None;
-    }
-    if issue == before {
+    } else if thread.is_none() {
         return Ok(());
     }
     ctx.ledger.save_issue(&issue);
-    // As the duplicate of an imagined issue, it gets its signatures back.
+    if issue.pending.is_some() {
+        ctx.enqueue(Task::PublishIssue(issue.number));
+    }
     let was_spare = awaits_closing || before.state == IssueState::Duplicate && issue.is_open();
     let given = ctx.ledger.signatures(&issue.signatures).await?;
+    let mut original = None;
     for (index, mut signature) in given.into_iter().enumerate() {
+        // As the duplicate of an imagined issue, it gets its signatures back.
         if was_spare && signature.issue().is_some_and(IssueNumber::is_imagined) {
             signature.tracker = Some(Tracker::Here(issue.number));
             signature.is_bystander &= index > 0;
             signature.is_guest &= index > 0;
         }
+        if let Some(thread) = &thread {
+            rules::forget_imagined_reopening(&mut signature, thread, dry_run);
+        }
+        rules::forget_imagined_fixes(&mut signature, dry_run);
         ctx.ledger.save_signature(&signature).await?;
+        original = original.or(signature.tracker);
     }
-    Ok(())
-}
-
-/// An imagined closing is undone, and an imagined change of labels is due again. An imagined
-/// reopening is left for the next reading of the issue, which finds whether it is still called for.
-fn undo_writes(issue: &mut Issue, thread: &DryRunThread) {
-    if rules::has_imagined_closing(thread)
-        && rules::issue_state(&issue.state, &thread.shown) == issue.state
-    {
-        issue.state = IssueState::Open;
-    }
-    let Some(real) = thread.real.as_ref().map(|it| it.label_names()) else {
-        return;
-    };
-    let imagined = thread.shown.label_names();
-    for added in imagined.difference(&real) {
-        issue.labels.remove(added);
-        issue.labels_to_add.insert(added.clone());
-    }
-    for removed in real.difference(&imagined) {
-        issue.labels.insert(removed.clone());
-        issue.labels_to_remove.insert(removed.clone());
+    // As the duplicate of a real one it is closed now, since nothing else would come back to it.
+    match original.filter(|it| was_spare && *it != Tracker::Here(issue.number)) {
+        Some(original) => super::close_if_spare(ctx, Some(issue), original).await,
+        None => Ok(()),
     }
 }
 
@@ -122,13 +114,14 @@ async fn unlist(ctx: &mut RepoContext<'_>, overflow: &Issue, dry_run: &DryRun) -
     Ok(())
 }
 
-async fn forget_issue(ctx: &mut RepoContext<'_>, issue: &Issue) -> JobResult {
+async fn forget_issue(ctx: &mut RepoContext<'_>, issue: &Issue, dry_run: &DryRun) -> JobResult {
     let name = format!("#{}", IssueNumber::IMAGINED_PREFIX);
     for &id in &issue.signatures {
         let Some(mut signature) = ctx.ledger.exact_signature(id).await? else {
             continue;
         };
         (signature.history).retain(|it| !messages::history_line(it).contains(&name));
+        rules::forget_imagined_fixes(&mut signature, dry_run);
         if signature.issue() == Some(issue.number) {
             untrack(ctx, &mut signature).await?;
         }

@@ -201,3 +201,90 @@ async fn a_long_dry_run_forgets_closed_pull_requests_and_keeps_its_issues() {
     assert_eq!(names, [open.0.to_string(), "dry-run-1".to_owned()]);
     end(&bot).await;
 }
+
+#[tokio::test]
+async fn a_real_issue_does_not_tell_of_an_imagined_reopening() {
+    let bot = TestBot::start().await;
+    bot.trunk_run(Outcome::Passed).await;
+    let guilty = bot.land(Proposal::by("dana").titled("Evict pages")).await;
+    bot.trunk_runs(3, LEDGER).await;
+    bot.configure(DRY_RUN).await;
+    bot.github.forget_calls();
+    bot.revert(guilty).await;
+    bot.trunk_run(Outcome::Passed).await;
+    bot.wait(HOUR).await;
+    bot.land(Proposal::by("dana").titled("Free pages")).await;
+    bot.trunk_run(LEDGER).await;
+    first_page(&bot).await.has("Reopened:");
+
+    end(&bot).await;
+    bot.trunk_run(LEDGER).await;
+
+    bot.text(bot.only_issue()).lacks("Reopened:");
+    Text(bot.export().await).lacks(r#"{"reopened":"#);
+}
+
+#[tokio::test]
+async fn an_imagined_closing_for_silence_leaves_no_fix_and_no_return() {
+    let bot = on_a_dry_run().await;
+    for _ in 0..4 {
+        bot.trunk_run(LEDGER).await;
+        bot.trunk_run(Outcome::Passed).await;
+    }
+    bot.wait(13 * DAY).await;
+    crate::rates::pass(&bot, 30).await;
+    bot.wait(2 * DAY).await;
+    first_page(&bot).await.has("Closed as completed");
+    bot.trunk_run(LEDGER).await;
+    Text(bot.export().await)
+        .has("past_fixes")
+        .has("returned_at");
+
+    end(&bot).await;
+
+    Text(bot.export().await)
+        .lacks("past_fixes")
+        .lacks("returned_at");
+}
+
+#[tokio::test]
+async fn a_real_issue_that_was_merged_into_another_is_closed_afterwards() {
+    let bot = TestBot::start().await;
+    let (kept, spare) = (bot.track(LEDGER).await, bot.track(PARSER).await);
+    bot.configure(DRY_RUN).await;
+    bot.github.forget_calls();
+    bot.command(spare, &format!("merge into {kept}")).await;
+
+    end(&bot).await;
+
+    assert!(bot.is_open(kept) && !bot.is_open(spare));
+}
+
+#[tokio::test]
+async fn the_other_writes_are_forgotten_too() {
+    let bot = on_a_dry_run().await;
+    bot.configure("dry_run = true\nretri = true").await;
+    first_page(&bot).await.has("Other writes");
+
+    end(&bot).await;
+
+    first_page(&bot).await.lacks("Other writes");
+}
+
+#[tokio::test]
+async fn a_split_holds_and_reopens_the_real_duplicate_afterwards() {
+    let bot = TestBot::start().await;
+    let (kept, spare) = (bot.track(LEDGER).await, bot.track(PARSER).await);
+    let id = id_of(&bot, PARSER).await;
+    bot.command(spare, &format!("merge into {kept}")).await;
+    bot.configure(DRY_RUN).await;
+    bot.github.forget_calls();
+    bot.command(kept, &format!("split {id}")).await;
+    assert_eq!(signatures(&bot).await.len(), 2);
+
+    end(&bot).await;
+    bot.wait(2 * DAY).await;
+
+    assert_eq!(signatures(&bot).await.len(), 2);
+    assert!(bot.is_open(spare));
+}
