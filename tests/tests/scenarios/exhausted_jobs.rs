@@ -184,3 +184,20 @@ async fn a_replay_that_is_put_on_hold_succeeds_only_when_it_has_run() {
         "succeeded"
     );
 }
+
+#[tokio::test]
+async fn a_replay_for_a_repository_that_has_left_is_no_success() {
+    let bot = TestBot::uninstalled().await;
+    let installation = bot.install().await;
+    (bot.github).inject(Fault::Forbidden.on(Route::CREATE_COMMENT).always());
+    bot.pull_run("alice", LEDGER).await;
+    (bot.github.world()).set_installation_state(installation, InstallationState::Removed);
+    bot.settle().await;
+
+    press_replay(&bot, &only_job(&bot).await).await;
+    bot.settle().await;
+
+    for shown in page_and_command(&bot).await {
+        shown.has(" dropped").lacks(" succeeded");
+    }
+}
