@@ -34,7 +34,7 @@ jobs:
       - name: Write the report
         env:
           GITHUB_TOKEN: ${{ github.token }}
-        # The limits keep it within the 1,000 calls an hour that a workflow's token has.
+        # A workflow's token has 1,000 calls an hour. Lower the limits if the report says that GitHub stopped it.
         run: |
           ./alibi preview "$GITHUB_REPOSITORY" --github-api-url "$GITHUB_API_URL" \
             --jobs 150 --issues 50 --format markdown >>"$GITHUB_STEP_SUMMARY"

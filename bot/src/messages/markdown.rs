@@ -19,12 +19,14 @@ pub fn code(text: &str) -> String {
     }
 }
 
-/// A table's row. A bar would end its cell even inside code.
+/// A table's row. A bar would end its cell even inside code, and a backslash could undo its escape.
 pub fn row(cells: &[String]) -> String {
-    let cells: Vec<_> = cells
-        .iter()
-        .map(|cell| cell.replace("\\|", "|").replace('|', "\\|"))
-        .collect();
+    let escaped = |part: &str| match part.strip_suffix('|') {
+        Some(before) => format!("{}\\|", before.trim_end_matches('\\')),
+        None => part.to_owned(),
+    };
+    let cell = |text: &String| String::from_iter(text.split_inclusive('|').map(escaped));
+    let cells = Vec::from_iter(cells.iter().map(cell));
     format!("| {} |", cells.join(" | "))
 }
 

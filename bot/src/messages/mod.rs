@@ -58,5 +58,6 @@ pub use reply::{
 };
 pub use verdicts::{CrashVerdict, VerdictContext};
 pub use week::{
-    DIGEST_TITLE, MAX_WEEK_ROWS, digest_body, preview_report, trend_meaning, trend_name,
+    DIGEST_TITLE, MAX_WEEK_ROWS, PreviewNotes, digest_body, preview_report, trend_meaning,
+    trend_name,
 };

@@ -13,6 +13,8 @@ pub const MAX_WEEK_ROWS: usize = 60;
 /// Leaves room for people's notes within GitHub's 65,536 characters.
 const MAX_TABLE_BYTES: usize = 45_000;
 const MAX_NAMES: usize = 4;
+/// The trends that a report's first line counts.
+const NEWS: [Trend; 4] = [Trend::New, Trend::Returned, Trend::Worsening, Trend::Fixed];
 const HEADER: &str = "\
 | Crash | Issue | Assignee | First seen | Crashes | Pull requests | Hidden by retries | CI minutes lost | Rate |
 | --- | --- | --- | --- | --: | --: | --: | --: | --- |";
@@ -49,7 +51,7 @@ pub fn digest_body(rows: &[WeekRow], is_cut: bool, week: Week, site: &Site) -> S
     });
     paragraphs([
         marker::DIGEST.to_owned(),
-        week_report(rows, week, site),
+        week_report(rows, week, &NEWS, site),
         match is_cut {
             true => "Only the busiest crashes were looked at. There are more.".to_owned(),
             false => String::new(),
@@ -59,32 +61,48 @@ pub fn digest_body(rows: &[WeekRow], is_cut: bool, week: Week, site: &Site) -> S
     ])
 }
 
-/// `notes` are our own words on what was read.
+/// How much a preview read, in our own words.
+pub struct PreviewNotes {
+    /// What a reader must know before the figures.
+    pub warnings: Vec<String>,
+    pub footnotes: Vec<String>,
+    /// Whether it read the week before too. If not, it knows of nothing new or worsening.
+    pub can_compare: bool,
+}
+
 pub fn preview_report(
     repo: &str,
     rows: &[WeekRow],
     week: Week,
-    notes: &[String],
+    notes: &PreviewNotes,
     site: &Site,
 ) -> String {
+    let news: &[Trend] = match notes.can_compare {
+        true => &NEWS,
+        false => &[Trend::Returned, Trend::Fixed],
+    };
     paragraphs([
         format!("## Crashes in {}", code(repo)),
-        week_report(rows, week, site),
-        bullets(notes.iter().cloned()),
+        match notes.warnings.as_slice() {
+            [] => String::new(),
+            warnings => format!("> **Incomplete.** {}", warnings.join(" ")),
+        },
+        week_report(rows, week, news, site),
+        bullets(notes.footnotes.iter().cloned()),
     ])
 }
 
 /// `rows` are in the order of the view.
-fn week_report(rows: &[WeekRow], week: Week, site: &Site) -> String {
+fn week_report(rows: &[WeekRow], week: Week, news: &[Trend], site: &Site) -> String {
     let period = format!("From {} to {}", date(week.start()), date(week.now));
     if rows.is_empty() {
         return format!("**{period}** there is no crash to report.");
     }
-    let count = |trend| {
+    let count = |&trend: &Trend| {
         let count = rows.iter().filter(|it| it.trend == trend).count();
         format!("{count} {}", trend_name(trend).to_lowercase())
     };
-    let counts = [Trend::New, Trend::Returned, Trend::Worsening, Trend::Fixed].map(count);
+    let counts = Vec::from_iter(news.iter().map(count));
     let unowned = Vec::from_iter(rows.iter().filter(|it| it.is_unowned));
     let mut report = format!(
         "**{period}:** {} and {} unowned.",

@@ -28,6 +28,9 @@ pub struct Issue {
     pub assignees: Vec<String>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub labels: BTreeSet<String>,
+    /// False while those two may be missing or out of date: after an upgrade, or an adoption.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_read: bool,
     /// Every signature that it was given, also those that it no longer tracks.
     pub signatures: Vec<SignatureId>,
     /// Decided, but not yet carried out on GitHub.
@@ -112,6 +115,7 @@ impl Issue {
             assigned: false,
             assignees: Vec::new(),
             labels: BTreeSet::new(),
+            was_read: false,
             signatures: Vec::new(),
             pending: None,
             reopened_for: None,
@@ -132,8 +136,9 @@ impl Issue {
     /// Takes over the labels and the assignees.
     pub fn take_triage_of(&mut self, shown: &github::Issue) {
         self.labels = shown.label_names();
-        self.assignees = shown.assignees.iter().map(|it| it.login.clone()).collect();
+        self.assignees = shown.assignee_logins();
         self.assigned = !self.assignees.is_empty();
+        self.was_read = true;
     }
 
     /// Whether somebody closed or deleted it without a fix.
@@ -179,7 +184,10 @@ impl FromIssue {
     pub fn of(issue: Issue) -> Self {
         let (labels, completed_at) = match issue.state {
             IssueState::Gone => return Self::default(),
-            IssueState::Completed { at, .. } => (issue.labels, Some(at)),
+            // Closing an overflow issue fixes none of its signatures.
+            IssueState::Completed { at, .. } if issue.kind != IssueKind::Overflow => {
+                (issue.labels, Some(at))
+            }
             _ => (issue.labels, None),
         };
         Self {
@@ -261,6 +269,10 @@ pub struct Thread {
     pub number: IssueNumber,
     author: String,
     created_at: Timestamp,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    assignees: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    labels: BTreeSet<String>,
 }
 
 impl Thread {
@@ -269,15 +281,22 @@ impl Thread {
             number: issue.number,
             author: issue.user.login.clone(),
             created_at: issue.created_at,
+            assignees: issue.assignee_logins(),
+            labels: issue.label_names(),
         }
     }
 
     pub fn as_issue(&self) -> Issue {
-        Issue::new(
-            self.number,
-            IssueKind::Adopted,
-            &self.author,
-            self.created_at,
-        )
+        Issue {
+            assigned: !self.assignees.is_empty(),
+            assignees: self.assignees.clone(),
+            labels: self.labels.clone(),
+            ..Issue::new(
+                self.number,
+                IssueKind::Adopted,
+                &self.author,
+                self.created_at,
+            )
+        }
     }
 }

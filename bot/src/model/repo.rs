@@ -99,6 +99,11 @@ impl Repo {
         }
     }
 
+    /// Whether the week's view is still being filled, after an installation or an upgrade.
+    pub fn is_catching_up(&self) -> bool {
+        self.reading_past_issues || !self.is_indexed
+    }
+
     /// Whether anyone may see what Alibi knows of it.
     pub fn is_public(&self) -> bool {
         self.installed && !self.private && !self.is_in_doubt()
@@ -184,5 +189,6 @@ pub struct Opening {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WeeklyDigest {
     pub issue: IssueNumber,
+    /// Set back when the text is to be renewed early.
     pub written_at: Timestamp,
 }

@@ -59,6 +59,9 @@ pub struct Signature {
     /// Every paste of it has been removed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_unpasted: bool,
+    /// When the oldest of its pastes was written, which may be long before Alibi read it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_pasted_at: Option<Timestamp>,
     /// The commits that `/alibi fixed-by` named.
     pub fixes: Vec<Sha>,
     /// Set from the end of its breakage until it comes back.
@@ -169,6 +172,7 @@ impl Signature {
             ignore: None,
             visibility: Visibility::default(),
             is_unpasted: false,
+            first_pasted_at: None,
             fixes: Vec::new(),
             recovery: None,
             unfixed_on: BTreeMap::new(),
@@ -197,9 +201,10 @@ impl Signature {
             .is_some_and(|ignore| ignore.until.is_none_or(|until| now < until))
     }
 
-    /// When CI first showed it, or when Alibi first read it if that was earlier.
+    /// When CI first showed it, or when it was first pasted in an issue if that was earlier.
     pub fn first_seen(&self) -> Timestamp {
-        (self.totals.first_seen).map_or(self.created_at, |at| at.min(self.created_at))
+        let known = [self.totals.first_seen, self.first_pasted_at];
+        known.into_iter().flatten().fold(self.created_at, Ord::min)
     }
 
     /// Its own labels, and those that its issue has on GitHub, where case does not matter.

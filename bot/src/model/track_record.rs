@@ -89,14 +89,14 @@ pub struct RatesAroundMerge {
     pub job: String,
     pub before: Tally,
     pub after: Tally,
-    pub trend: Trend,
+    pub trend: RateTrend,
     /// No further run can change it.
     pub is_final: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Trend {
+pub enum RateTrend {
     Jumped,
     Steady,
     Unclear,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::model::{
-    Day, OnBase, Pull, RatesAroundMerge, RecordedVerdict, Scope, Sighting, Tally, Trend, days,
+    Day, OnBase, Pull, RateTrend, RatesAroundMerge, RecordedVerdict, Scope, Sighting, Tally, days,
 };
 use crate::rules::{EVIDENCE_WINDOW, JobStats, RATE_DAYS, UNLIKELY, chance_of_rise};
 
@@ -59,7 +59,7 @@ pub fn rates_around_merge(
         .or_else(|| rises.iter().find(|it| it.family.includes(&excuse.job)))?;
     let trend = match rise.trend() {
         // Other code was merged, so the base says nothing in favour of this head.
-        Trend::Steady if excuse.head != pull.head => Trend::Unclear,
+        RateTrend::Steady if excuse.head != pull.head => RateTrend::Unclear,
         trend => trend,
     };
     Some(RatesAroundMerge {
@@ -68,7 +68,7 @@ pub fn rates_around_merge(
         after: rise.after,
         trend,
         // A revert must not water down a jump. The last runs get a day to end.
-        is_final: trend == Trend::Jumped || now >= end + days(1),
+        is_final: trend == RateTrend::Jumped || now >= end + days(1),
     })
 }
 
@@ -110,16 +110,16 @@ impl<'a> Rise<'a> {
         }
     }
 
-    fn trend(&self) -> Trend {
+    fn trend(&self) -> RateTrend {
         let has_enough_runs = self.before.runs.min(self.after.runs) >= RUNS_FOR_STEADY;
         // A base that mostly crashes anyway would hide a further bug.
         let mostly_passes = self.after.crashes * 2 < self.after.runs;
         if self.chance < UNLIKELY {
-            Trend::Jumped
+            RateTrend::Jumped
         } else if self.chance >= SUSPICIOUS && has_enough_runs && mostly_passes {
-            Trend::Steady
+            RateTrend::Steady
         } else {
-            Trend::Unclear
+            RateTrend::Unclear
         }
     }
 }
@@ -146,38 +146,38 @@ mod tests {
         rates_around_merge(&excuse, &pull, &families, landed_at, now()).unwrap()
     }
 
-    fn trend(before: &str, after: &str) -> Trend {
+    fn trend(before: &str, after: &str) -> RateTrend {
         rates(before, after, 1).trend
     }
 
     #[test]
     fn a_jump_is_a_rise_that_chance_explains_under_one_time_in_a_hundred() {
         let jumped = rates("x999", "xxx", 1);
-        assert_eq!((jumped.trend, jumped.is_final), (Trend::Jumped, true));
+        assert_eq!((jumped.trend, jumped.is_final), (RateTrend::Jumped, true));
         assert_eq!((jumped.before.runs, jumped.after.runs), (28, 3));
-        assert_eq!(trend("x999", "x"), Trend::Unclear);
-        assert_eq!(trend("", "xxxxx"), Trend::Unclear);
+        assert_eq!(trend("x999", "x"), RateTrend::Unclear);
+        assert_eq!(trend("", "xxxxx"), RateTrend::Unclear);
     }
 
     #[test]
     fn a_breakage_from_before_the_merge_is_no_jump() {
-        assert_eq!(trend("9999xx", "xxxxx"), Trend::Unclear);
+        assert_eq!(trend("9999xx", "xxxxx"), RateTrend::Unclear);
     }
 
     #[test]
     fn good_news_needs_enough_runs_no_hint_of_a_rise_and_the_merged_head() {
-        assert_eq!(trend("x999", "9x99"), Trend::Steady);
-        assert_eq!(trend("x999", "99"), Trend::Unclear);
-        assert_eq!(trend("x9", "999"), Trend::Unclear);
-        assert_eq!(trend("x999999", "9xxxx9"), Trend::Unclear);
-        assert_eq!(rates("x999", "999", 2).trend, Trend::Unclear);
+        assert_eq!(trend("x999", "9x99"), RateTrend::Steady);
+        assert_eq!(trend("x999", "99"), RateTrend::Unclear);
+        assert_eq!(trend("x9", "999"), RateTrend::Unclear);
+        assert_eq!(trend("x999999", "9xxxx9"), RateTrend::Unclear);
+        assert_eq!(rates("x999", "999", 2).trend, RateTrend::Unclear);
     }
 
     #[test]
     fn the_watch_ends_after_a_week() {
         assert!(!rates("x999", "999", 1).is_final);
         let late = rates("x999", "9999999xxx", 1);
-        assert_eq!((late.trend, late.is_final), (Trend::Steady, true));
+        assert_eq!((late.trend, late.is_final), (RateTrend::Steady, true));
     }
 
     /// The verdict was given ten days ago.

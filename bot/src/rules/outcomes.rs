@@ -3,7 +3,7 @@
 use alibi_signatures::FingerprintId;
 
 use crate::model::{
-    OnBase, Outcome, Pull, RecordedVerdict, Repetition, Signature, Trend, VerdictKind,
+    OnBase, Outcome, Pull, RateTrend, RecordedVerdict, Repetition, Signature, VerdictKind,
 };
 
 /// The first outcome that applies. Doubt comes before good news.
@@ -14,12 +14,12 @@ pub fn outcome_of(recorded: &RecordedVerdict) -> Outcome {
     let (rerun, later_push) = (since.rerun, since.later_push);
     let trend = since.rates.as_ref().map(|it| it.trend);
     match recorded.verdict.is_excuse() {
-        true if trend == Some(Trend::Jumped) => ExcuseRateJumped,
+        true if trend == Some(RateTrend::Jumped) => ExcuseRateJumped,
         true if since.lost_its_witness => ExcuseSplitFromWitness,
         true if since.turned_into.is_some() => ExcuseWithdrawn,
         true if rerun == Some(Crashed) => ExcuseCrashedAgain,
         true if rerun == Some(Passed) => ExcusePassedOnRerun,
-        true if trend == Some(Trend::Steady) => ExcuseRateSteady,
+        true if trend == Some(RateTrend::Steady) => ExcuseRateSteady,
         true if since.was_regrouped => ExcuseSplitWithWitness,
         true => ExcuseUnknown,
         false if since.turned_into.is_some() => NewLaterExcused,
@@ -94,6 +94,14 @@ impl RecordedVerdict {
             since.lost_its_witness |= crash.witness.is_some_and(is_parted_from);
             (since.merged_with_older).take_if(|older| is_parted_from(*older));
         }
+    }
+
+    /// A split has left these fingerprints without a maintainer's link, which may have been a witness.
+    pub fn note_unlinked(&mut self, unlinked: &[FingerprintId]) {
+        let by_link = self.judged.iter().filter(|it| it.witness.is_none());
+        let mut by_link = by_link.map(|it| it.fingerprint);
+        self.since.lost_its_witness |=
+            self.verdict.is_excuse() && by_link.any(|it| unlinked.contains(&it));
     }
 }
 
@@ -186,7 +194,7 @@ mod tests {
             job: "linux".to_owned(),
             before: Tally::default(),
             after: Tally::default(),
-            trend: Trend::Jumped,
+            trend: RateTrend::Jumped,
             is_final: true,
         });
         assert_eq!(outcome_of(&excuse), Outcome::ExcuseRateJumped);

@@ -71,7 +71,8 @@ impl Week {
         (self.first.0..=Day::of(self.now).0).map(Day)
     }
 
-    fn first_before(self) -> Day {
+    /// The first of the seven days that it is compared with.
+    pub fn first_before(self) -> Day {
         Day(self.first.0 - WEEK_DAYS)
     }
 }

@@ -4,13 +4,13 @@ use alibi_config::RepoConfig;
 use jiff::Timestamp;
 
 use crate::model::{Day, Repo};
-use crate::rules::may_open_issues;
 
 /// Once in each week that starts on a Monday, in UTC.
 pub fn is_digest_due(repo: &Repo, settings: &RepoConfig, now: Timestamp) -> bool {
     let is_outdated = |written_at| calendar_week(written_at) < calendar_week(now);
     settings.digest
-        && may_open_issues(repo)
+        && repo.has_issues
+        && !repo.is_catching_up()
         && repo
             .weekly_digest
             .is_none_or(|it| is_outdated(it.written_at))

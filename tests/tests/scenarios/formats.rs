@@ -143,6 +143,20 @@ async fn a_verdict_from_format_1_does_not_join_the_track_record_when_it_is_repea
 }
 
 #[tokio::test]
+async fn the_labels_of_open_and_closed_issues_are_fetched_after_an_upgrade() {
+    let (bot, _) = after_the_history().await;
+    let export = format!("{FORMAT_1}/export.jsonl");
+    alibi(bot.deployment(), &["import", &export]).await;
+    bot.start_server().await;
+
+    bot.wait(2 * HOUR).await;
+
+    let week = format!("/api/v1/repositories/{}/week?trend=fixed", bot.repo.0);
+    let fixed = &bot.admin_json(&week).await["items"][0];
+    assert_eq!(fixed["labels"], serde_json::json!(["ci", "crash"]));
+}
+
+#[tokio::test]
 async fn a_store_of_a_newer_format_is_refused_untouched() {
     let bot = TestBot::stopped(alibi_bot::Clock::system()).await;
     let (deployment, data_dir) = (bot.deployment(), bot.deployment().data_dir());

@@ -134,6 +134,50 @@ async fn with_too_few_days_read_nothing_is_called_new() {
 }
 
 #[tokio::test]
+async fn where_the_earlier_logs_have_expired_nothing_is_called_new() {
+    let bot = twelve_days_ago().await;
+    bot.trunk_run(Outcome::Failed(Log::Expired)).await;
+    bot.clock.advance(11 * DAY);
+    bot.trunk_run(LEDGER).await;
+
+    let report = report(&bot, &["--format", "markdown"]).await;
+
+    let (above, tables) = report.0.split_once("###").unwrap();
+    Text(above.to_owned()).has("too few days").lacks("0 new");
+    assert!(tables.starts_with(" Ongoing"), "{tables}");
+}
+
+#[tokio::test]
+async fn a_crash_is_as_old_as_its_oldest_paste_and_not_as_its_issue() {
+    let bot = twelve_days_ago().await;
+    let umbrella = bot.file_issue("rita", "Flaky tests").await;
+    let closed = bot.file_issue("rita", &pasted(PARSER)).await;
+    bot.close(closed, CloseReason::NotPlanned).await;
+    bot.clock.advance(11 * DAY);
+    bot.say(umbrella, "rita", &pasted(LEDGER)).await;
+    bot.file_issue("rita", &pasted(PARSER)).await;
+    for bug in [LEDGER, PARSER] {
+        bot.trunk_run(bug).await;
+    }
+
+    let report = as_json(&bot, &[]).await;
+
+    assert_eq!(item(&report, LEDGER)["trend"], "new");
+    assert_eq!(item(&report, PARSER)["trend"], "ongoing");
+}
+
+#[tokio::test]
+async fn no_name_leaves_its_cell() {
+    let bot = repository().await;
+    let job = r"a\\| @team <img src=x> `|` [b](//c)";
+    bot.run_jobs(TRUNK, [(job, LEDGER.into())]).await;
+
+    let report = report(&bot, &["--format", "markdown"]).await;
+
+    report.has(r"`a\| @team <img src=x> '\|' [b](//c)`");
+}
+
+#[tokio::test]
 async fn a_hidden_kind_is_left_out() {
     let bot = repository().await;
     bot.configure("hide_kinds = ['use-after-free']").await;
@@ -154,7 +198,9 @@ async fn a_report_that_is_cut_off_says_so_and_fails() {
     let printed = preview(&bot, USER_TOKEN, &["acme/widgets", "--format", "markdown"]).await;
 
     assert!(!printed.succeeded);
-    printed.output.has("this report is incomplete");
+    printed
+        .output
+        .has("> **Incomplete.** GitHub stopped the reading");
 }
 
 /// The workflow's `run` blocks, as one script.

@@ -95,3 +95,16 @@ async fn an_unclear_answer_makes_no_second_one() {
 
     assert!(matches!(digests(&bot)[..], [digest] if bot.is_open(digest)));
 }
+
+#[tokio::test]
+async fn it_is_rewritten_once_more_of_the_past_has_been_read() {
+    let (bot, _, digest) = with_a_digest().await;
+    bot.github.world().deselect(bot.repo);
+    bot.wait(DAY).await;
+    bot.trunk_run(PARSER).await;
+
+    bot.install().await;
+    bot.wait(2 * HOUR).await;
+
+    bot.text(digest).has("2 new").has(PARSER.culprit());
+}

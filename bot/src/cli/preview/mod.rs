@@ -25,7 +25,7 @@ use crate::clients::github::{GitHub, GitHubError, LocalPacer, Options, RepoClien
 use crate::clients::outbound;
 use crate::clock::Clock;
 use crate::model::github::Repository;
-use crate::model::{InstallationId, days};
+use crate::model::{Day, InstallationId, days};
 
 #[derive(Args)]
 pub struct Preview {
@@ -83,12 +83,17 @@ impl Preview {
         let settings = settings(&client).await?;
         let mut survey = Survey::new(&client, &repo, &settings);
         let now = Clock::system().now();
-        let (since, is_week) = (now - days(self.days), self.format != Format::Text);
+        let is_week = self.format != Format::Text;
+        let since = match is_week {
+            // The week's view counts whole days.
+            true => Day::of(now - days(self.days)).start(),
+            false => now - days(self.days),
+        };
         let result = async {
             survey.read_open_issues(self.issues).await?;
             survey.read_jobs(since, self.jobs, is_week).await?;
             match is_week {
-                true => survey.read_closed_issues(since, self.issues).await,
+                true => survey.read_fixes(since, self.issues).await,
                 false => Ok(()),
             }
         };

@@ -8,7 +8,7 @@ use alibi_signatures::{Catalog, Finding, Fingerprint, SignatureId};
 use jiff::Timestamp;
 
 use super::passes::Passes;
-use crate::model::github::{Issue, Job, State};
+use crate::model::github::{Issue, Job, State, StateReason};
 use crate::model::{
     CiJob, Claim, Ending, IssueNumber, JobId, Mask, Origin, Sighting, Tested, WorkflowRun, job_name,
 };
@@ -30,6 +30,8 @@ pub struct Results {
     pub unread_artifacts: usize,
     pub has_more_jobs: bool,
     pub passes: Passes,
+    /// For each reopened issue, when it was last closed as completed.
+    pub reopened_after: BTreeMap<IssueNumber, Timestamp>,
     /// Once all logs are read: the failed jobs of every run that began after this time were.
     pub read_back_to: Option<Timestamp>,
 }
@@ -44,6 +46,7 @@ pub struct Bug {
     /// The open issues in which it was pasted.
     pub issues: BTreeMap<IssueNumber, Issue>,
     pub closed_issues: BTreeMap<IssueNumber, Issue>,
+    pub first_pasted_at: Option<Timestamp>,
     /// The jobs that it crashed. The last is the newest.
     pub jobs: BTreeMap<JobId, Sighting>,
 }
@@ -83,9 +86,11 @@ impl ListedJob {
 }
 
 impl Results {
-    pub fn add_paste(&mut self, issue: &Issue, crashes: &[Finding], settings: &RepoConfig) {
-        for crash in crashes {
+    /// Takes a text of the issue, and the time when it was written.
+    pub fn add_paste(&mut self, issue: &Issue, text: &str, at: Timestamp, settings: &RepoConfig) {
+        for crash in &rules::pasted_crashes(text, settings) {
             if let (bug, true) = self.file(crash, settings) {
+                bug.first_pasted_at = bug.first_pasted_at.into_iter().chain([at]).min();
                 let issues = match issue.state {
                     State::Open => &mut bug.issues,
                     State::Closed => &mut bug.closed_issues,
@@ -133,6 +138,17 @@ impl Results {
         seen
     }
 
+    /// Those that hold a crash which CI has shown, and that have changed since then.
+    pub fn reopened_issues(&self, since: Timestamp) -> BTreeSet<IssueNumber> {
+        let issues = self
+            .seen()
+            .into_iter()
+            .flat_map(|(_, bug)| bug.issues.values());
+        let is_reopened =
+            |it: &&Issue| it.state_reason == Some(StateReason::Reopened) && it.updated_at >= since;
+        issues.filter(is_reopened).map(|it| it.number).collect()
+    }
+
     pub fn only_pasted(&self) -> usize {
         self.bugs.values().filter(|bug| bug.jobs.is_empty()).count()
     }
@@ -158,6 +174,7 @@ impl Results {
             is_hidden: false,
             issues: BTreeMap::new(),
             closed_issues: BTreeMap::new(),
+            first_pasted_at: None,
             jobs: BTreeMap::new(),
         });
         bug.is_hidden |= settings.hide_kinds.contains(&crash.crash.kind);

@@ -14,7 +14,7 @@ use super::results::{ListedJob, Results};
 use crate::clients::github::{GitHubError, Page, RepoClient};
 use crate::clients::logs::{Uploads, read_artifacts, read_log};
 use crate::model::github::{Issue, Repository};
-use crate::model::{Claim, Origin};
+use crate::model::{Claim, Ending, Origin};
 use crate::rules;
 
 /// Few enough calls at once to stay clear of GitHub's secondary rate limits.
@@ -50,8 +50,13 @@ impl<'a> Survey<'a> {
         self.read_pastes(issues, most_threads).await
     }
 
-    /// The same for the closed issues that have changed since then, which tell of fixes.
-    pub async fn read_closed_issues(&mut self, since: Timestamp, most_threads: usize) -> Result {
+    /// The same for the closed issues that have changed since then, which tell of fixes. So do the
+    /// reopened issues of the crashes that were found.
+    pub async fn read_fixes(&mut self, since: Timestamp, most_threads: usize) -> Result {
+        for number in self.results.reopened_issues(since) {
+            let closed_at = unless_gone(self.client.last_completed_at(number).await)?;
+            (self.results.reopened_after).extend(closed_at.flatten().map(|at| (number, at)));
+        }
         let first = self.client.closed_issues(since).await;
         let issues = self.list(first, MOST_CLOSED_PAGES).await?;
         self.read_pastes(issues, most_threads).await
@@ -84,8 +89,7 @@ impl<'a> Survey<'a> {
             ..
         } = self;
         for issue in &issues {
-            let crashes = rules::pasted_crashes(&issue.body, settings);
-            results.add_paste(issue, &crashes, settings);
+            results.add_paste(issue, &issue.body, issue.created_at, settings);
         }
 
         issues.retain(|issue| issue.comments > 0);
@@ -99,9 +103,11 @@ impl<'a> Survey<'a> {
             let comments = unless_gone(comments)?.unwrap_or_default();
             let mut texts = vec![(&issue.user, issue.body.as_str())];
             texts.extend(comments.iter().map(|it| (&it.user, it.body.as_str())));
-            let wholes = rules::whole_reports(&texts, &settings.rules);
-            for text in comments.iter().map(|it| &it.body).chain(&wholes) {
-                results.add_paste(issue, &rules::pasted_crashes(text, settings), settings);
+            for comment in &comments {
+                results.add_paste(issue, &comment.body, comment.created_at, settings);
+            }
+            for whole in rules::whole_reports(&texts, &settings.rules) {
+                results.add_paste(issue, &whole, issue.created_at, settings);
             }
             bar.inc(1);
         }
@@ -132,9 +138,17 @@ impl<'a> Survey<'a> {
         let (bar, mut origins) = (progress("Scanning logs", jobs.len()), HashMap::new());
         let logs = stream::iter(&jobs).map(|it| crashes_of(client, it, settings));
         let mut logs = logs.buffered(AT_ONCE).zip(stream::iter(&jobs));
+        // Logs expire by age, so the reading ends at the failed job after which none could be read.
+        let mut expired_from = None;
         while let Some((crashes, job)) = logs.next().await {
             bar.inc(1);
-            let Some((crashes, unread_artifacts)) = crashes? else {
+            let crashes = crashes?;
+            if job.ending == Ending::Failed {
+                expired_from = expired_from
+                    .or(Some(job.run.began))
+                    .filter(|_| crashes.is_none());
+            }
+            let Some((crashes, unread_artifacts)) = crashes else {
                 results.unread_logs += 1;
                 continue;
             };
@@ -146,7 +160,10 @@ impl<'a> Survey<'a> {
             results.add_job(job, origin, &crashes, settings);
             results.unread_artifacts += unread_artifacts;
         }
-        results.read_back_to = first_left.or(listed.cut_at).or(Some(since));
+        results.read_back_to = [expired_from, first_left, listed.cut_at, Some(since)]
+            .into_iter()
+            .flatten()
+            .max();
         Ok(())
     }
 

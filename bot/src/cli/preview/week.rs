@@ -8,21 +8,18 @@ use serde::Serialize;
 use super::remarks::{what_was_left, what_was_read};
 use super::report::Report;
 use super::results::{Bug, Results};
-use crate::messages::{self, Site};
+use crate::messages::{self, PreviewNotes, Site};
 use crate::model::github::Repository;
 use crate::model::{
-    Day, FromIssue, Issue, IssueKind, IssueState, Sighting, Sightings, Signature, Tracker, days,
+    Day, FromIssue, Issue, IssueKind, IssueState, Sighting, Sightings, Signature, Tracker,
 };
 use crate::rules::{self, Trend, Week, WeekRow};
 use crate::server::web::{Links, WeekJson, WeekPage};
 
-/// So many days before the week must have been read, to call a crash new or worsening.
-const DAYS_TO_COMPARE: i64 = 6;
-
 pub struct WeekReport<'a> {
     repo: &'a Repository,
     page: WeekPage,
-    notes: Vec<String>,
+    notes: PreviewNotes,
 }
 
 /// Turns bugs into rows.
@@ -46,33 +43,11 @@ impl<'a> WeekReport<'a> {
         let mut rows = Vec::from_iter(public.filter_map(|(id, bug)| reading.row(id, bug)));
         rules::sort_week(&mut rows);
 
-        let mut notes = Vec::new();
-        if !report.is_complete {
-            notes.push("GitHub stopped the reading, so this report is incomplete.".to_owned());
-        }
-        notes.push(format!(
-            "Alibi read {}.",
-            what_was_read(results, report.days)
-        ));
-        if let Some(time) = results.read_back_to.filter(|_| !reading.can_compare()) {
-            notes.push(format!(
-                "It read only the runs since {}, which is too few days to call a crash new or worsening.",
-                time.strftime("%Y-%m-%d %H:%M UTC")
-            ));
-        }
-        notes.extend(what_was_left(results));
-        if !settings.hide_kinds.is_empty() {
-            notes.push("Crashes of the kinds in `hide_kinds` are left out.".to_owned());
-        }
-        notes.push(
-            "It read only GitHub Actions, and of the passing jobs only a sample, so retries may hide more crashes."
-                .to_owned(),
-        );
         let is_cut = !report.is_complete || reading.read_back_to > week.start();
         Self {
             repo: report.repo,
             page: WeekPage::whole(rows, week, is_cut),
-            notes,
+            notes: reading.notes(report, settings),
         }
     }
 
@@ -98,14 +73,46 @@ impl<'a> WeekReport<'a> {
         serde_json::to_string_pretty(&Json {
             repository: &self.repo.full_name,
             week: WeekJson::of(self.page, &links),
-            notes: self.notes,
+            notes: [self.notes.warnings, self.notes.footnotes].concat(),
         })
     }
 }
 
 impl Reading<'_> {
     fn can_compare(&self) -> bool {
-        self.read_back_to <= self.week.start() - days(DAYS_TO_COMPARE)
+        self.read_back_to <= self.week.first_before().start()
+    }
+
+    fn notes(&self, report: &Report, settings: &RepoConfig) -> PreviewNotes {
+        let (results, can_compare) = (self.results, self.can_compare());
+        let mut warnings = Vec::new();
+        if !report.is_complete {
+            warnings
+                .push("GitHub stopped the reading, so crashes or fixes may be missing.".to_owned());
+        }
+        if let Some(time) = results.read_back_to.filter(|_| !can_compare) {
+            warnings.push(format!(
+                "The figures count only the runs since {}, which is too few days to call a crash new or worsening.",
+                time.strftime("%Y-%m-%d %H:%M UTC")
+            ));
+        }
+        let mut footnotes = vec![format!(
+            "Alibi read {}.",
+            what_was_read(results, report.days)
+        )];
+        footnotes.extend(what_was_left(results));
+        if !settings.hide_kinds.is_empty() {
+            footnotes.push("Crashes of the kinds in `hide_kinds` are left out.".to_owned());
+        }
+        footnotes.push(
+            "It read only GitHub Actions, and of the passing jobs only a sample, so retries may hide more crashes."
+                .to_owned(),
+        );
+        PreviewNotes {
+            warnings,
+            footnotes,
+            can_compare,
+        }
     }
 
     fn row(&self, id: SignatureId, bug: &Bug) -> Option<WeekRow> {
@@ -146,8 +153,8 @@ impl Reading<'_> {
     ) -> (Signature, Option<Issue>) {
         let last_closed = || bug.closed_issues.values().max_by_key(|it| it.closed_at);
         let shown = bug.issues.values().next().or_else(last_closed);
-        let reported_at = shown.map_or(self.week.now, |it| it.created_at);
-        let mut signature = Signature::new(id, bug.lead.id(), &bug.lead, reported_at);
+        let mut signature = Signature::new(id, bug.lead.id(), &bug.lead, self.week.now);
+        signature.first_pasted_at = bug.first_pasted_at;
         sightings.iter().for_each(|it| signature.totals.count(it));
         let Some(shown) = shown else {
             return (signature, None);
@@ -160,7 +167,13 @@ impl Reading<'_> {
                 .trunk()
                 .is_some_and(|it| it == self.default_branch)
         };
-        if let IssueState::Completed { at, .. } = issue.state
+        let fixed_at = match issue.state {
+            IssueState::Completed { at, .. } => Some(at),
+            // After an older fix, it may have come back in a run that was not read.
+            _ => (self.results.reopened_after.get(&issue.number).copied())
+                .filter(|&at| at >= self.read_back_to),
+        };
+        if let Some(at) = fixed_at
             && let Some(again) = sightings.iter().filter(on_default).find(|it| it.began > at)
         {
             (signature.fixed_at, signature.returned_at) = (Some(at), Some(again.began));

@@ -91,6 +91,7 @@ pub async fn read_crashes(
         let Some(mut signature) = ctx.ledger.signature(id).await? else {
             continue;
         };
+        ctx.ledger.date_pastes(&mut signature).await?;
         if may_adopt {
             offer(ctx, &mut signature, thread, since).await?;
         }

@@ -2,6 +2,7 @@
 //! queues the publishing.
 
 use alibi_signatures::{Finding, FingerprintId};
+use jiff::Timestamp;
 
 use super::filing::{file, update_fingerprints};
 use super::{origin, passes, passing_logs, pulls};
@@ -185,6 +186,11 @@ async fn add_sighting(
     signature.totals.live |= !sighting.historical;
     ctx.ledger.save_signature(&signature).await?;
 
+    // A digest that was written while the past was being read must not stand for a week.
+    if let Some(digest) = (ctx.repo.weekly_digest.as_mut()).filter(|_| sighting.historical) {
+        digest.written_at = Timestamp::UNIX_EPOCH;
+        ctx.save_repo();
+    }
     if signature.totals.live {
         ctx.enqueue(Task::PublishSignature(signature.id));
     }

@@ -32,6 +32,9 @@ pub async fn note_split(
     let all = [&leaving.fingerprints[..], &stayed].concat();
     for mut recorded in ctx.ledger.verdicts_on_crashes(&all).await? {
         recorded.note_split(&leaving.fingerprints, &stayed);
+        if leaving.linked_by.is_none() && others().any(|it| it.linked_by.is_some()) {
+            recorded.note_unlinked(&leaving.fingerprints);
+        }
         ctx.ledger.save_verdict(recorded).await?;
     }
     for signature in others().chain([leaving]) {

@@ -2,7 +2,10 @@
 
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{renew_if_passing, resume_deferred, silence_of, start_past_issues};
-use crate::model::{DigestReason, Issue, PastIssuesStep, PruneStep, Task, VerdictKind, days};
+use crate::model::{
+    DAYS_COUNTED, DigestReason, Issue, IssueState, PastIssuesStep, PruneStep, Task, VerdictKind,
+    days,
+};
 use crate::rules;
 
 /// Closes the issues whose crash is gone, and has the digest written. Once a day it also renews rates
@@ -13,6 +16,7 @@ pub async fn sweep(ctx: &mut RepoContext<'_>) -> JobResult {
         if issue.is_open() {
             sweep_issue(ctx, &issue, is_daily).await?;
         }
+        read_once(ctx, &issue).await?;
     }
     resume_deferred(ctx).await?;
     if rules::is_digest_due(&ctx.repo, &ctx.settings, ctx.now) {
@@ -49,6 +53,20 @@ async fn sweep_issue(ctx: &mut RepoContext<'_>, issue: &Issue, is_daily: bool) -
         }
     }
     if silence_of(ctx, issue).await?.is_some() {
+        ctx.enqueue(Task::PublishIssue(issue.number));
+    }
+    Ok(())
+}
+
+/// Fetches the labels and assignees that no webhook told of. It costs a call, so CI must have shown
+/// one of the issue's crashes lately.
+async fn read_once(ctx: &mut RepoContext<'_>, issue: &Issue) -> JobResult {
+    if issue.was_read || issue.state == IssueState::Gone || !ctx.repo.has_issues {
+        return Ok(());
+    }
+    let lately = Some(ctx.now - days(DAYS_COUNTED));
+    let tracked = ctx.ledger.tracked_by(issue).await?;
+    if tracked.iter().any(|it| it.totals.last_seen >= lately) {
         ctx.enqueue(Task::PublishIssue(issue.number));
     }
     Ok(())

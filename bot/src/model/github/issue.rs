@@ -70,6 +70,10 @@ impl Issue {
     pub fn label_names(&self) -> BTreeSet<String> {
         self.labels.iter().map(|it| it.name.clone()).collect()
     }
+
+    pub fn assignee_logins(&self) -> Vec<String> {
+        self.assignees.iter().map(|it| it.login.clone()).collect()
+    }
 }
 
 /// An object of which only the presence matters.

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 
 use alibi_signatures::{Finding, FingerprintId, Rules};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::listing::CrashNames;
@@ -13,6 +14,9 @@ use super::table::Table;
 use super::{Filing, Ledger, Result};
 use crate::model::{IssueNumber, IssueState, Paste, PastedIn, Signature, Tracker};
 use crate::store::kv::Scan;
+
+/// The search for a crash's oldest paste reads so many, from the oldest issue on.
+const MOST_DATED: usize = 10;
 
 /// The crashes in one text.
 #[derive(Clone, Serialize, Deserialize)]
@@ -70,6 +74,7 @@ impl Ledger {
         for &id in earlier.union(&fingerprints) {
             if let Some(mut signature) = self.signature_of(id).await? {
                 signature.is_unpasted = self.pastes_of(&signature, 1).await?.is_empty();
+                signature.first_pasted_at = self.first_pasted_at(&signature).await?;
                 if fingerprints.contains(&id) {
                     self.save_signature(&signature).await?;
                 } else {
@@ -167,7 +172,29 @@ impl Ledger {
         signature.is_unpasted = signature.totals.sightings == 0
             && (was_removed || !is_tracked)
             && self.pastes_of(signature, 1).await?.is_empty();
+        signature.first_pasted_at = self.first_pasted_at(signature).await?;
         Ok(())
+    }
+
+    /// Saves the signature if the [`Paste`] that was just stored is its oldest.
+    pub async fn date_pastes(&mut self, signature: &mut Signature) -> Result {
+        let first = self.first_pasted_at(signature).await?;
+        if std::mem::replace(&mut signature.first_pasted_at, first) != first {
+            self.save_signature(signature).await?;
+        }
+        Ok(())
+    }
+
+    async fn first_pasted_at(&self, signature: &Signature) -> Result<Option<Timestamp>> {
+        let mut times = Vec::new();
+        for &id in &signature.fingerprints {
+            let places = self.scan::<PastePlace>((id,), Scan::first(MOST_DATED));
+            for ((_, issue, text), _) in places.await? {
+                let paste = self.paste(issue, text).await?;
+                times.extend(paste.and_then(|it| it.first_of(signature)));
+            }
+        }
+        Ok(times.into_iter().min())
     }
 
     pub(super) async fn is_deleted(&self, number: IssueNumber) -> Result<bool> {

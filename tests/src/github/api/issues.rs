@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use crate::github::http::{Answer, Reply, Request, number};
-use crate::github::{BOT, CloseReason, Closer, Fate, Number, Repo, Thread};
+use crate::github::{BOT, CloseReason, Closer, Closing, Fate, Number, Repo, Thread};
 
 const MAX_TITLE: usize = 256;
 const MAX_BODY: usize = 65_536;
@@ -41,10 +41,20 @@ pub fn get(repo: &Repo, request: &Request, n: &str) -> Answer {
     Ok(Reply::ok(repo.issue_json(find(repo, request, n)?)))
 }
 
-/// Only those of labelling.
+/// Only those of labelling and closing.
 pub fn events(repo: &Repo, request: &Request, n: &str) -> Answer {
     let event = |(by, label): &(String, String)| json!({"event": "labeled", "actor": repo.site.user_json(by), "label": {"name": label}});
-    Ok(request.page(find(repo, request, n)?.labellings.iter().map(event)))
+    let closed = |it: &Closing| {
+        let reason = match it.reason {
+            CloseReason::Completed => None,
+            CloseReason::NotPlanned => Some("not_planned"),
+            CloseReason::Duplicate(_) => Some("duplicate"),
+        };
+        json!({"event": "closed", "created_at": it.at, "state_reason": reason})
+    };
+    let issue = find(repo, request, n)?;
+    let closings = issue.past_closings.iter().chain(&issue.closing);
+    Ok(request.page((issue.labellings.iter().map(event)).chain(closings.map(closed))))
 }
 
 pub fn create(repo: &mut Repo, request: &Request) -> Answer {

@@ -29,6 +29,8 @@ pub struct Thread {
     pub locked: bool,
     pub closing: Option<Closing>,
     pub was_reopened: bool,
+    /// Those that a reopening has undone.
+    pub past_closings: Vec<Closing>,
     pub fate: Fate,
     pub pull: Option<Pull>,
     pub created_at: Timestamp,
@@ -152,7 +154,7 @@ impl Repo {
 
     pub fn reopen(&mut self, number: Number, by: &str) {
         let thread = self.thread_mut(number);
-        thread.closing = None;
+        thread.past_closings.extend(thread.closing.take());
         thread.was_reopened = true;
         self.announce_thread(number, by, json!({"action": "reopened"}));
     }
@@ -288,6 +290,7 @@ impl Repo {
             locked: false,
             closing: None,
             was_reopened: false,
+            past_closings: Vec::new(),
             fate: Fate::Present,
             pull: None,
             created_at: self.site.now(),

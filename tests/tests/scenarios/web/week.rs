@@ -195,3 +195,108 @@ async fn hidden_ignored_and_merged_crashes_are_in_no_row_and_no_count() {
         .await;
     assert_eq!(for_maintainers["counts"]["new"], 2);
 }
+
+#[tokio::test]
+async fn on_the_first_day_an_old_report_is_neither_new_nor_unowned() {
+    let bot = TestBot::uninstalled().await;
+    let reported_at = bot.clock.now();
+    let in_body = bot.file_issue("rita", &pasted(LEDGER)).await;
+    let in_comment = bot.file_issue("rita", "Dies now and then").await;
+    bot.say(in_comment, "rita", &pasted(PARSER)).await;
+    for issue in [in_body, in_comment] {
+        bot.act(|repo| repo.assign(issue, MAINTAINER, TRIAGER))
+            .await;
+        bot.act(|repo| repo.label(issue, MAINTAINER, "flaky")).await;
+    }
+    bot.clock.advance(60 * DAY);
+    for bug in [LEDGER, PARSER] {
+        bot.trunk_run(bug).await;
+    }
+
+    bot.install().await;
+
+    for bug in [LEDGER, PARSER] {
+        let item = item(&bot, bug).await;
+        assert_eq!(
+            json!([
+                item["trend"],
+                item["unowned"],
+                item["assignees"],
+                item["labels"]
+            ]),
+            json!(["ongoing", false, [TRIAGER], ["flaky"]])
+        );
+        let seen: jiff::Timestamp = item["first_seen"].as_str().unwrap().parse().unwrap();
+        assert!(seen < reported_at + DAY, "{seen}");
+    }
+}
+
+#[tokio::test]
+async fn an_old_report_dates_a_crash_only_while_they_are_merged() {
+    let bot = TestBot::start().await;
+    let report = bot.file_issue("rita", &pasted(PARSER)).await;
+    bot.wait(20 * DAY).await;
+    let issue = bot.track(LEDGER).await;
+    bot.trunk_run(PARSER).await;
+    let old_id = bot.signature(report);
+
+    bot.command(report, &format!("merge into {issue}")).await;
+    assert_eq!(item(&bot, LEDGER).await["trend"], "ongoing");
+
+    bot.command(issue, &format!("split {old_id}")).await;
+    assert_eq!(item(&bot, LEDGER).await["trend"], "new");
+    assert_eq!(item(&bot, PARSER).await["trend"], "ongoing");
+}
+
+#[tokio::test]
+async fn closed_locked_and_overflow_issues_bring_their_labels_and_assignees() {
+    let bot = TestBot::start().await;
+    bot.configure("issues_per_day = 2").await;
+    let mut issues = Vec::new();
+    for bug in &BUGS[..3] {
+        issues.push(bot.track(*bug).await);
+    }
+    bot.fix(issues[0]).await;
+    bot.act(|repo| repo.lock(issues[1], MAINTAINER)).await;
+
+    for (&issue, &bug) in issues.iter().zip(&BUGS) {
+        bot.act(|repo| repo.label(issue, MAINTAINER, "P1")).await;
+        bot.act(|repo| repo.assign(issue, MAINTAINER, TRIAGER))
+            .await;
+
+        let item = item(&bot, bug).await;
+        assert_eq!(
+            json!([item["assignees"], item["labels"]]),
+            json!([[TRIAGER], bot.labels(issue)])
+        );
+    }
+}
+
+#[tokio::test]
+async fn the_assignee_that_a_route_chooses_owns_the_crash() {
+    let bot = TestBot::start().await;
+    let route = format!("[[route]]\npaths = ['**']\nassignees = ['{TRIAGER}']");
+    bot.configure(&route).await;
+
+    bot.track(LEDGER).await;
+
+    assert_eq!(item(&bot, LEDGER).await["assignees"], json!([TRIAGER]));
+}
+
+#[tokio::test]
+async fn a_week_that_is_still_being_read_says_so() {
+    let bot = TestBot::uninstalled().await;
+    bot.github.inject(Fault::Stall.on(Route::LIST_ISSUES));
+    bot.github.world().install(bot.repo);
+    bot.deliver_webhooks().await;
+    bot.stalled().await;
+    let path = format!("{}/week", repo_path(&bot));
+    page(&bot, &path).await.has("still reading");
+    assert_eq!(api(&bot, "/week").await["complete"], false);
+
+    bot.github.end_stalls();
+    bot.settle().await;
+
+    page(&bot, &path).await.lacks("still reading");
+    assert_eq!(api(&bot, "/week").await["complete"], true);
+}

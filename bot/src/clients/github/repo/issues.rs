@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{RepoClient, to_the_second};
 use crate::clients::github::transport::Request;
 use crate::clients::github::{Call, Comment, GitHubError, Issue, Page, Result};
-use crate::model::github::{Label, Labelling, User};
+use crate::model::github::{Label, Labelling, StateReason, User};
 use crate::model::{CommentId, IssueNumber};
 
 impl RepoClient {
@@ -77,6 +77,27 @@ impl RepoClient {
             })
         };
         Ok(labelled.filter_map(whole).collect())
+    }
+
+    /// When it was last closed as completed, which a reopened issue no longer says itself.
+    pub async fn last_completed_at(&self, number: IssueNumber) -> Result<Option<Timestamp>> {
+        #[derive(Deserialize)]
+        struct Event {
+            event: String,
+            created_at: Option<Timestamp>,
+            state_reason: Option<StateReason>,
+        }
+
+        let request = self.get(&format!("issues/{number}/events"));
+        let events: Vec<Event> = self.session.all_pages(request).await?;
+        let is_fix = |it: &&Event| {
+            it.event == "closed" && matches!(it.state_reason, None | Some(StateReason::Completed))
+        };
+        Ok(events
+            .iter()
+            .filter(is_fix)
+            .filter_map(|it| it.created_at)
+            .max())
     }
 
     pub async fn comment(&self, id: CommentId) -> Result<Comment> {

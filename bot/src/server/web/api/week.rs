@@ -23,7 +23,9 @@ pub(super) async fn get_week(
     InRepo(reader): InRepo,
     Asked(query): Asked<WeekQuery>,
 ) -> Result<Json<Week>, Problem> {
-    Ok(Json(Week::of(query.read(&reader).await?, &reader.links())))
+    let mut week = Week::of(query.read(&reader).await?, &reader.links());
+    week.complete &= !reader.repo.is_catching_up();
+    Ok(Json(week))
 }
 
 #[derive(Serialize, ToSchema)]

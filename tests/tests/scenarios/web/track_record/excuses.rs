@@ -113,6 +113,23 @@ async fn a_crash_that_is_split_off_with_its_witness_keeps_its_excuse() {
     assert_eq!(outcomes(&bot, pull).await, ["excuse-split-with-witness"]);
 }
 
+#[tokio::test]
+async fn a_crash_that_is_split_from_a_maintainers_link_has_lost_its_witness() {
+    let bot = TestBot::start().await;
+    let issue = bot.file_issue(MAINTAINER, "Dies now and then").await;
+    let linked = bot.pull_run("alice", LEDGER).await;
+    let pull = bot.pull_run("alice", PARSER).await;
+    let (kept, merged) = (bot.signature(linked), bot.signature(pull));
+    bot.command(linked, &format!("link {issue}")).await;
+    bot.command(pull, &format!("merge into {kept}")).await;
+    bot.assert_known(pull, issue);
+    bot.close(pull, CloseReason::NotPlanned).await;
+
+    bot.command(linked, &format!("split {merged}")).await;
+
+    assert_eq!(outcomes(&bot, pull).await[1], "excuse-split-from-witness");
+}
+
 /// The trunk has crashed in 1 of 25 runs when the excused pull request is merged.
 async fn merged_excuse(bot: &TestBot) -> Number {
     bot.track(LEDGER).await;
