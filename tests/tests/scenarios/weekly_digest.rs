@@ -84,6 +84,19 @@ async fn hiding_a_crash_takes_it_out_at_once_even_of_a_digest_that_has_ended() {
 }
 
 #[tokio::test]
+async fn a_crash_hidden_during_a_dry_run_leaves_it_when_that_ends() {
+    let (bot, issue, digest) = with_a_digest().await;
+    bot.close(digest, CloseReason::Completed).await;
+    bot.configure("dry_run = true").await;
+    bot.command(issue, "hide").await;
+    bot.text(digest).has(LEDGER.culprit());
+
+    bot.configure("").await;
+
+    bot.text(digest).lacks(LEDGER.culprit());
+}
+
+#[tokio::test]
 async fn an_unclear_answer_makes_no_second_one() {
     let bot = TestBot::start().await;
     bot.track(LEDGER).await;
