@@ -47,9 +47,14 @@ impl<W: Work> Attempt<W> {
     }
 
     /// Queues `job` with this attempt's next commit. The running job's own key is queued as it
-    /// ends, at the back of its line, which lets a long job go on in steps.
+    /// ends, at the back of its line, which lets a long job, and its replay, go on in steps.
     pub fn enqueue(&mut self, job: W) {
-        self.enqueue_at(job, self.core.clock.now());
+        let is_next_step = job.spec().key == self.entry.spec.key;
+        self.enqueued.push(Enqueued {
+            job,
+            due: self.core.clock.now(),
+            replayed_at: self.entry.replayed_at.filter(|_| is_next_step),
+        });
     }
 
     pub fn enqueue_at(&mut self, job: W, due: Timestamp) {

@@ -157,7 +157,7 @@ pub struct Request {
     pub spec: Spec,
     work: Box<RawValue>,
     due: Timestamp,
-    /// Set if it takes up a replay that was on hold.
+    /// Set if it goes on with a replay, as its next step or after a hold.
     pub replayed_at: Option<Timestamp>,
 }
 

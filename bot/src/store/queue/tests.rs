@@ -22,6 +22,7 @@ on_both_back_ends! {
     a_job_goes_on_in_steps_behind_the_others,
     a_failing_job_backs_off_and_then_is_exhausted_but_not_lost,
     an_exhausted_job_is_replayed_revived_or_pruned,
+    a_replay_in_steps_succeeds_with_its_last,
     waiting_costs_no_attempt,
     a_panic_harms_no_other_job,
     only_checkpointed_effects_survive_a_failure,
@@ -285,6 +286,25 @@ async fn an_exhausted_job_is_replayed_revived_or_pruned(store: Store) {
     assert_eq!(bench.pending_and_exhausted().await, [0, 1]);
     bench.queue.prune_exhausted().await.unwrap();
     assert_eq!(bench.pending_and_exhausted().await, [0, 0]);
+}
+
+async fn a_replay_in_steps_succeeds_with_its_last(store: Store) {
+    let last = job("long", [Step::AwaitGate]);
+    let steps = [Step::GiveUpWhileBroken, Step::Enqueue(last)];
+    let bench = Bench::new(store, [job("long", steps)]).await;
+    let _worker = bench.work();
+    bench.drained().await;
+    let replay = async || bench.queue.replays(9).await.unwrap().remove(0).1;
+
+    bench.mend();
+    bench.queue.replay("long").await.unwrap();
+
+    let mut started = bench.started.subscribe();
+    started.wait_for(|keys| keys.len() == 3).await.unwrap();
+    assert_eq!(replay().await.state, ReplayState::Pending);
+    bench.gate.add_permits(1);
+    bench.drained().await;
+    assert_eq!(replay().await.state, ReplayState::Succeeded);
 }
 
 async fn waiting_costs_no_attempt(store: Store) {
