@@ -34,7 +34,8 @@ pub(super) async fn record_verdicts(
                 recorded.note_verdict(pull, verdict);
             }
             if recorded.head == pull.head && rules::says_the_same(recorded.verdict, verdict) {
-                renew(recorded, told, ctx.settings.dry_run);
+                renew(recorded, told);
+                recorded.is_dry_run &= ctx.settings.dry_run || !is_told;
                 is_recorded = true;
             }
         }
@@ -88,17 +89,17 @@ fn first_record(
         commits: [job_run.commit.clone()].into(),
         job: job_run.job.clone(),
         job_url: job_run.url.clone(),
-        is_dry_run: true,
+        is_dry_run: ctx.settings.dry_run,
         is_hidden: told.is_hidden,
         can_be_withdrawn: verdict.is_excuse(),
         since: Aftermath::default(),
     };
-    renew(&mut recorded, told, ctx.settings.dry_run);
+    renew(&mut recorded, told);
     Some(recorded)
 }
 
 /// Takes in the verdict's further crashes and better witnesses.
-fn renew(recorded: &mut RecordedVerdict, told: &CrashVerdict, is_dry_run: bool) {
+fn renew(recorded: &mut RecordedVerdict, told: &CrashVerdict) {
     (recorded.judged).retain(|old| {
         told.judged
             .iter()
@@ -108,5 +109,4 @@ fn renew(recorded: &mut RecordedVerdict, told: &CrashVerdict, is_dry_run: bool) 
     recorded.judged.sort_by_key(|it| it.fingerprint);
     recorded.judged.dedup();
     (recorded.commits).extend(told.jobs.iter().map(|it| it.commit.clone()));
-    recorded.is_dry_run &= is_dry_run;
 }

@@ -50,6 +50,19 @@ async fn a_dry_run_is_recorded_as_not_posted_until_it_is() {
 }
 
 #[tokio::test]
+async fn a_verdict_that_stays_quiet_after_a_dry_run_is_still_not_posted() {
+    let bot = TestBot::start().await;
+    bot.configure("dry_run = true").await;
+    let pull = bot.pull_run("alice", LEDGER).await;
+
+    bot.configure("comment_on_new = false").await;
+    bot.run_jobs(pull, [("other", LEDGER.into())]).await;
+
+    assert!(bot.is_silent(pull));
+    assert_eq!(record(&bot, "").await["items"][0]["dry_run"], true);
+}
+
+#[tokio::test]
 async fn hidden_crashes_are_counted_and_listed_for_maintainers_alone() {
     let bot = TestBot::start().await;
     let pull = bot.pull_run("alice", LEDGER).await;
