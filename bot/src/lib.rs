@@ -33,7 +33,8 @@ pub use server::Server;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::model::{
-        CiJob, IssueNumber, Origin, PassingRun, RepoId, Scope, Sighting, Tested,
+        Aftermath, CiJob, IssueNumber, Origin, PassingRun, RecordedVerdict, RepoId, Scope,
+        Sighting, Tested, VerdictKind,
     };
     pub use crate::store::kv::{Store, Txn};
     pub use crate::store::ledger::{Filing, Ledger};

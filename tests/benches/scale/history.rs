@@ -114,6 +114,37 @@ impl History {
         Ok(self.writes_of(&mut ledger).commit().await?)
     }
 
+    /// Excuses on the track record. One in ten was withdrawn, and so is listed as in doubt.
+    pub async fn add_verdicts(&mut self, total: usize) -> Result<()> {
+        let mut ledger = self.ledger();
+        for saved in 0..total as u64 {
+            let crashed = self.sighting();
+            let verdict = RecordedVerdict {
+                pull: IssueNumber(1 + saved % PULLS),
+                ordinal: u32::try_from(saved / PULLS)?,
+                head: crashed.commit.clone(),
+                verdict: VerdictKind::Known,
+                told_at: crashed.began,
+                crash: self.founders[popular(&mut self.rng, self.founders.len())],
+                judged: Vec::new(),
+                commits: [crashed.commit].into(),
+                job: crashed.job,
+                job_url: crashed.url,
+                is_dry_run: false,
+                is_hidden: false,
+                can_be_withdrawn: false,
+                since: Aftermath {
+                    turned_into: saved.is_multiple_of(10).then_some(VerdictKind::Possible),
+                    ..Aftermath::default()
+                },
+            };
+            ledger.save_verdict(verdict).await?;
+            self.commit_now_and_then(&mut ledger, saved as usize)
+                .await?;
+        }
+        Ok(self.writes_of(&mut ledger).commit().await?)
+    }
+
     pub async fn close(self) -> Result<()> {
         self.store.txn().commit_durably().await?;
         self.store.close();

@@ -23,6 +23,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const SIGNATURES: [usize; 2] = [10_000, 100_000];
 const SIGHTINGS: usize = 1_000_000;
+const VERDICTS: usize = 100_000;
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
@@ -44,9 +45,10 @@ async fn main() -> anyhow::Result<()> {
         history.time_matching().await?;
     }
     history.add_sightings(SIGHTINGS).await?;
+    history.add_verdicts(VERDICTS).await?;
     history.close().await?;
 
-    println!("\nThe server, with {SIGHTINGS} sightings of them");
+    println!("\nThe server, with {SIGHTINGS} sightings of them and {VERDICTS} verdicts");
     let started = Instant::now();
     bot.start_process().await;
     bot.admin_get("/readyz").await;
