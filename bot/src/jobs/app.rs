@@ -10,9 +10,10 @@ use crate::clients::ci::CiHosts;
 use crate::clients::github::{GitHub, GitHubError, RepoClient};
 use crate::clock::Clock;
 use crate::metrics::Metrics;
-use crate::model::{InstallationId, Repo, RepoId, Sha};
-use crate::store::kv::{StoreError, Txn};
+use crate::model::{InstallationId, Job, Repo, RepoId, Sha};
+use crate::store::kv::StoreError;
 use crate::store::ledger::Ledger;
+use crate::store::queue::{Attempt, ReplayState};
 
 #[derive(Clone)]
 pub struct App {
@@ -37,14 +38,18 @@ impl App {
             .repo(repo.installation, repo.id, &repo.full_name)
     }
 
-    /// For a job outside the repository's lane. None if the App was removed from it.
+    /// For a job outside the repository's lane. If the App was removed from it, the job is dropped.
     pub(super) async fn installed_repo(
         &self,
-        txn: &Txn,
+        attempt: &mut Attempt<Job>,
         id: RepoId,
     ) -> Result<Option<Repo>, StoreError> {
-        let stored = Ledger::new(txn.clone(), id).repo().await?;
-        Ok(stored.filter(|repo| repo.installed))
+        let stored = Ledger::new(attempt.txn.clone(), id).repo().await?;
+        let installed = stored.filter(|repo| repo.installed);
+        if installed.is_none() {
+            attempt.ending = ReplayState::Dropped;
+        }
+        Ok(installed)
     }
 
     pub(super) fn settings_of(&self, repo: &Repo) -> Arc<RepoConfig> {

@@ -8,7 +8,7 @@ fn stopped(output: impl ToString) -> Outcome {
     Outcome::cancelled(output, Stop::Matrix)
 }
 
-fn timed_out(output: impl ToString) -> Outcome {
+pub fn timed_out(output: impl ToString) -> Outcome {
     Outcome::cancelled(output, Stop::Timeout)
 }
 
@@ -19,7 +19,12 @@ async fn end_after(bot: &TestBot, time: Duration, build: &Build, outcome: Outcom
     bot.settle().await;
 }
 
-async fn run_for(bot: &TestBot, time: Duration, on: impl Into<Trigger>, outcome: Outcome) -> Build {
+pub async fn run_for(
+    bot: &TestBot,
+    time: Duration,
+    on: impl Into<Trigger>,
+    outcome: Outcome,
+) -> Build {
     let build = bot.start_run(on, &[JOB]).await;
     end_after(bot, time, &build, outcome).await;
     build

@@ -3,6 +3,7 @@
 use axum::http::Method;
 use serde_json::Value;
 
+use crate::cancelled_jobs::{run_for, timed_out};
 use crate::operators::alibi;
 use crate::prelude::*;
 
@@ -199,5 +200,28 @@ async fn a_replay_for_a_repository_that_has_left_is_no_success() {
 
     for shown in page_and_command(&bot).await {
         shown.has(" dropped").lacks(" succeeded");
+    }
+}
+
+#[tokio::test]
+async fn a_late_replay_of_the_question_about_a_timeout_is_asked_or_called_dropped() {
+    for (has_left, state, logs_read) in [(false, "succeeded", 1), (true, "dropped", 0)] {
+        let bot = TestBot::uninstalled().await;
+        let installation = bot.install().await;
+        let question = Route("GET /check-runs/N/annotations");
+        bot.github.inject(Fault::Forbidden.on(question).always());
+        run_for(&bot, 2 * MINUTE, TRUNK, timed_out(LEDGER)).await;
+        bot.wait(2 * DAY).await;
+        bot.github.recover();
+        if has_left {
+            (bot.github.world()).set_installation_state(installation, InstallationState::Removed);
+            bot.settle().await;
+        }
+
+        press_replay(&bot, &only_job(&bot).await).await;
+        bot.settle().await;
+
+        assert_eq!(bot.admin_json(JOBS).await["replays"][0]["state"], state);
+        assert_eq!(bot.github.calls(Route::LOG_BLOB).len(), logs_read);
     }
 }

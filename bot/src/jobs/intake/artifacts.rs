@@ -11,7 +11,7 @@ use crate::jobs::app::App;
 use crate::jobs::context::JobResult;
 use crate::model::{ArtifactGap, ArtifactId, Job, Repo, RepoTarget, ScannedJobRun, UnreadArtifact};
 use crate::rules;
-use crate::store::queue::{Attempt, JobError, ReplayState};
+use crate::store::queue::{Attempt, JobError};
 
 const TRIES: u32 = 3;
 
@@ -24,8 +24,7 @@ pub async fn scan_artifacts(
     ids: &[ArtifactId],
     runs: TestRuns,
 ) -> JobResult {
-    let Some(repo) = app.installed_repo(&attempt.txn, target.repo).await? else {
-        attempt.ending = ReplayState::Dropped;
+    let Some(repo) = app.installed_repo(attempt, target.repo).await? else {
         return Ok(());
     };
     scanned.clean(&app.settings_of(&repo).rules);

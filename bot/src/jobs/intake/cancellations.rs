@@ -83,12 +83,14 @@ pub async fn ask_timeout(
     ended: Box<EndedJobRun>,
     check: CheckId,
 ) -> JobResult {
-    let repo = app.installed_repo(&attempt.txn, target.repo).await?;
-    let Some(repo) = repo.filter(|_| !rules::has_waited_too_long(&ended, app.clock.now())) else {
+    let Some(repo) = app.installed_repo(attempt, target.repo).await? else {
         return Ok(());
     };
     let github = app.client_for(&repo);
-    require_spare_calls(&github)?;
+    match require_spare_calls(&github) {
+        Err(_) if rules::has_waited_too_long(&ended, app.clock.now()) => return Ok(()),
+        turn => turn?,
+    }
     let annotations = match github.annotations(check).await {
         Err(GitHubError::NotFound(_) | GitHubError::Gone(_)) => Vec::new(),
         answer => answer?,

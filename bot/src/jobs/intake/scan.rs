@@ -8,7 +8,7 @@ use crate::jobs::app::App;
 use crate::jobs::context::JobResult;
 use crate::model::{EndedJobRun, Job, LogGap, RepoTarget, Timing};
 use crate::rules;
-use crate::store::queue::{Attempt, JobError, ReplayState};
+use crate::store::queue::{Attempt, JobError};
 
 const TRIES_FOR_A_LATE_LOG: u32 = 3;
 
@@ -18,8 +18,7 @@ pub async fn scan(
     target: RepoTarget,
     ended: EndedJobRun,
 ) -> JobResult {
-    let Some(repo) = app.installed_repo(&attempt.txn, target.repo).await? else {
-        attempt.ending = ReplayState::Dropped;
+    let Some(repo) = app.installed_repo(attempt, target.repo).await? else {
         return Ok(());
     };
     let github = app.client_for(&repo);
