@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use alibi_signatures::{FingerprintId, SignatureId};
+use alibi_signatures::{Finding, FingerprintId, SignatureId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -225,6 +225,16 @@ pub struct PastedHalf {
 pub enum Half {
     Message(String),
     Stack(String),
+}
+
+/// One crash in one text, whoever wrote it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PastePlace {
+    pub url: String,
+    /// Since when the text has held it. None if it is too vague to identify a bug.
+    pub since: Option<Timestamp>,
+    /// As this text has it, so that it can be shown when another text is removed. Format 1 has none.
+    pub crash: Option<Finding>,
 }
 
 /// The crashes in an issue's body or in one of its comments.

@@ -35,9 +35,6 @@ pub async fn issue_changed(
             return heard_of_own(ctx, action, issue).await;
         }
         Action::Deleted => return tracking::issue_left(ctx, issue.number, None).await,
-        Action::Transferred if !is_tracker => {
-            return tracking::issue_left(ctx, issue.number, None).await;
-        }
         Action::Created | Action::Edited => {}
         Action::Closed if is_tracker => {
             tracking::note_closing(ctx, issue).await?;
@@ -109,7 +106,7 @@ async fn read_body(ctx: &mut RepoContext<'_>, action: Action, then: &github::Iss
     };
     if issue.state != github::State::Open {
         let thread = Thread::of(&issue);
-        return pastes::withdraw_if_emptied(ctx, &thread, PastedIn::Body, &issue.body).await;
+        return pastes::follow_closed_edit(ctx, &thread, PastedIn::Body, &issue.body).await;
     }
     let since = rules::body_written_at(action, then, &issue);
     let signatures = pastes::read_body(ctx, &issue, since).await?;
@@ -136,7 +133,7 @@ pub async fn comment_changed(
         && pastes::held_a_crash(ctx, issue.number, id).await?
         && let Some(present) = ctx.unless_gone(ctx.github.comment(comment.id).await)?
     {
-        return pastes::withdraw_if_emptied(ctx, &Thread::of(issue), id, &present.body).await;
+        return pastes::follow_closed_edit(ctx, &Thread::of(issue), id, &present.body).await;
     }
     if issue.state == github::State::Open
         && !issue.is_pull_request()

@@ -1,7 +1,8 @@
 //! Files the crashes of one person's text, offers its issue as their tracker, and takes them back.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
+use alibi_signatures::Finding;
 use jiff::Timestamp;
 
 use super::filing::{file, update_fingerprints};
@@ -9,8 +10,8 @@ use crate::jobs::context::{JobResult, RepoContext};
 use crate::jobs::shared::{hide_for_kind, republish_pulls, tracking};
 use crate::messages;
 use crate::model::{
-    IssueNumber, Paste, Pasted, PastedIn, Reply, Signature, SignatureChange, Task, Thread, Tracker,
-    github,
+    IssueNumber, Paste, PastePlace, Pasted, PastedIn, Reply, Signature, SignatureChange, Task,
+    Thread, Tracker, github,
 };
 use crate::rules;
 
@@ -48,14 +49,20 @@ pub async fn read_crashes(
     let stored = ctx.ledger.issue(thread.number).await?;
     let may_adopt = rules::paste_may_adopt(text.id, stored.as_ref());
 
-    let (mut pasted, mut filed, mut fingerprints) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let held = ctx.ledger.pasted_in(thread.number, text.id).await?;
+    let (mut pasted, mut filed, mut places) = (Vec::new(), Vec::new(), BTreeMap::new());
     for crash in &crashes {
         let mut filing = file(ctx, crash).await?;
-        if fingerprints.insert(filing.fingerprint) {
-            (ctx.ledger)
-                .follow_edit(thread.number, text.id, &filing, crash, &ctx.settings.rules)
-                .await?;
-        }
+        let held_since = held.get(&filing.fingerprint).and_then(|it| it.since);
+        places
+            .entry(filing.fingerprint)
+            .or_insert_with(|| PastePlace {
+                url: text.url.to_owned(),
+                since: filing
+                    .specific
+                    .then_some(held_since.unwrap_or(text.written_at)),
+                crash: Some(crash.clone()),
+            });
         // Anyone can paste, so a paste must not empty the issue of a crash that CI has shown.
         if !filing.signature.totals.live {
             hide_for_kind(ctx, &mut filing.signature, crash.crash.kind).await?;
@@ -75,7 +82,7 @@ pub async fn read_crashes(
         filed.push((filing.signature.id, since, before.is_none()));
     }
     (ctx.ledger)
-        .set_pasted(thread.number, text.id, text.url, fingerprints)
+        .set_pasted(thread.number, text.id, &places, &ctx.settings.rules)
         .await?;
     if rules::may_witness(text.author) {
         let paste = Paste {
@@ -91,7 +98,6 @@ pub async fn read_crashes(
         let Some(mut signature) = ctx.ledger.signature(id).await? else {
             continue;
         };
-        ctx.ledger.date_pastes(&mut signature).await?;
         if may_adopt {
             offer(ctx, &mut signature, thread, since).await?;
         }
@@ -160,13 +166,47 @@ async fn offer(
     tracking::adopt_if_first(ctx, signature, issue, pasted_at).await
 }
 
+/// Keeps those of a text's crashes that are among the `present` ones, as they now read. Adds none.
+pub async fn keep_crashes(
+    ctx: &mut RepoContext<'_>,
+    thread: IssueNumber,
+    id: PastedIn,
+    present: &[Finding],
+) -> JobResult {
+    let rules = &ctx.settings.rules;
+    let mut kept = BTreeMap::new();
+    for (fingerprint, mut place) in ctx.ledger.pasted_in(thread, id).await? {
+        let held = place.crash.or(ctx.ledger.first_crash(fingerprint).await?);
+        let held = held.map(|it| it.fingerprint(rules).id());
+        let same = present
+            .iter()
+            .find(|it| Some(it.fingerprint(rules).id()) == held);
+        place.crash = same.cloned();
+        kept.extend(same.map(|_| (fingerprint, place)));
+    }
+    if kept.is_empty() {
+        return forget_crashes(ctx, thread, id).await;
+    }
+    ctx.ledger.set_pasted(thread, id, &kept, rules).await?;
+    let earlier = ctx.ledger.paste(thread, id).await?;
+    if let Some(mut paste) = earlier.clone() {
+        paste
+            .crashes
+            .retain(|it| kept.contains_key(&it.fingerprint));
+        ctx.ledger.save_paste(thread, id, &paste);
+    }
+    reconsider(ctx, thread, earlier).await
+}
+
 pub async fn forget_crashes(
     ctx: &mut RepoContext<'_>,
     thread: IssueNumber,
     id: PastedIn,
 ) -> JobResult {
     let earlier = ctx.ledger.paste(thread, id).await?;
-    ctx.ledger.forget_paste(thread, id).await?;
+    ctx.ledger
+        .forget_paste(thread, id, &ctx.settings.rules)
+        .await?;
     reconsider(ctx, thread, earlier).await
 }
 

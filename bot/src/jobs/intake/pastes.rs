@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::pasted_crashes::{Text, forget_crashes, read_crashes};
+use super::pasted_crashes::{Text, forget_crashes, keep_crashes, read_crashes};
 use crate::jobs::context::{JobResult, RepoContext};
 use crate::messages;
 use crate::messages::marker;
@@ -40,16 +40,21 @@ fn holds_a_crash(ctx: &RepoContext<'_>, text: &str) -> bool {
         || rules::half_in(text, &ctx.settings.rules).is_some()
 }
 
-/// For a text in a closed issue. No crash is read from there, but one can be edited out.
-pub async fn withdraw_if_emptied(
+/// For a text in a closed issue. No new crash is read from there, but what is edited out goes.
+pub async fn follow_closed_edit(
     ctx: &mut RepoContext<'_>,
     thread: &Thread,
     id: PastedIn,
     text: &str,
 ) -> JobResult {
-    match holds_a_crash(ctx, text) {
-        true => Ok(()),
-        false => withdraw(ctx, thread, id).await,
+    let held = ctx.ledger.half(thread.number, id).await?.map(|it| it.half);
+    if held.is_none() {
+        let present = rules::pasted_crashes(text, &ctx.settings);
+        keep_crashes(ctx, thread.number, id, &present).await
+    } else if held != rules::half_in(text, &ctx.settings.rules) {
+        withdraw(ctx, thread, id).await
+    } else {
+        Ok(())
     }
 }
 

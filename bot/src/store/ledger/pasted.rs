@@ -2,21 +2,21 @@
 //!
 //! A [`Paste`] holds only the crashes that can be witnesses. These tables have all that were filed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use alibi_signatures::{Finding, FingerprintId, Rules};
+use alibi_signatures::{FingerprintId, Rules};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::listing::CrashNames;
 use super::signatures::FirstCrash;
 use super::table::Table;
-use super::{Filing, Ledger, Result};
-use crate::model::{IssueNumber, IssueState, Paste, PastedIn, Signature, Tracker};
+use super::{Ledger, Result};
+use crate::model::{IssueNumber, IssueState, Paste, PastePlace, PastedIn, Signature, Tracker};
 use crate::store::kv::Scan;
 
-/// The search for a crash's oldest paste reads so many, from the oldest issue on.
-const MOST_DATED: usize = 10;
+/// So many of the texts that hold a crash are read for its age and names, from the oldest issue on.
+const MOST_READ: usize = 10;
 
 /// The crashes in one text.
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,10 +26,6 @@ impl Table for FiledText {
     const NAME: &'static str = "filed_texts";
     type Key = (IssueNumber, PastedIn);
 }
-
-/// The address of a text that holds a crash.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct PastePlace(String);
 
 impl Table for PastePlace {
     const NAME: &'static str = "paste_places";
@@ -42,13 +38,24 @@ impl Ledger {
         &self,
         issue: IssueNumber,
         text: PastedIn,
-    ) -> Result<BTreeSet<FingerprintId>> {
+    ) -> Result<BTreeMap<FingerprintId, PastePlace>> {
+        let mut places = BTreeMap::new();
         if let Some(FiledText(fingerprints)) = self.get((issue, text)).await? {
-            return Ok(fingerprints);
+            for id in fingerprints {
+                places.extend(self.get((id, issue, text)).await?.map(|it| (id, it)));
+            }
+        } else if let Some(paste) = self.paste(issue, text).await? {
+            // Format 1 has only this.
+            for pasted in paste.crashes {
+                let place = PastePlace {
+                    url: paste.url.clone(),
+                    since: Some(pasted.since),
+                    crash: None,
+                };
+                places.insert(pasted.fingerprint, place);
+            }
         }
-        // Format 1 has only this.
-        let paste = self.paste(issue, text).await?.into_iter();
-        Ok((paste.flat_map(|it| it.crashes).map(|it| it.fingerprint)).collect())
+        Ok(places)
     }
 
     /// Notes the crashes that a text holds from now on. Call it before its [`Paste`] is changed.
@@ -56,88 +63,93 @@ impl Ledger {
         &mut self,
         issue: IssueNumber,
         text: PastedIn,
-        url: &str,
-        fingerprints: BTreeSet<FingerprintId>,
+        places: &BTreeMap<FingerprintId, PastePlace>,
+        rules: &Rules,
     ) -> Result {
         let earlier = self.pasted_in(issue, text).await?;
-        for &id in earlier.difference(&fingerprints) {
-            self.delete::<PastePlace>((id, issue, text));
-            if let Some(mut first) = self.crash_of_only(id, issue, text).await? {
-                first.is_removed = true;
-                self.put((id,), &first);
-                self.delete::<CrashNames>((id,));
+        for &id in BTreeSet::from_iter(earlier.keys().chain(places.keys())) {
+            let place = places.get(&id);
+            match place {
+                Some(place) => self.put((id, issue, text), place),
+                None => self.delete::<PastePlace>((id, issue, text)),
             }
-        }
-        for &id in &fingerprints {
-            self.put((id, issue, text), &PastePlace(url.to_owned()));
-        }
-        for &id in earlier.union(&fingerprints) {
+            let has_changed =
+                (earlier.get(&id)).is_some_and(|old| place.is_none_or(|it| it.crash != old.crash));
+            if has_changed {
+                self.keep_only_what_is_pasted(id, rules).await?;
+            }
             if let Some(mut signature) = self.signature_of(id).await? {
                 signature.is_unpasted = self.pastes_of(&signature, 1).await?.is_empty();
                 signature.first_pasted_at = self.first_pasted_at(&signature).await?;
-                if fingerprints.contains(&id) {
-                    self.save_signature(&signature).await?;
-                } else {
+                if has_changed {
                     self.replace_removed_lead(&mut signature).await?;
                     self.save_with_new_names(&signature).await?;
+                } else {
+                    self.save_signature(&signature).await?;
                 }
             }
         }
-        match fingerprints.is_empty() {
+        match places.is_empty() {
             true => self.delete::<FiledText>((issue, text)),
-            false => self.put((issue, text), &FiledText(fingerprints)),
+            false => self.put((issue, text), &FiledText(places.keys().copied().collect())),
         }
         Ok(())
     }
 
-    /// Shows a crash as its text has it today, if nothing else has shown it. So what is edited out goes.
-    pub async fn follow_edit(
-        &mut self,
-        issue: IssueNumber,
-        text: PastedIn,
-        filing: &Filing,
-        finding: &Finding,
-        rules: &Rules,
-    ) -> Result {
-        let id = filing.fingerprint;
-        let first = self.crash_of_only(id, issue, text).await?;
-        if first.is_some_and(|it| it.finding != *finding) {
-            self.put((id,), &FirstCrash::of(finding));
-            self.delete::<CrashNames>((id,));
-            (self.learn_names(&filing.signature, id, finding, rules)).await?;
-        }
-        Ok(())
-    }
-
-    /// A fingerprint's stored crash, unless CI or another text than this one has shown it.
-    async fn crash_of_only(
-        &self,
-        id: FingerprintId,
-        issue: IssueNumber,
-        text: PastedIn,
-    ) -> Result<Option<FirstCrash>> {
-        let places = self.scan::<PastePlace>((id,), Scan::first(2)).await?;
-        if places.iter().any(|(key, _)| *key != (id, issue, text)) || self.was_sighted(id).await? {
-            return Ok(None);
-        }
+    /// Unless CI has shown the fingerprint, takes its crash and its names from the texts that hold
+    /// it today. So what is edited out or deleted goes.
+    async fn keep_only_what_is_pasted(&mut self, id: FingerprintId, rules: &Rules) -> Result {
         let first = self.get::<FirstCrash>((id,)).await?;
-        Ok(first.filter(|it| it.source.is_none()))
+        let Some(mut first) = first.filter(|it| it.source.is_none()) else {
+            return Ok(());
+        };
+        if self.was_sighted(id).await? {
+            return Ok(());
+        }
+        let places = self.first_places(id).await?;
+        first.is_removed = places.is_empty();
+        let crashes = Vec::from_iter(places.into_iter().filter_map(|it| it.crash));
+        if let Some(oldest) = crashes
+            .first()
+            .filter(|_| !crashes.contains(&first.finding))
+        {
+            first.finding = oldest.clone();
+        }
+        self.put((id,), &first);
+        self.delete::<CrashNames>((id,));
+        if !first.is_removed {
+            for crash in crashes.iter().chain([&first.finding]) {
+                self.add_names(id, crash, rules).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn first_places(&self, id: FingerprintId) -> Result<Vec<PastePlace>> {
+        let rows = self.scan((id,), Scan::first(MOST_READ)).await?;
+        Ok(rows.into_iter().map(|(_, place)| place).collect())
     }
 
     /// Forgets the crashes of one text.
-    pub async fn forget_paste(&mut self, issue: IssueNumber, text: PastedIn) -> Result {
-        self.set_pasted(issue, text, "", BTreeSet::new()).await?;
+    pub async fn forget_paste(
+        &mut self,
+        issue: IssueNumber,
+        text: PastedIn,
+        rules: &Rules,
+    ) -> Result {
+        self.set_pasted(issue, text, &BTreeMap::new(), rules)
+            .await?;
         self.delete::<Paste>((issue, text));
         Ok(())
     }
 
     /// Forgets all that was pasted in an issue and its comments.
-    pub async fn forget_pastes_in(&mut self, issue: IssueNumber) -> Result {
+    pub async fn forget_pastes_in(&mut self, issue: IssueNumber, rules: &Rules) -> Result {
         for ((_, text), _) in self.scan::<FiledText>((issue,), Scan::all()).await? {
-            self.forget_paste(issue, text).await?;
+            self.forget_paste(issue, text, rules).await?;
         }
         for ((_, text), _) in self.scan::<Paste>((issue,), Scan::all()).await? {
-            self.forget_paste(issue, text).await?;
+            self.forget_paste(issue, text, rules).await?;
         }
         for (text, _) in self.halves_in(issue).await? {
             self.set_half(issue, text, None);
@@ -155,7 +167,7 @@ impl Ledger {
         for &id in &signature.fingerprints {
             let scan = Scan::first(most - places.len());
             let rows = self.scan::<PastePlace>((id,), scan).await?.into_iter();
-            places.extend(rows.map(|((_, issue, _), PastePlace(url))| (issue, url)));
+            places.extend(rows.map(|((_, issue, _), place)| (issue, place.url)));
         }
         Ok(places)
     }
@@ -176,23 +188,11 @@ impl Ledger {
         Ok(())
     }
 
-    /// Saves the signature if the [`Paste`] that was just stored is its oldest.
-    pub async fn date_pastes(&mut self, signature: &mut Signature) -> Result {
-        let first = self.first_pasted_at(signature).await?;
-        if std::mem::replace(&mut signature.first_pasted_at, first) != first {
-            self.save_signature(signature).await?;
-        }
-        Ok(())
-    }
-
     async fn first_pasted_at(&self, signature: &Signature) -> Result<Option<Timestamp>> {
         let mut times = Vec::new();
         for &id in &signature.fingerprints {
-            let places = self.scan::<PastePlace>((id,), Scan::first(MOST_DATED));
-            for ((_, issue, text), _) in places.await? {
-                let paste = self.paste(issue, text).await?;
-                times.extend(paste.and_then(|it| it.first_of(signature)));
-            }
+            let places = self.first_places(id).await?;
+            times.extend(places.iter().filter_map(|it| it.since));
         }
         Ok(times.into_iter().min())
     }

@@ -30,7 +30,7 @@ impl Ledger {
         use Reindexing::{JobRuns, Pastes, Signatures};
         let next = match self.get(()).await?.unwrap_or(Pastes(None)) {
             Pastes(after) => {
-                let last = self.reindex_pastes(after).await?;
+                let last = self.reindex_pastes(after, rules).await?;
                 Some(last.map_or(JobRuns(None), |issue| Pastes(Some(issue))))
             }
             JobRuns(after) => {
@@ -59,6 +59,7 @@ impl Ledger {
     async fn reindex_pastes(
         &mut self,
         mut last: Option<IssueNumber>,
+        rules: &Rules,
     ) -> Result<Option<IssueNumber>> {
         for _ in 0..BATCH {
             let scan = last.map_or(Scan::first(1), |it| Scan::first(1).after(&self.key(it)));
@@ -66,12 +67,11 @@ impl Ledger {
                 return Ok(None);
             };
             if self.is_deleted(issue).await? {
-                self.forget_pastes_in(issue).await?;
+                self.forget_pastes_in(issue, rules).await?;
             }
-            for ((_, text), paste) in self.scan::<Paste>((issue,), Scan::all()).await? {
-                let fingerprints = self.pasted_in(issue, text).await?;
-                self.set_pasted(issue, text, &paste.url, fingerprints)
-                    .await?;
+            for ((_, text), _) in self.scan::<Paste>((issue,), Scan::all()).await? {
+                let places = self.pasted_in(issue, text).await?;
+                self.set_pasted(issue, text, &places, rules).await?;
             }
             last = Some(issue);
         }

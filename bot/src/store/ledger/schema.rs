@@ -7,7 +7,7 @@ use super::index::Postings;
 use super::job_runs::AutoRerun;
 use super::listing::{Alias, Card, CrashNames, Mention, RepoTotals, SearchText, WordUsers};
 use super::passing_logs::{PassedWith, RetriedCrash, Sample};
-use super::pasted::{FiledText, PastePlace};
+use super::pasted::FiledText;
 use super::reindexing::Reindexing;
 use super::reports::Report;
 use super::sightings::LatestSighting;
@@ -18,10 +18,10 @@ use super::verdicts::{VerdictOnCrash, WatchedMerge};
 use super::week::Activity;
 use crate::model::{
     CountedLog, CountedVerdict, DailyPasses, Deferred, DryRunComment, DryRunThread, DryRunWrite,
-    FamilyRun, HandledComment, Head, HeldTask, Issue, IssueIntent, IssueTitle, Paste, PastedHalf,
-    PendingStatus, PostedComment, PostedVerdict, Pull, RecordedJobRun, Repo, ReportedJobRun,
-    RerunRequest, Revert, Sighting, Signature, StoredFingerprint, Thread, TrunkCrash, TrunkPush,
-    TrunkTip, WorkflowRun,
+    FamilyRun, HandledComment, Head, HeldTask, Issue, IssueIntent, IssueTitle, Paste, PastePlace,
+    PastedHalf, PendingStatus, PostedComment, PostedVerdict, Pull, RecordedJobRun, Repo,
+    ReportedJobRun, RerunRequest, Revert, Sighting, Signature, StoredFingerprint, Thread,
+    TrunkCrash, TrunkPush, TrunkTip, WorkflowRun,
 };
 use crate::store::kv::schema::TableSchema;
 

@@ -118,6 +118,53 @@ async fn what_is_edited_out_of_a_paste_leaves_too() {
 }
 
 #[tokio::test]
+async fn a_text_that_goes_gives_way_to_another_with_the_same_crash() {
+    let bot = TestBot::start().await;
+    let from = |home| pasted(LEDGER.to_string().replace("/home/runner", home));
+    let issue = bot.file_issue("alice", &from("/home/customer")).await;
+    let comment = bot.say(issue, "bob", &from("/home/bob")).await;
+    let ids = only_pasted(&bot).await;
+    let path = format!("{}/signatures/{}", repo_path(&bot), ids[0]);
+
+    (bot.act(|repo| repo.edit(issue, "alice", None, Some(&from("/home/alice"))))).await;
+    let shown = page(&bot, &path).await;
+    shown.has("/home/alice").lacks("/home/customer");
+
+    (bot.act(|repo| repo.edit(issue, "alice", None, Some("Never mind.")))).await;
+    let shown = page(&bot, &path).await;
+    shown.has("/home/bob").lacks("/home/alice");
+
+    bot.close(issue, CloseReason::NotPlanned).await;
+    (bot.act(|repo| repo.edit_comment(comment, &from("/home/nobody")))).await;
+    let shown = page(&bot, &path).await;
+    shown.has("/home/nobody").lacks("/home/bob");
+    assert_eq!(only_pasted(&bot).await, ids);
+}
+
+#[tokio::test]
+async fn an_edit_in_a_closed_issue_removes_a_crash_but_adds_none() {
+    let bot = TestBot::start().await;
+    let both = format!("{}\n{}", pasted(LEDGER), pasted(PARSER));
+    let issue = bot.file_issue("alice", &pasted(LEDGER)).await;
+    let ledger = only_pasted(&bot).await;
+    (bot.act(|repo| repo.edit(issue, "alice", None, Some(&both)))).await;
+    let list = format!("{}/signatures?list=pasted", repo_path(&bot));
+    let count = async || {
+        public_json(&bot, &list).await["items"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(count().await, 2);
+    bot.close(issue, CloseReason::NotPlanned).await;
+
+    for text in [pasted(LEDGER), both] {
+        (bot.act(|repo| repo.edit(issue, "alice", None, Some(&text)))).await;
+        assert_eq!(only_pasted(&bot).await, ledger);
+    }
+}
+
+#[tokio::test]
 async fn a_retracted_signature_comes_back_with_the_new_crash_alone() {
     let bot = TestBot::start().await;
     let issue = bot

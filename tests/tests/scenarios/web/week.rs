@@ -232,6 +232,18 @@ async fn on_the_first_day_an_old_report_is_neither_new_nor_unowned() {
 }
 
 #[tokio::test]
+async fn a_crash_that_a_bot_reported_before_the_installation_is_not_new() {
+    let bot = TestBot::uninstalled().await;
+    bot.file_issue("github-actions[bot]", &pasted(LEDGER)).await;
+    bot.clock.advance(60 * DAY);
+    bot.install().await;
+
+    bot.trunk_run(LEDGER).await;
+
+    assert_eq!(item(&bot, LEDGER).await["trend"], "ongoing");
+}
+
+#[tokio::test]
 async fn an_old_report_dates_a_crash_only_while_they_are_merged() {
     let bot = TestBot::start().await;
     let report = bot.file_issue("rita", &pasted(PARSER)).await;

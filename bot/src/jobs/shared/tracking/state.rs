@@ -223,7 +223,9 @@ pub async fn issue_left(
         _ => None,
     };
     if to.is_none() {
-        ctx.ledger.forget_pastes_in(number).await?;
+        ctx.ledger
+            .forget_pastes_in(number, &ctx.settings.rules)
+            .await?;
     }
     let Some(mut issue) = ctx.ledger.issue(number).await? else {
         return Ok(());
