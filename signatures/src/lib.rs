@@ -84,7 +84,6 @@ pub use crash::{Crash, Frame, Report, Stack, StackRole};
 pub use finding::{ArtifactFile, Finding, Findings, TestSource};
 pub use fingerprint::{Evidence, Fingerprint, FrameNote, RULES_VERSION, explain};
 pub use follow_up::{CrashedProcess, FurtherRuns, LaterTests};
-pub use frames::function_name;
 pub use ids::{FingerprintId, IndexKey, ParseIdError, SignatureId};
 pub use kind::Kind;
 pub use limits::Limit;

@@ -48,11 +48,6 @@ pub fn is_mangled(symbol: &str) -> bool {
 /// The function's qualified name: demangled, and without return type, arguments, template
 /// arguments, ABI tags and clone suffixes. A lambda goes by the function that holds it.
 /// Nothing if the symbol is no whole name of a function.
-///
-/// ```
-/// let name = alibi_signatures::function_name("void shop::Cart::Add<int>(int)");
-/// assert_eq!(name.as_deref(), Some("shop::Cart::Add"));
-/// ```
 pub fn function_name(symbol: &str) -> Option<String> {
     if symbol == super::SIGNAL_FRAME {
         return Some(symbol.to_owned());

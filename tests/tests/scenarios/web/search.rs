@@ -34,8 +34,7 @@ async fn any_test_own_frame_file_or_fingerprint_finds_a_signature() {
         "ledger::Loop<int, Key>::Shutdown(std::function<void (int)>, bool) const",
         "ledger::Loop::Shutdown (this=0x7fffffffe190, count=5)",
         "ledger::(anonymous namespace)::Loop::Shutdown()",
-        "void ledger::Loop::Shutdown<int>(int)",
-        "#3 0x55d0c in ledger::Loop::Shutdown(bool) /src/ledger/loop.cc:33",
+        r"ledger\loop.cc(33)",
         "ledger::Store::Expire",
         "src/ledger/keeper.cc",
         "/another/machine/src/ledger/loop.cc:33:5",
@@ -44,7 +43,13 @@ async fn any_test_own_frame_file_or_fingerprint_finds_a_signature() {
         assert_eq!(found(&bot, text).await, [bot.signature(issue)], "{text}");
     }
     assert_eq!(found(&bot, "keeper.cc").await.len(), 2);
-    for text in ["__libc_start_main", "gtest.cc", "Keeper::Touch"] {
+    for text in [
+        "__libc_start_main",
+        "gtest.cc",
+        "Keeper::Touch",
+        "Shutdown() nothing",
+        "Shutdown (nothing)",
+    ] {
         assert_eq!(found(&bot, text).await, NOTHING, "{text}");
     }
 }

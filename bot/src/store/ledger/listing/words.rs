@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use alibi_signatures::{SignatureId, function_name};
+use alibi_signatures::SignatureId;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -83,13 +83,8 @@ pub(super) struct Pattern {
 
 impl Query {
     pub fn parse(text: &str) -> Self {
-        // A function that is copied with its arguments is cut down as the stored names were.
-        let function = function_name(text).filter(|_| text.contains(['(', '<']));
-        let phrases = function
-            .as_deref()
-            .unwrap_or(text)
-            .split_whitespace()
-            .map(phrase);
+        let text = without_arguments(text);
+        let phrases = text.split_whitespace().map(phrase);
         Self(phrases.filter(|it| !it.is_empty()).collect())
     }
 
@@ -100,6 +95,25 @@ impl Query {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+}
+
+/// `Cache<int, Key>::Get(int, bool) const` as `Cache::Get`, since stored names have no arguments.
+fn without_arguments(text: &str) -> String {
+    /// Unlike a title's brackets, gdb's hold values: `Get (this=0x0)`.
+    static VALUES: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r" (\(\w+=)").expect("a valid pattern"));
+    let text = VALUES.replace_all(text, "$1").replace(") const", ")");
+    let is_in_name = |letter: char| letter.is_alphanumeric() || letter == ':';
+    let (mut kept, mut depth) = (String::new(), 0);
+    for letter in text.chars() {
+        match letter {
+            '(' | '<' if depth > 0 || kept.ends_with(is_in_name) => depth += 1,
+            ')' | '>' if depth > 0 => depth -= 1,
+            _ if depth == 0 => kept.push(letter),
+            _ => {}
+        }
+    }
+    kept
 }
 
 /// Takes what people copy: `#7`, `owner/repo#7`, an issue's address, `/src/cart.cc:21`.
