@@ -213,6 +213,10 @@ async fn a_late_replay_of_the_question_about_a_timeout_is_asked_or_called_droppe
         run_for(&bot, 2 * MINUTE, TRUNK, timed_out(LEDGER)).await;
         bot.wait(2 * DAY).await;
         bot.github.recover();
+        bot.github.world().installation(installation).quota.limit = 12;
+        // This leaves no spare calls, so the replay has to wait for the next hour.
+        bot.trunk_run(PARSER).await;
+        bot.github.forget_calls();
         if has_left {
             (bot.github.world()).set_installation_state(installation, InstallationState::Removed);
             bot.settle().await;

@@ -87,8 +87,9 @@ pub async fn ask_timeout(
         return Ok(());
     };
     let github = app.client_for(&repo);
+    let is_overdue = rules::has_waited_too_long(&ended, app.clock.now()) && !attempt.is_replay();
     match require_spare_calls(&github) {
-        Err(_) if rules::has_waited_too_long(&ended, app.clock.now()) => return Ok(()),
+        Err(_) if is_overdue => return Ok(()),
         turn => turn?,
     }
     let annotations = match github.annotations(check).await {

@@ -87,6 +87,11 @@ impl<W: Work> Attempt<W> {
         self.entry.is_on_last_attempt()
     }
 
+    /// Whether an operator asked for it.
+    pub fn is_replay(&self) -> bool {
+        self.entry.replayed_at.is_some()
+    }
+
     /// Whether the job has been tried in vain so often.
     pub fn has_failed(&self, times: u32) -> bool {
         self.entry.has_failed(times)
