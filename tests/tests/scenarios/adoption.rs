@@ -2,9 +2,9 @@
 
 use crate::prelude::*;
 
-const MESSAGE: &str = "pure virtual method called\nterminate called without an active exception\n\
+pub const MESSAGE: &str = "pure virtual method called\nterminate called without an active exception\n\
                        Aborted (core dumped)\n";
-const STACK: &str = "(gdb) bt\n\
+pub const STACK: &str = "(gdb) bt\n\
                      #0  0x00007f00f3f6ccbb in shop::Pool::Release () from /opt/libshop.so\n\
                      #1  0x00007f00f1f53308 in shop::Shelf::~Shelf () from /opt/libshop.so\n\
                      #2  0x00007f015bb12f05 in exit () from /lib/libc.so.6\n";

@@ -133,7 +133,8 @@ pub async fn comment_changed(
         && pastes::held_a_crash(ctx, issue.number, id).await?
         && let Some(present) = ctx.unless_gone(ctx.github.comment(comment.id).await)?
     {
-        return pastes::follow_closed_edit(ctx, &Thread::of(issue), id, &present.body).await;
+        let text = rules::own_words(&present, ctx.ledger.first_pasted_in(issue.number).await?);
+        return pastes::follow_closed_edit(ctx, &Thread::of(issue), id, &text).await;
     }
     if issue.state == github::State::Open
         && !issue.is_pull_request()

@@ -47,15 +47,31 @@ pub async fn follow_closed_edit(
     id: PastedIn,
     text: &str,
 ) -> JobResult {
-    let held = ctx.ledger.half(thread.number, id).await?.map(|it| it.half);
-    if held.is_none() {
-        let present = rules::pasted_crashes(text, &ctx.settings);
-        keep_crashes(ctx, thread.number, id, &present).await
-    } else if held != rules::half_in(text, &ctx.settings.rules) {
-        withdraw(ctx, thread, id).await
-    } else {
-        Ok(())
+    let mut present = rules::pasted_crashes(text, &ctx.settings);
+    let half = rules::half_in(text, &ctx.settings.rules);
+    if present.is_empty() && half.is_none() {
+        return withdraw(ctx, thread, id).await;
     }
+    if let Some(held) = ctx.ledger.half(thread.number, id).await? {
+        let edited = half.map(|half| PastedHalf {
+            written_at: if half == held.half {
+                held.written_at
+            } else {
+                ctx.now
+            },
+            half,
+            ..held.clone()
+        });
+        ctx.ledger.set_half(thread.number, id, edited.as_ref());
+        let theirs = halves_by(ctx, thread, &held.author).await?;
+        let halves = Vec::from_iter(theirs.iter().map(|(_, it)| it.half.clone()));
+        if let Some(position) = theirs.iter().position(|(it, _)| *it == id)
+            && let Some((_, whole)) = rules::whole_report(&halves, position, &ctx.settings.rules)
+        {
+            present.extend(rules::pasted_crashes(&whole, &ctx.settings));
+        }
+    }
+    keep_crashes(ctx, thread.number, id, &present).await
 }
 
 /// Takes back what a deleted text said.
@@ -164,8 +180,7 @@ async fn read_stacks_of(
     thread: &Thread,
     author: &github::User,
 ) -> JobResult<Vec<Signature>> {
-    let mut theirs = ctx.ledger.halves_in(thread.number).await?;
-    theirs.retain(|(_, it)| it.author.login == author.login);
+    let theirs = halves_by(ctx, thread, author).await?;
     let halves: Vec<_> = theirs.iter().map(|(_, it)| it.half.clone()).collect();
     let mut signatures = Vec::new();
     for (position, (id, pasted)) in theirs.iter().enumerate().take(MOST_HALVES) {
@@ -186,4 +201,14 @@ async fn read_stacks_of(
         signatures.extend(read_crashes(ctx, thread, text, whole).await?);
     }
     Ok(signatures)
+}
+
+async fn halves_by(
+    ctx: &RepoContext<'_>,
+    thread: &Thread,
+    author: &github::User,
+) -> JobResult<Vec<(PastedIn, PastedHalf)>> {
+    let mut halves = ctx.ledger.halves_in(thread.number).await?;
+    halves.retain(|(_, it)| it.author.login == author.login);
+    Ok(halves)
 }

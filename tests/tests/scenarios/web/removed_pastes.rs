@@ -1,6 +1,7 @@
 //! A crash that only a paste showed leaves with that paste.
 
 use super::*;
+use crate::adoption::{MESSAGE, STACK};
 
 async fn only_pasted(bot: &TestBot) -> Vec<String> {
     let repo = repo_path(bot);
@@ -162,6 +163,37 @@ async fn an_edit_in_a_closed_issue_removes_a_crash_but_adds_none() {
         (bot.act(|repo| repo.edit(issue, "alice", None, Some(&text)))).await;
         assert_eq!(only_pasted(&bot).await, ledger);
     }
+}
+
+#[tokio::test]
+async fn a_report_in_halves_outlasts_an_edit_in_a_closed_issue() {
+    let bot = TestBot::start().await;
+    let from = |folder| pasted(STACK.replace("/opt", folder));
+    let issue = bot.file_issue("rita", &pasted(MESSAGE)).await;
+    let stack = bot.say(issue, "rita", &from("/customer")).await;
+    let repo = repo_path(&bot);
+    let ids = listed(&page(&bot, &format!("{repo}?list=pasted&q=virtual")).await);
+    let path = format!("{repo}/signatures/{}", ids[0]);
+    page(&bot, &path).await.has("/customer");
+    bot.close(issue, CloseReason::NotPlanned).await;
+
+    (bot.act(|repo| repo.edit_comment(stack, &from("/nobody")))).await;
+
+    page(&bot, &path).await.has("/nobody").lacks("/customer");
+}
+
+#[tokio::test]
+async fn a_quote_in_a_closed_issue_keeps_no_paste_alive() {
+    let bot = TestBot::start().await;
+    let issue = bot.file_issue("alice", &pasted(LEDGER)).await;
+    let comment = bot.say(issue, "bob", &pasted(LEDGER)).await;
+    bot.close(issue, CloseReason::NotPlanned).await;
+    let quote = format!("> {}", pasted(LEDGER).replace('\n', "\n> "));
+
+    bot.act(|repo| repo.edit_comment(comment, &quote)).await;
+    (bot.act(|repo| repo.edit(issue, "alice", None, Some("Never mind.")))).await;
+
+    assert_eq!(only_pasted(&bot).await, [""; 0]);
 }
 
 #[tokio::test]
