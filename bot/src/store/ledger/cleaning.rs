@@ -6,7 +6,7 @@ use super::reports::Report;
 use super::signatures::FirstCrash;
 use super::table::After;
 use super::{Ledger, Result};
-use crate::model::{DryRunWrite, Half, PastedHalf, TrunkCrash};
+use crate::model::{DryRunWrite, Half, PastePlace, PastedHalf, TrunkCrash};
 use crate::rules;
 
 const PAGE: usize = 200;
@@ -17,6 +17,7 @@ enum CleaningStep {
     FirstCrashes(After<FirstCrash>),
     Reports(After<Report>),
     TrunkCrashes(After<TrunkCrash>),
+    Pastes(After<PastePlace>),
     Halves(After<PastedHalf>),
     DryRunWrites(After<DryRunWrite>),
 }
@@ -63,7 +64,17 @@ impl Ledger {
                     crash.fingerprint = stored.fingerprint;
                     self.put(key, &crash);
                 }
-                more.map_or(Halves(None), |key| TrunkCrashes(Some(key)))
+                more.map_or(Pastes(None), |key| TrunkCrashes(Some(key)))
+            }
+            Pastes(after) => {
+                let (rows, more) = self.page_after::<PastePlace>(after, PAGE).await?;
+                for (key, mut place) in rows {
+                    if let Some(crash) = &mut place.crash {
+                        crash.clean(rules);
+                        self.put(key, &place);
+                    }
+                }
+                more.map_or(Halves(None), |key| Pastes(Some(key)))
             }
             Halves(after) => {
                 let (rows, more) = self.page_after::<PastedHalf>(after, PAGE).await?;
