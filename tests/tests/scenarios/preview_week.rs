@@ -56,8 +56,12 @@ async fn live_twelve_days(bot: &TestBot) {
     bot.fix(issues[3]).await;
 }
 
+/// At noon, since a preview goes by the real date, and midnight would cut a day's runs in two.
 async fn twelve_days_ago() -> TestBot {
-    TestBot::stopped(Clock::starting_at(Timestamp::now() - 12 * DAY)).await
+    let now = Timestamp::now().as_second();
+    let midnight = Timestamp::from_second(now - now % DAY.as_secs() as i64).unwrap();
+    let start = midnight - 12 * DAY + 12 * HOUR;
+    TestBot::stopped(Clock::starting_at(start)).await
 }
 
 #[tokio::test]
