@@ -34,8 +34,9 @@ pub(super) fn answer(world: &mut World, request: &Request) -> Option<Answer> {
             world.app.webhook_url = form(&request.body)
                 .remove("webhook_url")
                 .unwrap_or_default();
-            Ok(Reply::redirect(StatusCode::SEE_OTHER, SLUG))
+            Ok(Reply::redirect(StatusCode::SEE_OTHER, "saved"))
         }
+        ("GET", ["settings", "apps", "saved"]) => Ok(page("<p>The settings are saved.</p>")),
         ("GET", ["apps", SLUG, "installations", "new"]) => Ok(page(
             r#"<form method="post"><button id="install">Install</button></form>"#,
         )),

@@ -148,7 +148,7 @@ async fn a_wrong_public_url_is_revealed_and_corrected() {
     browser.click("s settings").await;
     browser.fill("webhook_url", &format!("{url}/webhook")).await;
     browser.click("Save changes").await;
-    bot.called(Route("POST /settings/apps/*")).await;
+    browser.expect("The settings are saved").await;
     browser.back().await;
     browser.back().await;
     browser.reload().await;
